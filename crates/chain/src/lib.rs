@@ -1,0 +1,1 @@
+//! Networks and the read-only transport of Avalanche AI.

@@ -1,0 +1,3 @@
+//! An agent for Avalanche: plain-words objectives, gated tools, receipts that a stranger can check.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Records, proofs, checkpoints and bundles of Avalanche AI.
+
+pub mod record;

@@ -1,0 +1,1 @@
+//! The default-deny policy evaluator and approval signatures of Avalanche AI.

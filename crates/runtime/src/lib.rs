@@ -1,0 +1,1 @@
+//! An agent runtime for Avalanche: gated tool calls that end in a receipt.

@@ -1,0 +1,1 @@
+//! The key-holding process of Avalanche AI.

@@ -1,0 +1,1 @@
+//! The EVM under Avalanche's rules, for Avalanche AI.

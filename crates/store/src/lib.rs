@@ -1,0 +1,1 @@
+//! The ledger and document store of Avalanche AI.

@@ -1,0 +1,1 @@
+//! Real and scripted peers for the tests of Avalanche AI.

@@ -1,0 +1,47 @@
+//! EVM addresses and hashes as people type them.
+
+use crate::{Address, AvaxAddress, B256, Problem, Result, text::quoted};
+
+/// Reads a `0x` address. One in mixed case must carry a valid EIP-55 checksum.
+pub fn parse_address(text: &str) -> Result<Address> {
+    let text = text.trim();
+    if let Ok(address) = text.parse::<AvaxAddress>() {
+        return Err(Problem::input(
+            "wrong-address-kind",
+            format!("{address} is a P- or X-Chain address, and an EVM address is needed here"),
+            "Give the 0x address. It cannot be derived from a P- or X-Chain address.",
+        ));
+    }
+    let digits = hex_digits(text, 40, "bad-address", "an address")?;
+    let address: Address = digits.parse().map_err(Problem::internal)?;
+    let mixed_case = digits.contains(char::is_uppercase) && digits.contains(char::is_lowercase);
+    if mixed_case && !address.to_string().ends_with(digits) {
+        return Err(Problem::input(
+            "bad-checksum",
+            format!("{text} has a bad checksum, so a character is probably wrong"),
+            "Copy the address again from its source.",
+        ));
+    }
+    Ok(address)
+}
+
+/// Reads a 32-byte `0x` hash.
+pub fn parse_hash(text: &str) -> Result<B256> {
+    hex_digits(text.trim(), 64, "bad-hash", "a hash")?.parse().map_err(Problem::internal)
+}
+
+fn hex_digits<'a>(text: &'a str, length: usize, code: &'static str, what: &str) -> Result<&'a str> {
+    let cause = match text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
+        None => "it does not start with 0x".to_owned(),
+        Some(digits) => match digits.chars().find(|c| !c.is_ascii_hexdigit()) {
+            Some(c) => format!("{c:?} is not a hex digit"),
+            None if digits.len() == length => return Ok(digits),
+            None => format!("it has {} hex digits, not {length}", digits.len()),
+        },
+    };
+    Err(Problem::input(
+        code,
+        format!("{} is not {what}: {cause}", quoted(text)),
+        format!("Give 0x and {length} hex digits."),
+    ))
+}

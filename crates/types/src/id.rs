@@ -1,0 +1,74 @@
+//! The ids that the runtime gives out.
+
+use std::{fmt, str::FromStr};
+
+use alloy_primitives::hex;
+
+use crate::{Problem, Result, serde_as_text, text::quoted};
+
+/// Bytes from the operating system's secure generator.
+pub fn random_bytes<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| {
+        let message = format!("the system's random generator failed: {error}");
+        Problem::failed("no-randomness", message, "Check that this process may use it.")
+    })?;
+    Ok(bytes)
+}
+
+/// Declares an id of 8 random bytes. The prefix tells a reader, and the parser, what it names.
+macro_rules! random_id {
+    ($(#[$doc:meta])* $type:ident, $prefix:literal, $hint:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $type([u8; 8]);
+
+        impl $type {
+            /// A new id.
+            pub fn random() -> Result<Self> {
+                random_bytes().map(Self)
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Problem;
+
+            fn from_str(text: &str) -> Result<Self> {
+                let digits = text.trim().strip_prefix($prefix);
+                digits.and_then(|it| hex::decode_to_array(it).ok()).map(Self).ok_or_else(|| {
+                    let shape = concat!($prefix, " and 16 hex digits");
+                    Problem::input("bad-id", format!("{} is not {shape}", quoted(text)), $hint)
+                })
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&format!("{}{}", $prefix, hex::encode(self.0)))
+            }
+        }
+
+        impl fmt::Debug for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+
+        serde_as_text!($type);
+    };
+}
+
+random_id! {
+    /// Names a task, and the receipt that ends it.
+    TaskId, "task-", "`avalanche-ai tasks list` shows the ids."
+}
+
+random_id! {
+    /// Names a request for approval, or a standing approval.
+    ApprovalId, "approval-", "`avalanche-ai approvals list` shows the ids."
+}
+
+random_id! {
+    /// Names a conversation.
+    ConversationId, "chat-", "`avalanche-ai chat --list` shows the ids."
+}

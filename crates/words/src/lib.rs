@@ -1,0 +1,1 @@
+//! Stems, typed values and secrets in plain text, for Avalanche AI.
