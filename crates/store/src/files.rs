@@ -1,0 +1,47 @@
+//! Files that only their owner can read, and the threads that wait on them.
+
+use std::{
+    fs::{DirBuilder, File, OpenOptions},
+    io,
+    path::{Path, PathBuf},
+};
+
+use avalanche_ai_types::{Problem, Result};
+
+/// Opens `path` with `options`, creating it and its folders for the owner alone if it is absent.
+pub(crate) fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    let mut folders = DirBuilder::new();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+        folders.mode(0o700);
+        options.mode(0o600);
+    }
+    match (options.create(true).open(path), path.parent()) {
+        (Err(error), Some(parent)) if error.kind() == io::ErrorKind::NotFound => {
+            folders.recursive(true).create(parent)?;
+            options.open(path)
+        }
+        (opened, _) => opened,
+    }
+}
+
+/// `path` with `suffix` added to its last part.
+pub(crate) fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// The problem of a file that cannot be read or written.
+pub(crate) fn unusable(path: &Path, cause: impl std::fmt::Display) -> Problem {
+    let hint = "Check the file's permissions and the free space on its disk.";
+    Problem::failed("storage", format!("cannot use {}: {cause}", path.display()), hint)
+}
+
+/// Runs `work` where it may block.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Problem::internal)?
+}

@@ -1,0 +1,114 @@
+//! The documents' tables.
+
+use std::collections::BTreeSet;
+
+use avalanche_ai_types::Problem;
+use rusqlite::{Connection, OptionalExtension};
+
+use super::{Failure, signed, unsigned};
+use crate::{Document, Query, StoreError, Write};
+
+/// The tag that every document has.
+const EVERY: &str = "";
+
+pub(super) fn get(
+    db: &Connection,
+    collection: &str,
+    key: &str,
+) -> Result<Option<Document>, Failure> {
+    let sql = "SELECT key, version, sequence, body FROM documents WHERE collection = ? AND key = ?";
+    Ok(db.prepare_cached(sql)?.query_row([collection, key], decode).optional()?)
+}
+
+pub(super) fn list(db: &Connection, query: &Query) -> Result<Vec<Document>, Failure> {
+    let mut select = db.prepare_cached(
+        "SELECT key, version, t.sequence, body FROM tags t CROSS JOIN documents USING (sequence)
+         WHERE t.collection = ?1 AND t.tag = ?2 AND t.sequence < ?3 AND NOT EXISTS (
+             SELECT 1 FROM json_each(?4) wanted WHERE NOT EXISTS (
+                 SELECT 1 FROM tags
+                 WHERE collection = ?1 AND tag = wanted.value AND sequence = t.sequence))
+         ORDER BY t.sequence DESC",
+    )?;
+    let (first, others) = query.tags.split_first().map_or((EVERY, &[][..]), |(a, b)| (a, b));
+    let others = serde_json::to_string(others).map_err(Problem::internal)?;
+    let before = query.before.map_or(i64::MAX, signed);
+    let found = select.query_map((query.collection, first, before, others), decode)?;
+    Ok(found.take(query.limit).collect::<Result<_, _>>()?)
+}
+
+pub(super) fn count(db: &Connection, collection: &str, tag: Option<&str>) -> Result<u64, Failure> {
+    let mut select = db.prepare_cached("SELECT count(*) FROM tags WHERE collection=? AND tag=?")?;
+    Ok(select.query_row([collection, tag.unwrap_or(EVERY)], |row| unsigned(row, 0))?)
+}
+
+pub(super) fn first_conflict(
+    db: &Connection,
+    writes: &[Write],
+) -> Result<Option<StoreError>, Failure> {
+    for write in writes.iter().filter(|write| write.expect.is_some()) {
+        if let Some(conflict) = write.conflict(find(db, write)?.map(|old| old.version)) {
+            return Ok(Some(conflict));
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn apply(db: &Connection, mut write: Write) -> Result<(), Failure> {
+    let old = find(db, &write)?;
+    let Some(body) = write.body else {
+        let Some(old) = old else { return Ok(()) };
+        db.prepare_cached("DELETE FROM documents WHERE sequence = ?")?.execute([old.sequence])?;
+        return retag(db, write.collection, old.sequence, &old.tags, &BTreeSet::new());
+    };
+    write.tags.insert(EVERY.to_owned());
+    let tags = serde_json::to_string(&write.tags).map_err(Problem::internal)?;
+    if let Some(old) = old {
+        let sql = "UPDATE documents SET version = version + 1, tags=?, body=? WHERE sequence = ?";
+        db.prepare_cached(sql)?.execute((tags, body, old.sequence))?;
+        retag(db, write.collection, old.sequence, &old.tags, &write.tags)
+    } else {
+        let mut insert = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, 1, ?, ?)")?;
+        let sequence = insert.insert((write.collection, &write.key, tags, body))?;
+        retag(db, write.collection, sequence, &BTreeSet::new(), &write.tags)
+    }
+}
+
+/// A document as it is before a write, without its body.
+struct Old {
+    sequence: i64,
+    version: u64,
+    tags: BTreeSet<String>,
+}
+
+fn find(db: &Connection, write: &Write) -> rusqlite::Result<Option<Old>> {
+    let sql = "SELECT sequence, version, tags FROM documents WHERE collection = ? AND key = ?";
+    let found = db.prepare_cached(sql)?.query_row([write.collection, &write.key], |row| {
+        let tags = serde_json::from_str(row.get_ref(2)?.as_str()?)
+            .map_err(|error| rusqlite::types::FromSqlError::Other(error.into()))?;
+        Ok(Old { sequence: row.get(0)?, version: unsigned(row, 1)?, tags })
+    });
+    found.optional()
+}
+
+fn retag(
+    db: &Connection,
+    collection: &str,
+    sequence: i64,
+    old: &BTreeSet<String>,
+    new: &BTreeSet<String>,
+) -> Result<(), Failure> {
+    for tag in old.difference(new) {
+        let sql = "DELETE FROM tags WHERE collection = ? AND tag = ? AND sequence = ?";
+        db.prepare_cached(sql)?.execute((collection, tag, sequence))?;
+    }
+    for tag in new.difference(old) {
+        let sql = "INSERT OR IGNORE INTO tags VALUES (?, ?, ?)";
+        db.prepare_cached(sql)?.execute((collection, tag, sequence))?;
+    }
+    Ok(())
+}
+
+fn decode(row: &rusqlite::Row<'_>) -> rusqlite::Result<Document> {
+    let (version, sequence) = (unsigned(row, 1)?, unsigned(row, 2)?);
+    Ok(Document { key: row.get(0)?, version, sequence, body: row.get(3)? })
+}

@@ -1,0 +1,117 @@
+//! The store in one SQLite file.
+
+mod documents;
+mod lock;
+mod pool;
+mod records;
+mod schema;
+mod writer;
+
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use avalanche_ai_evidence::Entry;
+use avalanche_ai_types::{Digest, Problem, Result, TaskId};
+use rusqlite::Connection;
+use tokio::sync::Semaphore;
+
+use self::{pool::Pool, writer::Writer};
+use crate::{
+    Batch, Document, Lock, Query, Row, Store, StoreError,
+    files::{beside, blocking, unusable},
+};
+
+/// Each reader has a connection, a page cache and a thread of its own.
+const MAX_READERS: usize = 4;
+
+pub(crate) struct Sqlite {
+    pool: Arc<Pool>,
+    readers: Semaphore,
+    writer: Writer,
+    locks: PathBuf,
+}
+
+impl Sqlite {
+    pub(crate) async fn open(path: &Path) -> Result<Self> {
+        let locks = beside(path, "-locks");
+        let path = path.to_owned();
+        let pool = Arc::new(blocking(move || Pool::open(path)).await?);
+        let writer = Writer::start(Arc::clone(&pool))?;
+        Ok(Self { pool, readers: Semaphore::new(MAX_READERS), writer, locks })
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Connection) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T> {
+        let _turn = self.readers.acquire().await.map_err(Problem::internal)?;
+        let pool = Arc::clone(&self.pool);
+        blocking(move || pool.with(|db| read(db))).await
+    }
+}
+
+#[async_trait]
+impl Store for Sqlite {
+    async fn commit(&self, batch: Batch) -> Result<Vec<Entry>, StoreError> {
+        self.writer.commit(batch).await
+    }
+
+    async fn get(&self, collection: &'static str, key: &str) -> Result<Option<Document>> {
+        let key = key.to_owned();
+        self.read(move |db| documents::get(db, collection, &key)).await
+    }
+
+    async fn list(&self, query: Query) -> Result<Vec<Document>> {
+        self.read(move |db| documents::list(db, &query)).await
+    }
+
+    async fn count(&self, collection: &'static str, tag: Option<&str>) -> Result<u64> {
+        let tag = tag.map(str::to_owned);
+        self.read(move |db| documents::count(db, collection, tag.as_deref())).await
+    }
+
+    async fn size(&self) -> Result<u64> {
+        self.read(records::size).await
+    }
+
+    async fn rows(&self, range: Range<u64>) -> Result<Vec<Row>> {
+        self.read(move |db| records::page(db, range)).await
+    }
+
+    async fn completed(&self, indexes: Vec<u64>) -> Result<Vec<Vec<Digest>>> {
+        self.read(move |db| records::completed(db, &indexes)).await
+    }
+
+    async fn task_entries(&self, task: TaskId) -> Result<Vec<Entry>> {
+        self.read(move |db| records::of_task(db, task)).await
+    }
+
+    async fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
+        let path = self.locks.join(Digest::of(&[name.as_bytes()]).to_string());
+        let held = lock::try_lock(&path).map_err(|error| unusable(&path, error))?;
+        Ok(held.map(Lock::new))
+    }
+}
+
+/// An error on its way to the [`Pool`], which knows the file to name.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error(transparent)]
+    Problem(#[from] Problem),
+}
+
+/// A bound or an index as SQLite holds it. Nothing stored is above `i64::MAX`.
+fn signed(number: u64) -> i64 {
+    i64::try_from(number).unwrap_or(i64::MAX)
+}
+
+fn unsigned(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<u64> {
+    let number = row.get::<_, i64>(column)?;
+    u64::try_from(number).map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, number))
+}
