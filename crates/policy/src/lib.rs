@@ -1,1 +1,22 @@
-//! The default-deny policy evaluator and approval signatures of Avalanche AI.
+//! Request + rules → verdict, and the approvals that satisfy a verdict. No I/O and no clock.
+//!
+//! [`Policy::evaluate`] gives the strictest verdict of the baseline and the operator's rules. Time
+//! and past spending arrive as arguments, in [`Money`].
+
+mod approver;
+mod baseline;
+mod cap;
+mod file;
+mod money;
+mod names;
+mod policy;
+mod request;
+mod rule;
+
+pub use approver::{Approver, ApproverKey, Quorum};
+pub use cap::{Budget, Release};
+pub use file::MAX_POLICY_BYTES;
+pub use money::{Beneficiary, History, Money, Origin, Outflow, OutflowKind, Spent};
+pub use names::Names;
+pub use policy::{Decision, Policy, RuleSummary};
+pub use request::{Permission, Request, Target};

@@ -1,0 +1,131 @@
+//! What a write would move, to whom, and what has been moved before.
+
+use avalanche_ai_types::{Address, AssetInfo, Capability, Timestamp, U256, wire};
+use serde::{Deserialize, Serialize};
+
+/// The simulated effects of one call, as far as rules look at them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Money {
+    /// Everyone who receives value or authority.
+    pub beneficiaries: Vec<Beneficiary>,
+    /// The contracts that are called.
+    pub contracts: Vec<Address>,
+    /// Payments, granted allowances and the highest fee.
+    pub outflows: Vec<Outflow>,
+    /// Earlier spending, without this call's own.
+    pub history: History,
+}
+
+/// Someone who receives value or authority.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Beneficiary {
+    /// Who.
+    pub address: Address,
+    /// Where the address came from.
+    pub origin: Origin,
+    /// Its name in the address book or the contract registry.
+    pub name: Option<String>,
+}
+
+/// Where a beneficiary's address came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// The operator's own words, or the arguments of their own call.
+    Operator,
+    /// A file that the operator named.
+    File,
+    /// The address book.
+    Contact,
+    /// One of the operator's accounts.
+    Account,
+    /// The registry of well-known contracts.
+    Registry,
+    /// A contract that was deployed from here.
+    Deployed,
+    /// An earlier payment, or a standing approval, that the operator approved.
+    Approved,
+    /// An MCP client, and nobody else. It always needs a fresh approval.
+    McpClient,
+    /// None of these: a tool result, or the model's own idea. It is denied.
+    Untrusted,
+}
+
+impl Origin {
+    /// The origin in words, to follow an address on the approval screen.
+    pub const fn describe(self) -> &'static str {
+        match self {
+            Self::Operator => "given by you",
+            Self::File => "from a file that you named",
+            Self::Contact => "in your address book",
+            Self::Account => "one of your accounts",
+            Self::Registry => "a well-known contract",
+            Self::Deployed => "a contract that you deployed",
+            Self::Approved => "approved by you before",
+            Self::McpClient => "given by an MCP client, not by you",
+            Self::Untrusted => "never given by you",
+        }
+    }
+}
+
+/// An amount that counts against caps.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outflow {
+    /// How it leaves.
+    pub kind: OutflowKind,
+    /// What leaves.
+    pub asset: AssetInfo,
+    /// Who gets it. None for a fee, and for a fall in balance that no transfer explains.
+    pub to: Option<Address>,
+    /// How much, in base units.
+    #[serde(with = "wire::text")]
+    pub amount: U256,
+}
+
+/// How an amount leaves an account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OutflowKind {
+    /// It is sent.
+    Payment,
+    /// Someone else may take it.
+    Allowance,
+    /// It may be spent on gas.
+    Fee,
+}
+
+/// The spending that rolling caps look back on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct History {
+    /// The present.
+    pub now: Timestamp,
+    /// `spent` is complete from here on. A cap that looks further back denies, so go back by
+    /// [`Policy::lookback`](crate::Policy::lookback).
+    pub since: Timestamp,
+    /// In any order. Entries of other chains are ignored.
+    pub spent: Vec<Spent>,
+}
+
+/// One earlier call that was signed or exported. A stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spent {
+    /// When.
+    pub time: Timestamp,
+    /// Whether it is signed and not yet mined. If so it counts, however old it is.
+    pub pending: bool,
+    /// On which chain.
+    pub chain_id: u64,
+    /// What the call needed.
+    pub capabilities: Vec<Capability>,
+    /// Who asked for it.
+    pub actor: String,
+    /// The tool.
+    pub tool: String,
+    /// The domain.
+    pub domain: Option<String>,
+    /// The contracts that it called.
+    pub contracts: Vec<Address>,
+    /// What left.
+    pub outflows: Vec<Outflow>,
+}
