@@ -1,1 +1,26 @@
 //! Networks and the read-only transport of Avalanche AI.
+//!
+//! [`Networks`] resolves a name to a [`Network`]. One tool call reads it through an [`Evm`] or a
+//! [`Node`], which leave what they saw in a [`Trace`]. Only a [`Sender`] can change a chain.
+
+mod error;
+mod evm;
+mod method;
+mod network;
+mod node;
+mod sender;
+mod trace;
+mod transport;
+
+pub use error::{ChainError, RpcError};
+pub use evm::{
+    AccessListItem, Block, CallRequest, Evm, Fees, Log, LogFilter, Receipt, Replayed, Transaction,
+};
+pub use method::{Method, NodeMethod};
+pub use network::{
+    ListedToken, Network, NetworkConfig, Networks, PrimaryNetwork, Registry, TokenConfig,
+};
+pub use node::Node;
+pub use sender::{SendError, Sender};
+pub use trace::{MAX_TRACED_READS, Trace};
+pub use transport::Embedded;
