@@ -1,1 +1,24 @@
 //! Stems, typed values and secrets in plain text, for Avalanche AI.
+//!
+//! Values are recognized by their shape and reported as typed, malformed ones too, so that the
+//! parser of whoever uses them names the fault. All work is linear in the text.
+
+mod identifier;
+mod name;
+mod network;
+mod number;
+mod phrase;
+mod reader;
+mod screen;
+mod stem;
+mod time;
+mod token;
+mod value;
+mod words;
+
+pub use name::MY_WALLET;
+pub use phrase::{Match, Phrase};
+pub use screen::screen;
+pub use stem::terms;
+pub use value::{Amount, Call, Kind, Value};
+pub use words::{Lexicon, Words};
