@@ -4,12 +4,19 @@ use std::{fmt, str::FromStr};
 
 use alloy_primitives::hex;
 use avalanche_ai_types::{Problem, Result, serde_as_text, text::quoted};
-use ed25519_dalek::VerifyingKey;
+use ed25519_dalek::{Signature, VerifyingKey};
 use serde::{Deserialize, Serialize};
 
 /// An approver's Ed25519 public key, written as `ed25519:` and 64 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ApproverKey([u8; 32]);
+
+impl ApproverKey {
+    pub(crate) fn verifies(self, message: &[u8], signature: &Signature) -> bool {
+        VerifyingKey::from_bytes(&self.0)
+            .is_ok_and(|it| it.verify_strict(message, signature).is_ok())
+    }
+}
 
 impl From<VerifyingKey> for ApproverKey {
     fn from(key: VerifyingKey) -> Self {

@@ -3,6 +3,8 @@
 //! [`Policy::evaluate`] gives the strictest verdict of the baseline and the operator's rules. Time
 //! and past spending arrive as arguments, in [`Money`].
 
+mod action;
+mod approval;
 mod approver;
 mod baseline;
 mod cap;
@@ -12,7 +14,10 @@ mod names;
 mod policy;
 mod request;
 mod rule;
+mod standing;
 
+pub use action::Action;
+pub use approval::{Approvable, Approval, ApprovalRequest, BoundNetwork, Signatories, Warning};
 pub use approver::{Approver, ApproverKey, Quorum};
 pub use cap::{Budget, Release};
 pub use file::MAX_POLICY_BYTES;
@@ -20,3 +25,4 @@ pub use money::{Beneficiary, History, Money, Origin, Outflow, OutflowKind, Spent
 pub use names::Names;
 pub use policy::{Decision, Policy, RuleSummary};
 pub use request::{Permission, Request, Target};
+pub use standing::{Charge, StandingApproval, StandingCap, Window};

@@ -1,6 +1,11 @@
 //! What a write would move, to whom, and what has been moved before.
 
-use avalanche_ai_types::{Address, AssetInfo, Capability, Timestamp, U256, wire};
+use std::collections::{BTreeMap, BTreeSet};
+
+use avalanche_ai_types::{
+    Address, AssetId, AssetInfo, Capability, Effects, Problem, Result, Timestamp, U256, UnsignedTx,
+    wire,
+};
 use serde::{Deserialize, Serialize};
 
 /// The simulated effects of one call, as far as rules look at them.
@@ -81,6 +86,49 @@ pub struct Outflow {
     /// How much, in base units.
     #[serde(with = "wire::text")]
     pub amount: U256,
+}
+
+impl Outflow {
+    /// All that `transactions` take from their senders, going by their simulated `effects`.
+    ///
+    /// Nothing that comes back is deducted. A token can leave without an event, so a balance that
+    /// falls by more than its transfers counts in full. `assets` must include the coin.
+    pub fn all_of(
+        transactions: &[UnsignedTx],
+        effects: &Effects,
+        assets: &[AssetInfo],
+    ) -> Result<Vec<Self>> {
+        use OutflowKind::{Allowance, Fee, Payment};
+        let senders: BTreeSet<Address> = transactions.iter().map(|it| it.from).collect();
+        let mut found = Vec::new();
+        let mut sent = BTreeMap::<_, U256>::new();
+        for it in
+            effects.transfers.iter().filter(|it| senders.contains(&it.from) && it.from != it.to)
+        {
+            let sum = sent.entry((it.from, it.asset)).or_default();
+            *sum = sum.saturating_add(it.amount);
+            found.push((Payment, it.asset, Some(it.to), it.amount));
+        }
+        for it in &effects.balance_changes {
+            if senders.contains(&it.account) && it.change.is_negative() {
+                let explained = sent.get(&(it.account, it.asset)).copied().unwrap_or_default();
+                let rest = it.change.unsigned_abs().saturating_sub(explained);
+                found.push((Payment, it.asset, None, rest));
+            }
+        }
+        for it in effects.allowances.iter().filter(|it| senders.contains(&it.owner)) {
+            found.push((Allowance, AssetId::Token(it.token), Some(it.spender), it.amount));
+        }
+        let fees = transactions.iter().map(|it| it.highest_fee().0);
+        found.push((Fee, AssetId::Native, None, fees.fold(U256::ZERO, U256::saturating_add)));
+
+        found.retain(|(.., amount)| !amount.is_zero());
+        let describe = |(kind, id, to, amount)| match assets.iter().find(|it| it.id == id) {
+            Some(asset) => Ok(Self { kind, asset: asset.clone(), to, amount }),
+            None => Err(Problem::internal(format!("the asset {id} moves and is not described"))),
+        };
+        found.into_iter().map(describe).collect()
+    }
 }
 
 /// How an amount leaves an account.
