@@ -6,11 +6,11 @@ use alloy_primitives::hex;
 use avalanche_ai_types::{
     Digest, Problem, Result, TaskId, Timestamp, canonical_json, random_bytes, text::quoted,
 };
-use serde::{Deserialize, Serialize, Serializer, ser};
-use serde_json::{Value, value::RawValue};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{
-    json::nests_deeper,
+    json::{nests_deeper, write_plain},
     record::{Receipt, Record},
 };
 
@@ -52,9 +52,13 @@ impl Header {
     pub fn hash(&self) -> Digest {
         let mut leaf = Vec::with_capacity(320);
         leaf.push(0);
-        // Strings and integers always serialize, and a vector always takes them.
-        let _ = serde_json::to_writer(&mut leaf, self);
+        write_plain(&mut leaf, self);
         Digest::of(&[&leaf])
+    }
+
+    pub(crate) fn write_member(&self, out: &mut Vec<u8>) {
+        out.extend(br#""header":"#);
+        write_plain(out, self);
     }
 }
 
@@ -126,7 +130,7 @@ impl Draft {
     }
 }
 
-/// A record of the ledger. It serializes as one line of an export.
+/// A record of the ledger.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     /// What the chain and the tree commit to.
@@ -175,25 +179,26 @@ impl Entry {
         }
     }
 
+    /// Appends the entry to a JSONL export, with its body as it is stored.
+    pub fn write_line(&self, out: &mut Vec<u8>) {
+        out.push(b'{');
+        self.write_members(out);
+        out.extend(b"}\n");
+    }
+
+    pub(crate) fn write_members(&self, out: &mut Vec<u8>) {
+        self.header.write_member(out);
+        let mut salt = hex::Buffer::<16>::new();
+        for part in [r#","salt":""#, salt.format(&self.salt), r#"","body":"#, &self.body] {
+            out.extend(part.as_bytes());
+        }
+    }
+
     fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
         serde_json::from_str(&self.body).map_err(|error| {
             let kind = quoted(&self.header.kind);
             bad_record(self.header.index, format_args!("its body is not a valid {kind}: {error}"))
         })
-    }
-}
-
-impl Serialize for Entry {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Line<'a> {
-            header: &'a Header,
-            salt: &'a str,
-            body: &'a RawValue,
-        }
-        let body = self.parse().map_err(ser::Error::custom)?;
-        let mut salt = hex::Buffer::<16>::new();
-        Line { header: &self.header, salt: salt.format(&self.salt), body }.serialize(to)
     }
 }
 

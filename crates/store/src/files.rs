@@ -10,20 +10,23 @@ use avalanche_ai_types::{Problem, Result};
 
 /// Opens `path` with `options`, creating it and its folders for the owner alone if it is absent.
 pub(crate) fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
-    let mut folders = DirBuilder::new();
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-        folders.mode(0o700);
-        options.mode(0o600);
-    }
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
     match (options.create(true).open(path), path.parent()) {
         (Err(error), Some(parent)) if error.kind() == io::ErrorKind::NotFound => {
-            folders.recursive(true).create(parent)?;
+            create_folder(parent)?;
             options.open(path)
         }
         (opened, _) => opened,
     }
+}
+
+/// Creates what is absent of the folder `path`, for the owner alone.
+pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
 }
 
 /// `path` with `suffix` added to its last part.

@@ -1,10 +1,12 @@
 //! The ledger and document store of Avalanche AI.
 //!
 //! A [`Store`] holds the records, and the JSON documents on which tasks, approvals and the rest are
-//! built. One commit changes both, or neither.
+//! built. One commit changes both, or neither. A [`Ledger`] is a store that also checks its
+//! records, signs checkpoints and proves receipts.
 
 mod document;
 mod files;
+mod ledger;
 mod sqlite;
 mod store;
 
@@ -12,6 +14,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use avalanche_ai_types::Result;
 pub use document::{Document, Expect, Query, Write};
+pub use ledger::{Ledger, LedgerFiles};
 pub use store::{Batch, Lock, Row, Store, StoreError};
 
 /// Where a store is.

@@ -157,7 +157,8 @@ pub(crate) async fn of_many_racing_updates_exactly_one_wins(location: &Location)
     let stores = [open(location).await.unwrap(), open(location).await.unwrap()];
     stores[0].commit(put("approval", 0).into()).await.unwrap();
     let mut rivals = JoinSet::new();
-    for store in stores.iter().cycle().take(32).cloned() {
+    for store in stores.iter().cycle().take(32) {
+        let store = Arc::clone(store);
         rivals.spawn(async move {
             let writes = vec![put("approval", 1).expect(Expect::Version(1))];
             let bystander = store.commit(answer(task(), "bystander").into());

@@ -1,0 +1,89 @@
+//! Each kind of record, told in a line.
+
+use avalanche_ai_types::{
+    Result,
+    text::{count, one_line, shorten},
+};
+use serde_json::Value;
+
+use super::Event;
+use crate::{
+    Entry,
+    bundle::Item,
+    record::{
+        Answer, Decision, Intent, ModelTurn, Parked, Plan, PolicyCheck, Recall, Receipt, Record,
+        ToolResult, Verification,
+    },
+};
+
+const MAX_SUMMARY_CHARS: usize = 600;
+
+pub(super) fn event(item: &Item) -> Result<Event> {
+    let header = item.header();
+    let summary = item.entry().map_or(Ok("withheld".to_owned()), summary)?;
+    Ok(Event {
+        index: header.index,
+        time: header.time,
+        kind: header.kind.to_string(),
+        summary: one_line(&shorten(&summary, MAX_SUMMARY_CHARS)),
+        body: item.entry().map(Entry::body_value).transpose()?,
+    })
+}
+
+fn summary(entry: &Entry) -> Result<String> {
+    let told = match &*entry.header.kind {
+        Intent::KIND => entry
+            .body()?
+            .map(|it: Intent| format!("{} asked{}: {}", it.actor, on(it.network), it.objective)),
+        PolicyCheck::KIND => entry.body()?.map(|it: PolicyCheck| {
+            format!("starting the task: {} ({})", it.verdict, it.rules.join(", "))
+        }),
+        Plan::KIND => entry.body()?.map(plan),
+        Recall::KIND => entry
+            .body()?
+            .map(|it: Recall| format!("{} recalled from memory", count(it.entries.len(), "item"))),
+        ModelTurn::KIND => entry
+            .body()?
+            .map(|it: ModelTurn| format!("the model replied with {}", count(it.calls, "call"))),
+        Decision::KIND => entry.body()?.map(|it: Decision| {
+            let (rules, on) = (it.rules.join(", "), on(it.network));
+            format!(
+                "call {}, {}{on}: {} ({rules}) for {}",
+                it.call, it.tool, it.verdict, it.arguments
+            )
+        }),
+        ToolResult::KIND => entry.body()?.map(result),
+        Parked::KIND => Some("the task stopped to wait".to_owned()),
+        Answer::KIND => entry.body()?.map(|it: Answer| it.text),
+        Verification::KIND => entry
+            .body()?
+            .map(|it: Verification| format!("{} {}: {}", it.kind, it.verdict.name(), it.detail)),
+        Receipt::KIND => entry.body()?.map(receipt),
+        _ => None,
+    };
+    // A kind from a later version is still shown.
+    Ok(told.unwrap_or_else(|| entry.body_text().to_owned()))
+}
+
+fn on(network: Option<String>) -> String {
+    network.map(|name| format!(" on {name}")).unwrap_or_default()
+}
+
+fn plan(plan: Plan) -> String {
+    let domains: Vec<&str> = plan.steps.iter().map(|step| &*step.domain).collect();
+    let domains = if domains.is_empty() { "no domain".to_owned() } else { domains.join(", then ") };
+    format!("{domains}, driven by {}", plan.driver)
+}
+
+fn result(result: ToolResult) -> String {
+    match (result.error, result.output.get("summary").and_then(Value::as_str)) {
+        (Some(error), _) => format!("call {} ended in {}: {error}", result.call, error.code),
+        (None, Some(summary)) => format!("call {}: {summary}", result.call),
+        (None, None) => format!("call {} gave {}", result.call, count(result.facts.len(), "fact")),
+    }
+}
+
+fn receipt(receipt: Receipt) -> String {
+    let parts = [receipt.status.name().to_owned()].into_iter().chain(receipt.labels);
+    parts.chain(receipt.error.map(|error| error.message)).collect::<Vec<_>>().join("; ")
+}
