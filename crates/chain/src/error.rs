@@ -64,6 +64,13 @@ impl RpcError {
     }
 }
 
+/// For an embedded chain, whose problems reach the caller whole.
+impl From<Problem> for RpcError {
+    fn from(problem: Problem) -> Self {
+        Self { data: serde_json::to_value(&problem).ok(), ..Self::new(problem.message) }
+    }
+}
+
 /// Why a read failed. Endpoints are named by their host.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ChainError {

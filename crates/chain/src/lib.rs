@@ -15,6 +15,7 @@ mod transport;
 pub use error::{ChainError, RpcError};
 pub use evm::{
     AccessListItem, Block, CallRequest, Evm, Fees, Log, LogFilter, Receipt, Replayed, Transaction,
+    token_text,
 };
 pub use method::{Method, NodeMethod};
 pub use network::{

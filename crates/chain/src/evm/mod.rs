@@ -18,6 +18,7 @@ pub use reply::{AccessListItem, Block, Log, Receipt, Transaction};
 pub use request::{CallRequest, LogFilter};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+pub use token::token_text;
 
 use crate::{
     ChainError, Method, Network, Trace,

@@ -75,12 +75,12 @@ impl Evm {
 
     /// The symbol that a contract gives itself: untrusted text, on one short line.
     pub async fn token_symbol(&self, token: Address) -> Result<Option<String>> {
-        Ok(self.probe(token, symbolCall {}.abi_encode()).await?.and_then(|data| text(&data)))
+        Ok(self.probe(token, symbolCall {}.abi_encode()).await?.and_then(|data| token_text(&data)))
     }
 
     /// The name that a contract gives itself: untrusted text, on one short line.
     pub async fn token_name(&self, token: Address) -> Result<Option<String>> {
-        Ok(self.probe(token, nameCall {}.abi_encode()).await?.and_then(|data| text(&data)))
+        Ok(self.probe(token, nameCall {}.abi_encode()).await?.and_then(|data| token_text(&data)))
     }
 }
 
@@ -113,8 +113,8 @@ fn skeleton(symbol: &str) -> String {
     symbol.chars().filter(|c| c.is_alphanumeric()).map(fold).collect()
 }
 
-/// Reads a `string`, or the zero-padded `bytes32` that early tokens return.
-fn text(data: &[u8]) -> Option<String> {
+/// Reads a token's name or symbol: a `string`, or the zero-padded `bytes32` that early tokens return.
+pub fn token_text(data: &[u8]) -> Option<String> {
     let text = if data.len() == 32 {
         String::from_utf8_lossy(data).into_owned()
     } else {

@@ -37,6 +37,9 @@ async fn ask(chain: &OnceLock<Arc<dyn Embedded>>, (method, params): Request<'_>)
     let chain = chain.get().ok_or_else(|| Problem::internal("the sandbox is not attached"))?;
     match chain.request(method, params).await {
         Ok(result) => Ok(to_raw_value(&result).map_err(Problem::internal)?.into()),
-        Err(error) => Err(ChainError::from_rpc(EMBEDDED_HOST, method, &error)),
+        Err(error) => Err(match error.data.clone().map(serde_json::from_value::<Problem>) {
+            Some(Ok(problem)) => problem.into(),
+            _ => ChainError::from_rpc(EMBEDDED_HOST, method, &error),
+        }),
     }
 }
