@@ -38,7 +38,7 @@ kinds! {
     ModelTurn = "model-turn",
     Decision = "decision",
     ToolResult = "tool-result",
-    Parked = "parked",
+    TaskState = "task-state",
     Answer = "answer",
     Verification = "verification",
     Receipt = "receipt",
@@ -168,10 +168,12 @@ pub struct ToolResult {
     pub observed: Observed,
 }
 
-/// The task stopped to wait.
+/// A point from which another process can take the task over.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Parked {
-    /// The digest of the stored state from which it will resume.
+pub struct TaskState {
+    /// Whether the task goes on from here or waits.
+    pub status: Status,
+    /// The digest of the stored state from which it would resume.
     pub state: Digest,
 }
 

@@ -1,1 +1,29 @@
-//! The one call pipeline of Avalanche AI.
+//! The one path that every tool call takes, whoever makes it:
+//!
+//! lookup → domain mask → typed parse → policy → (prepare → simulate → approval) → run → record
+
+mod arguments;
+mod catalog;
+mod context;
+mod directory;
+mod event;
+mod files;
+mod journal;
+mod output;
+mod pipeline;
+mod schema;
+mod scope;
+mod tool;
+mod view;
+
+pub use catalog::{Catalog, Group, Mask, ToolInfo};
+pub use context::Context;
+pub use directory::{Account, Directory, Location, MY_WALLET, Name, NameSource};
+pub use event::{Event, Observer, Stage};
+pub use files::Files;
+pub use journal::Journal;
+pub use output::Output;
+pub use pipeline::{Call, Gate, Outcome, Unflushed, refusal, target};
+pub use scope::{Caller, Scope, Workspace};
+pub use tool::{Fill, Missing, Permit, Reach, ReadTool, Spec, Tool};
+pub use view::view;

@@ -11,7 +11,7 @@ use crate::{
     Entry,
     bundle::Item,
     record::{
-        Answer, Decision, Intent, ModelTurn, Parked, Plan, PolicyCheck, Recall, Receipt, Record,
+        Answer, Decision, Intent, ModelTurn, Plan, PolicyCheck, Recall, Receipt, Record, TaskState,
         ToolResult, Verification,
     },
 };
@@ -53,7 +53,9 @@ fn summary(entry: &Entry) -> Result<String> {
             )
         }),
         ToolResult::KIND => entry.body()?.map(result),
-        Parked::KIND => Some("the task stopped to wait".to_owned()),
+        TaskState::KIND => {
+            entry.body()?.map(|it: TaskState| format!("state saved: {}", it.status.name()))
+        }
         Answer::KIND => entry.body()?.map(|it: Answer| it.text),
         Verification::KIND => entry
             .body()?

@@ -1,0 +1,114 @@
+//! From the JSON that a caller sent to a tool's typed arguments.
+
+use avalanche_ai_types::{
+    Address, Problem, Result, make_exact,
+    text::{quoted, shorten},
+};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::{ToolInfo, schema};
+
+/// Room for a source file or a large contract's init code.
+const MAX_BYTES: usize = 1 << 20;
+const MAX_DEPTH: usize = 32;
+
+/// Makes arguments fit for the ledger: bounded, exact and free of secrets.
+pub(crate) fn admit(arguments: Value, known: &[Address]) -> Result<Map<String, Value>> {
+    let mut arguments = if arguments.is_null() { Map::new().into() } else { arguments };
+    check_numbers_and_depth(&arguments, 0)?;
+    make_exact(&mut arguments);
+    let text = arguments.to_string();
+    if text.len() > MAX_BYTES {
+        let message = format!("the arguments are {} bytes, over {MAX_BYTES}", text.len());
+        return Err(Problem::input("too-large", message, "Split the job, or pass a file."));
+    }
+    // Escaped line breaks would glue the words of a seed phrase together.
+    avalanche_ai_words::screen(&text.replace("\\n", " ").replace("\\t", " "), known)?;
+    match arguments {
+        Value::Object(arguments) => Ok(arguments),
+        _ => Err(Problem::input(
+            "bad-argument",
+            "the arguments are not a JSON object",
+            "Name each one, as in {\"address\": \"0x…\"}.",
+        )),
+    }
+}
+
+fn check_numbers_and_depth(value: &Value, depth: usize) -> Result<()> {
+    let inner = |value| check_numbers_and_depth(value, depth + 1);
+    match value {
+        _ if depth > MAX_DEPTH => {
+            let message = format!("the arguments are nested more than {MAX_DEPTH} deep");
+            Err(Problem::input("too-deep", message, "Flatten them."))
+        }
+        Value::Number(number) if number.is_f64() && !survived_parsing(&number.to_string()) => {
+            let message = format!("the number {number} may have lost digits on its way as JSON");
+            Err(Problem::input("bad-argument", message, "Put it in quotes."))
+        }
+        Value::Array(items) => items.iter().try_for_each(inner),
+        Value::Object(members) => members.values().try_for_each(inner),
+        _ => Ok(()),
+    }
+}
+
+/// A double holds 15 significant digits for certain.
+fn survived_parsing(float: &str) -> bool {
+    let digits = float.trim_start_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit);
+    !float.contains('e') && digits.count() <= 15
+}
+
+/// Parses everything but `network`.
+pub(crate) fn parse<A: DeserializeOwned>(tool: &ToolInfo, given: &Map<String, Value>) -> Result<A> {
+    let refuse = |message: String| {
+        let hint = format!("Usage: {}", tool.usage());
+        Problem::input("bad-argument", shorten(&message, 600), hint)
+    };
+    let properties = schema::properties(tool.schema());
+    let mut arguments = Map::new();
+    for (name, value) in given.iter().filter(|(name, value)| *name != "network" && !value.is_null())
+    {
+        let Some(property) = properties.and_then(|properties| properties.get(name)) else {
+            return Err(refuse(format!("{} has no argument {}", tool.name, quoted(name))));
+        };
+        arguments.insert(name.clone(), coerce(value.clone(), property));
+    }
+    serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
+        let at_top = error.path().iter().next().is_none();
+        refuse(if at_top { format!("{}: {error}", tool.name) } else { error.to_string() })
+    })
+}
+
+/// Gives a value the type that its schema asks for. On the command line everything is text, and
+/// models mix up `5` and `"5"`. What does not convert is left for the parser to refuse.
+fn coerce(value: Value, schema: &Value) -> Value {
+    let items = schema.get("items").unwrap_or(&Value::Null);
+    match (schema.get("type").and_then(Value::as_str), value) {
+        (Some("string"), value @ (Value::Number(_) | Value::Bool(_))) => value.to_string().into(),
+        (Some("string"), Value::String(text)) if schema.get("enum").is_some() => {
+            let names = schema.get("enum").and_then(Value::as_array).into_iter().flatten();
+            let mut names = names.filter_map(Value::as_str);
+            names.find(|name| name.eq_ignore_ascii_case(&text)).unwrap_or(&text).into()
+        }
+        (Some("integer" | "boolean" | "object"), Value::String(text)) => {
+            json_in(&text).unwrap_or(Value::String(text))
+        }
+        (Some("array"), Value::Array(list)) => {
+            list.into_iter().map(|it| coerce(it, items)).collect()
+        }
+        (Some("array"), Value::String(text)) => match json_in(&text) {
+            Some(list @ Value::Array(_)) => coerce(list, schema),
+            _ if text.trim().is_empty() => Value::Array(Vec::new()),
+            _ => text.split(',').map(|item| coerce(item.trim().into(), items)).collect(),
+        },
+        (Some("array"), one) => vec![coerce(one, items)].into(),
+        (_, value) => value,
+    }
+}
+
+fn json_in(text: &str) -> Option<Value> {
+    let mut value = serde_json::from_str(text).ok()?;
+    check_numbers_and_depth(&value, 0).ok()?;
+    make_exact(&mut value);
+    Some(value)
+}

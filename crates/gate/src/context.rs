@@ -1,0 +1,150 @@
+//! A running tool's way to the world.
+
+use std::{path::Path, sync::Arc};
+
+use avalanche_ai_chain::{Evm, Network, Networks, Node, Trace};
+use avalanche_ai_evidence::record::ToolResult;
+use avalanche_ai_types::{Address, AvaxAddress, Problem, Result, text::quoted};
+
+use crate::{Account, Directory, Event, Files, Gate, Location, Output, Scope, files, pipeline};
+
+/// What a tool may reach during one call. Every read through it is traced, and every read of the
+/// call's network is pinned to one block.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) gate: Gate,
+    pub(crate) scope: Scope,
+    network: Arc<Network>,
+    evm: Evm,
+    node: Node,
+    trace: Trace,
+}
+
+impl Context {
+    pub(crate) fn new(gate: &Gate, scope: &Scope, network: Arc<Network>) -> Self {
+        Self::traced(gate, scope, network, Trace::default())
+    }
+
+    fn traced(gate: &Gate, scope: &Scope, network: Arc<Network>, trace: Trace) -> Self {
+        let evm = Evm::new(Arc::clone(&network), trace.clone());
+        let node = Node::new(Arc::clone(&network), trace.clone());
+        Self { gate: gate.clone(), scope: scope.clone(), network, evm, node, trace }
+    }
+
+    /// The call's network.
+    pub fn network(&self) -> &Arc<Network> {
+        &self.network
+    }
+
+    /// The network's EVM chain.
+    pub fn evm(&self) -> &Evm {
+        &self.evm
+    }
+
+    /// The network's P-Chain, X-Chain, info and health APIs.
+    pub fn node(&self) -> &Node {
+        &self.node
+    }
+
+    /// Every network that is set up, to find a second one among.
+    pub fn networks(&self) -> &Networks {
+        self.gate.networks()
+    }
+
+    /// A second network, for a question that spans two. Policy must allow reading it too.
+    pub fn also_on(&self, network: &str, tool: &str) -> Result<Self> {
+        let network = self.gate.networks().resolve(network)?;
+        let tool = self.gate.catalog().tool(tool)?;
+        pipeline::allowed(&self.gate.evaluate(&self.scope, tool, pipeline::target(&network)))?;
+        Ok(Self::traced(&self.gate, &self.scope, network, self.trace.clone()))
+    }
+
+    /// The names that the task can use.
+    pub fn directory(&self) -> &Directory {
+        &self.scope.workspace.directory
+    }
+
+    /// Every address that an account stands for on this network.
+    pub fn locate(&self, account: &Account) -> Result<Vec<Location>> {
+        self.directory().locate(account, self.network.chain_id())
+    }
+
+    /// The EVM address of an account.
+    pub fn address(&self, account: &Account) -> Result<Address> {
+        self.pick(account, Location::evm)
+    }
+
+    /// The P- and X-Chain address of an account.
+    pub fn avax_address(&self, account: &Account) -> Result<AvaxAddress> {
+        self.pick(account, Location::avax)
+    }
+
+    fn pick<T>(&self, account: &Account, side: fn(Location) -> Result<T>) -> Result<T> {
+        let sides = self.locate(account)?.into_iter().map(side);
+        sides.reduce(Result::or).unwrap_or_else(|| Err(Problem::internal("a name has no address")))
+    }
+
+    /// The project folder.
+    pub fn files(&self) -> &Files {
+        &self.scope.workspace.files
+    }
+
+    /// Where the project keeps its build artifacts, if it is a Foundry or Hardhat project.
+    pub fn artifacts(&self) -> Option<&Path> {
+        self.scope.workspace.artifacts.as_deref()
+    }
+
+    /// Reads a text file of at most `limit` bytes that is in the project folder, or that the
+    /// operator named. One that holds a secret is refused, since the ledger is permanent.
+    pub fn read_file(&self, path: &str, limit: u64) -> Result<String> {
+        let real = if self.scope.caller.operator_said(path) {
+            self.files().anywhere(path)?
+        } else {
+            self.files().inside(path)?
+        };
+        let text = files::read_text(&real, path, limit)?;
+        avalanche_ai_words::screen(&text, &self.directory().addresses())
+            .map_err(|problem| problem.at(quoted(path)))?;
+        Ok(text)
+    }
+
+    /// Reports how far a long job has got.
+    pub fn progress(&self, unit: &str, done: u64, total: u64) {
+        self.scope.observer.tell(Event::Progress { unit: unit.to_owned(), done, total });
+    }
+
+    /// A later part of an earlier result of this task, as the model would read it.
+    pub fn page(&self, call: u32, skip: usize) -> Result<String> {
+        let results = self.scope.journal.records::<ToolResult>()?;
+        let result = results.iter().find(|result| result.call == call).ok_or_else(|| {
+            let hint = "Use the number that the cut result gave.";
+            Problem::input("unknown-call", format!("this task has no call {call}"), hint)
+        })?;
+        Ok(crate::view(result, skip, self.gate.view_limit()))
+    }
+
+    /// The record of a call that ended in `result`.
+    pub(crate) fn conclude(&self, call: u32, result: Result<Output>) -> ToolResult {
+        let observed = self.trace.observed();
+        let recorded = result.and_then(|mut output| {
+            if !observed.identities.is_empty() {
+                self.place(&mut output);
+            }
+            output.into_record()
+        });
+        match recorded {
+            Ok((output, facts)) => ToolResult { call, output, facts, error: None, observed },
+            Err(problem) => ToolResult { observed, ..pipeline::failure(call, problem) },
+        }
+    }
+
+    /// Gives each fact the call's network and pinned block, unless the tool gave it others.
+    fn place(&self, output: &mut Output) {
+        for fact in output.facts.iter_mut().filter(|fact| fact.network.is_none()) {
+            fact.network = Some(self.network.name().to_owned());
+            if fact.height.is_none() {
+                fact.block = fact.block.or(self.evm.pinned_block());
+            }
+        }
+    }
+}

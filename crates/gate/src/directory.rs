@@ -1,0 +1,181 @@
+//! Names for addresses: "my wallet", the address book, deployments.
+
+use std::{fmt, str::FromStr};
+
+use avalanche_ai_types::{
+    Address, AvaxAddress, Problem, Result, parse_address, serde_as_text,
+    text::{quoted, suggest},
+};
+
+/// The name of the operator's default account.
+pub const MY_WALLET: &str = "my wallet";
+
+/// An address on either side of Avalanche.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// On the C-Chain or an L1.
+    Evm(Address),
+    /// On the P- and X-Chains.
+    Avax(AvaxAddress),
+}
+
+impl Location {
+    /// The EVM address, or an error that says why a P- or X-Chain one will not do.
+    pub fn evm(self) -> Result<Address> {
+        match self {
+            Self::Evm(address) => Ok(address),
+            Self::Avax(address) => parse_address(&address.to_string()),
+        }
+    }
+
+    /// The P- or X-Chain address, or an error that says why an EVM one will not do.
+    pub fn avax(self) -> Result<AvaxAddress> {
+        match self {
+            Self::Evm(address) => address.to_string().parse(),
+            Self::Avax(address) => Ok(address),
+        }
+    }
+}
+
+impl FromStr for Location {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if looks_like_bech32(text) {
+            text.parse().map(Self::Avax)
+        } else {
+            parse_address(text).map(Self::Evm)
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Evm(address) => address.fmt(f),
+            Self::Avax(address) => address.fmt(f),
+        }
+    }
+}
+
+serde_as_text!(Location);
+
+fn looks_like_bech32(text: &str) -> bool {
+    let text = text.trim().to_ascii_lowercase();
+    let body =
+        ["p-", "x-", "c-"].iter().find_map(|chain| text.strip_prefix(chain)).unwrap_or(&text);
+    body.len() > 20 && ["avax1", "fuji1", "local1", "custom1"].iter().any(|it| body.starts_with(it))
+}
+
+/// A tool argument that gives an address, or a name for one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Account {
+    /// The address itself.
+    At(Location),
+    /// A name to look up.
+    Named(String),
+}
+
+impl Account {
+    /// The operator's default account.
+    pub fn mine() -> Self {
+        Self::Named(MY_WALLET.to_owned())
+    }
+}
+
+impl FromStr for Account {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let hex = text.starts_with("0x") || text.starts_with("0X");
+        let bare_hex = text.len() >= 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if text.is_empty() || hex || bare_hex || looks_like_bech32(text) {
+            text.parse().map(Self::At)
+        } else if ["me", "my account", "my address"].iter().any(|it| it.eq_ignore_ascii_case(text))
+        {
+            Ok(Self::mine())
+        } else {
+            Ok(Self::Named(text.to_owned()))
+        }
+    }
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::At(location) => location.fmt(f),
+            Self::Named(name) => f.write_str(name),
+        }
+    }
+}
+
+serde_as_text!(Account);
+
+/// Where a name comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NameSource {
+    /// One of the operator's own accounts.
+    OwnAccount,
+    /// The address book.
+    AddressBook,
+    /// A label that the operator asked to have remembered.
+    Memory,
+    /// A deployment file of the project in the working directory, which a tool could have written.
+    Repository,
+}
+
+/// A name for an address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    /// The name, matched in any letter case.
+    pub name: String,
+    /// What it stands for.
+    pub location: Location,
+    /// The only chain on which it holds, if there is one.
+    pub chain_id: Option<u64>,
+    /// Who gave it.
+    pub source: NameSource,
+}
+
+/// The names that a task can use. Of two equal names, the earlier wins.
+#[derive(Clone, Debug, Default)]
+pub struct Directory(pub Vec<Name>);
+
+impl Directory {
+    /// The names that hold on a chain.
+    pub fn on(&self, chain_id: u64) -> impl Iterator<Item = &Name> {
+        self.0.iter().filter(move |name| name.chain_id.is_none_or(|only| only == chain_id))
+    }
+
+    /// Every EVM address that has a name.
+    pub fn addresses(&self) -> Vec<Address> {
+        self.0.iter().filter_map(|name| name.location.evm().ok()).collect()
+    }
+
+    /// The addresses that an account stands for. A name can have one on each side.
+    pub fn locate(&self, account: &Account, chain_id: u64) -> Result<Vec<Location>> {
+        let wanted = match account {
+            Account::At(location) => return Ok(vec![*location]),
+            Account::Named(wanted) => wanted,
+        };
+        let named = self.on(chain_id).filter(|it| it.name.to_lowercase() == wanted.to_lowercase());
+        let found: Vec<Location> = named.map(|it| it.location).collect();
+        if !found.is_empty() {
+            Ok(found)
+        } else if wanted.eq_ignore_ascii_case(MY_WALLET) {
+            Err(Problem::input(
+                "no-account",
+                "no default account is set, so \"my wallet\" means nothing yet",
+                "Give the address, or set it once: avalanche-ai context set account 0x…",
+            ))
+        } else {
+            let known = suggest(wanted, self.on(chain_id).map(|it| it.name.as_str()).take(50));
+            Err(Problem::input(
+                "unknown-name",
+                format!("{} is neither an address nor a known name", quoted(wanted)),
+                format!("{known} Add one with: avalanche-ai contacts add NAME 0x…"),
+            ))
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Which local files a tool may reach.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::{Component, Path, PathBuf},
+};
+
+use avalanche_ai_types::{Problem, Result, text::quoted};
+
+/// The project folder, and what no file argument may reach wherever it is.
+#[derive(Clone, Debug)]
+pub struct Files {
+    root: PathBuf,
+    protected: Vec<PathBuf>,
+}
+
+impl Files {
+    /// Files under `root`, less the `protected` files and folders.
+    pub fn new(root: PathBuf, protected: Vec<PathBuf>) -> Self {
+        Self { root, protected }
+    }
+
+    /// The project folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Where a path inside the project folder really leads. It need not exist yet.
+    pub fn inside(&self, path: &str) -> Result<PathBuf> {
+        let real = self.anywhere(path)?;
+        if follow(&self.root).is_ok_and(|root| real.starts_with(root)) {
+            return Ok(real);
+        }
+        Err(Problem::denied(
+            "outside-project",
+            format!("{} is outside the project folder", quoted(path)),
+            "Use a path inside the working directory.",
+        ))
+    }
+
+    /// Where a path that the operator named really leads, in the project folder or not.
+    pub(crate) fn anywhere(&self, path: &str) -> Result<PathBuf> {
+        let typed = self.root.join(path);
+        let real = follow(&typed).map_err(|error| unreadable(path, &error))?;
+        let ours =
+            self.protected.iter().filter_map(|it| follow(it).ok()).any(|it| real.starts_with(it));
+        if ours || holds_secrets(Path::new(path)) || holds_secrets(&real) {
+            return Err(Problem::denied(
+                "protected-file",
+                format!("{} may hold keys, settings or evidence", quoted(path)),
+                "No tool reaches such files. Open it yourself.",
+            ));
+        }
+        Ok(real)
+    }
+}
+
+/// Reads a regular file of at most `limit` bytes as UTF-8.
+pub(crate) fn read_text(real: &Path, shown: &str, limit: u64) -> Result<String> {
+    let metadata = real.metadata().map_err(|error| unreadable(shown, &error))?;
+    if !metadata.is_file() {
+        return Err(unreadable(shown, &io::Error::other("it is not a regular file")));
+    }
+    if metadata.len() > limit {
+        let message = format!("{} is {} bytes, over {limit}", quoted(shown), metadata.len());
+        return Err(Problem::input("too-large", message, "Split the file."));
+    }
+    let text = File::open(real).and_then(|file| io::read_to_string(file.take(limit)));
+    Ok(text.map_err(|error| unreadable(shown, &error))?.trim_start_matches('\u{FEFF}').to_owned())
+}
+
+fn unreadable(path: &str, error: &io::Error) -> Problem {
+    let hint = match error.kind() {
+        io::ErrorKind::InvalidData => "Save it as UTF-8 text.",
+        _ => "Check the path. A relative one starts at the working directory.",
+    };
+    Problem::input("bad-file", format!("cannot read {}: {error}", quoted(path)), hint)
+}
+
+/// Resolves symbolic links in the part of the path that exists, and keeps the rest.
+fn follow(path: &Path) -> io::Result<PathBuf> {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        // A dangling link is not a missing file: writing to it would land wherever it points.
+        (Err(error), Some(parent), Some(name))
+            if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() =>
+        {
+            Ok(follow(parent)?.join(name))
+        }
+        (result, ..) => result,
+    }
+}
+
+fn holds_secrets(path: &Path) -> bool {
+    const NAMES: &[&str] = &[
+        ".git",
+        ".ssh",
+        ".gnupg",
+        ".aws",
+        ".npmrc",
+        ".netrc",
+        ".avalanchego",
+        ".avalanche-cli",
+        "keystore",
+        "keystores",
+    ];
+    const STARTS: &[&str] = &[".env", ".secret", "utc--", "id_rsa", "id_ed25519", "id_ecdsa"];
+    const ENDS: &[&str] = &[".env", ".key", ".pem", ".pk", ".p12", ".keystore"];
+    // Process information holds the environment, and with it API keys and the passphrase.
+    path.starts_with("/proc")
+        || path.components().any(|component| {
+            let Component::Normal(name) = component else { return false };
+            let name = name.to_string_lossy().to_lowercase();
+            NAMES.contains(&name.as_str())
+                || STARTS.iter().any(|start| name.starts_with(start))
+                || ENDS.iter().any(|end| name.ends_with(end))
+        })
+}

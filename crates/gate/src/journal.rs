@@ -1,0 +1,118 @@
+//! One task's records, on their way to the ledger.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use avalanche_ai_evidence::{
+    Draft, Entry,
+    record::{Decision, Record},
+};
+use avalanche_ai_store::{Batch, Store, StoreError, Write};
+use avalanche_ai_types::{Problem, Result, TaskId, Timestamp};
+
+/// Collects a task's records, and commits them together: a commit costs a disk flush, however
+/// many records it holds. Clones share one journal.
+#[derive(Clone)]
+pub struct Journal(Arc<Shared>);
+
+struct Shared {
+    task: TaskId,
+    store: Arc<dyn Store>,
+    state: Mutex<State>,
+    /// Held across a commit, so that records reach the ledger in the order in which they were noted.
+    turn: tokio::sync::Mutex<()>,
+}
+
+struct State {
+    durable: Vec<Entry>,
+    noted: Vec<Draft>,
+    writes: Vec<Write>,
+    calls: u32,
+}
+
+impl Journal {
+    /// The journal of a task whose records so far are `durable`.
+    pub fn new(store: Arc<dyn Store>, task: TaskId, durable: Vec<Entry>) -> Result<Self> {
+        let state = Mutex::new(State { durable, noted: Vec::new(), writes: Vec::new(), calls: 0 });
+        let journal = Self(Arc::new(Shared { task, store, state, turn: Default::default() }));
+        let calls = journal.records::<Decision>()?.iter().map(|it| it.call).max();
+        journal.state().calls = calls.unwrap_or(0);
+        Ok(journal)
+    }
+
+    /// Whose journal it is.
+    pub fn task(&self) -> TaskId {
+        self.0.task
+    }
+
+    /// Adds a record to the next commit, and returns its time.
+    pub fn note(&self, record: &impl Record) -> Result<Timestamp> {
+        let draft = Draft::new(self.0.task, record)?;
+        let time = draft.time();
+        self.state().noted.push(draft);
+        Ok(time)
+    }
+
+    /// Adds an unconditional document write to the next commit.
+    pub fn write(&self, write: Write) {
+        self.state().writes.push(write);
+    }
+
+    /// Returns once everything noted so far is durable.
+    pub async fn flush(&self) -> Result<()> {
+        Ok(self.commit(Batch::default()).await?)
+    }
+
+    /// Commits everything noted so far and `extra`, all or nothing. After a failure, such as a
+    /// conflict, what was noted stays for the next commit and `extra` is dropped.
+    pub async fn commit(&self, extra: Batch) -> Result<(), StoreError> {
+        // Spawned, so that a caller who is cancelled midway cannot leave records both durable and
+        // still waiting.
+        let journal = self.clone();
+        let commit = tokio::spawn(async move { journal.commit_in_turn(extra).await });
+        commit.await.map_err(Problem::internal)?
+    }
+
+    async fn commit_in_turn(&self, extra: Batch) -> Result<(), StoreError> {
+        let _turn = self.0.turn.lock().await;
+        let (mut records, mut writes) = {
+            let state = self.state();
+            (state.noted.clone(), state.writes.clone())
+        };
+        let taken = (records.len(), writes.len());
+        records.extend(extra.records);
+        writes.extend(extra.writes);
+        if records.is_empty() && writes.is_empty() {
+            return Ok(());
+        }
+        let entries = self.0.store.commit(Batch { records, writes }).await?;
+        let mut state = self.state();
+        state.noted.drain(..taken.0);
+        state.writes.drain(..taken.1);
+        state.durable.extend(entries);
+        Ok(())
+    }
+
+    /// The task's records of one kind, in order, durable or not.
+    pub fn records<R: Record>(&self) -> Result<Vec<R>> {
+        let state = self.state();
+        let durable = state.durable.iter().filter_map(|entry| entry.body::<R>().transpose());
+        let mut records = durable.collect::<Result<Vec<R>, _>>()?;
+        records.extend(state.noted.iter().filter_map(Draft::body::<R>));
+        Ok(records)
+    }
+
+    /// The task's durable records.
+    pub fn entries(&self) -> Vec<Entry> {
+        self.state().durable.clone()
+    }
+
+    pub(crate) fn next_call(&self) -> u32 {
+        let mut state = self.state();
+        state.calls = state.calls.saturating_add(1);
+        state.calls
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

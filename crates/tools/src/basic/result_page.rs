@@ -1,0 +1,36 @@
+//! Reading on in a result that was cut.
+
+use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_types::Result;
+use avalanche_ai_words::Words;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub(super) struct ResultPage;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// The call's number, as the cut result gave it.
+    call: u32,
+    /// How many items to skip, as the cut result gave it.
+    skip: usize,
+}
+
+impl Tool for ResultPage {
+    type Args = Args;
+
+    const SPEC: Spec =
+        Spec::read("result_page", "The next part of a result of this task that was cut.", &[])
+            .offline();
+
+    fn fill(_: &Words) -> Fill {
+        Err(Missing("a result that was cut"))
+    }
+}
+
+impl ReadTool for ResultPage {
+    async fn run(&self, permit: Permit<Args>) -> Result<Output> {
+        let (args, context) = permit.open();
+        Ok(Output::new(context.page(args.call, args.skip)?))
+    }
+}

@@ -1,0 +1,5 @@
+//! Prices, swaps and lending.
+
+use avalanche_ai_gate::Group;
+
+pub(crate) fn register(_tools: &mut Group) {}

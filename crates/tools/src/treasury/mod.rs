@@ -1,0 +1,5 @@
+//! Holdings and payments.
+
+use avalanche_ai_gate::Group;
+
+pub(crate) fn register(_tools: &mut Group) {}
