@@ -1,3 +1,25 @@
 //! Real and scripted peers for the tests of Avalanche AI.
 
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::indexing_slicing,
+    clippy::print_stderr,
+    reason = "a test fails by panicking"
+)]
+
 pub mod model;
+
+mod anvil;
+mod artifact;
+mod background;
+mod files;
+mod proxy;
+mod token;
+
+pub use anvil::{Anvil, Mined, cast};
+pub use artifact::Artifact;
+pub use files::{foundry, npm, root, shared};
+pub use proxy::{Fault, Proxy, rpc_error};
+pub use token::{Quirk, Token};

@@ -6,7 +6,10 @@ mod reply;
 mod request;
 mod token;
 
-use std::{ops::RangeInclusive, sync::Arc};
+use std::{
+    ops::RangeInclusive,
+    sync::{Arc, OnceLock},
+};
 
 use alloy_primitives::{U64, U128};
 use alloy_sol_types::SolCall;
@@ -22,7 +25,7 @@ pub use token::token_text;
 
 use crate::{
     ChainError, Method, Network, Trace,
-    transport::{Answer, Batcher, Call, Expect, Peer, Session, parse},
+    transport::{Answer, Batcher, Call, Expect, Peer, Session, Ticket, parse},
 };
 
 type Result<T> = std::result::Result<T, ChainError>;
@@ -34,9 +37,14 @@ type Result<T> = std::result::Result<T, ChainError>;
 #[derive(Clone)]
 pub struct Evm {
     batcher: Arc<Batcher>,
-    head: Shared<BoxFuture<'static, Result<Arc<Block>>>>,
+    head: Arc<OnceLock<Head>>,
     /// The block chosen with [`Evm::at`].
     at: Option<u64>,
+}
+
+struct Head {
+    ticket: Ticket,
+    block: Shared<BoxFuture<'static, Result<Arc<Block>>>>,
 }
 
 /// What gas costs now, in wei.
@@ -62,9 +70,7 @@ impl Evm {
     }
 
     fn over(session: Session) -> Self {
-        let batcher = Arc::new(Batcher::new(session));
-        let head = latest(Arc::clone(&batcher)).boxed().shared();
-        Self { batcher, head, at: None }
+        Self { batcher: Arc::new(Batcher::new(session)), head: Arc::default(), at: None }
     }
 
     /// The same view, with its reads of state at `block`.
@@ -86,7 +92,7 @@ impl Evm {
 
     /// The block at which state is read, if that is settled yet. Does no I/O.
     pub fn pinned_block(&self) -> Option<u64> {
-        self.at.or_else(|| Some(self.head.peek()?.as_ref().ok()?.number))
+        self.at.or_else(|| Some(self.head.get()?.block.peek()?.as_ref().ok()?.number))
     }
 
     /// The number of the block at which state is read.
@@ -99,7 +105,14 @@ impl Evm {
 
     /// The block that was the latest when the view first asked, also after [`Evm::at`].
     pub async fn head(&self) -> Result<Arc<Block>> {
-        self.head.clone().await
+        let head = self.head.get_or_init(|| {
+            let (method, params) = (Method::GetBlockByNumber, json!(["latest", false]));
+            let ticket = self.batcher.enqueue(Call { method, params, expect: Expect::Present });
+            let block = latest(Arc::clone(&self.batcher.session), ticket.clone()).boxed().shared();
+            Head { ticket, block }
+        });
+        head.ticket.gather().await;
+        head.block.clone().await
     }
 
     /// The block at which state is read.
@@ -316,17 +329,16 @@ impl Evm {
     }
 }
 
-async fn latest(batcher: Arc<Batcher>) -> Result<Arc<Block>> {
+async fn latest(session: Arc<Session>, ticket: Ticket) -> Result<Arc<Block>> {
     let method = Method::GetBlockByNumber;
-    let call = Call { method, params: json!(["latest", false]), expect: Expect::Present };
-    let answer = batcher.ask(call).await?;
-    let endpoint = host(&batcher.session, &answer);
+    let answer = ticket.answer().await?;
+    let endpoint = host(&session, &answer);
     let head: Block = parse(endpoint, method.name(), &answer.reply?)?;
     // Facts hold the number as a JSON number, which is exact only so far.
     if head.number > 1 << 53 {
         return Err(ChainError::malformed(endpoint, "its latest block's number is absurd"));
     }
-    trace(&batcher.session, endpoint, method, json!([U64::from(head.number), false]), Ok(&head));
+    trace(&session, endpoint, method, json!([U64::from(head.number), false]), Ok(&head));
     Ok(Arc::new(head))
 }
 

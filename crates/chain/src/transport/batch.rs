@@ -30,25 +30,18 @@ impl Batcher {
     }
 
     pub(crate) async fn ask(&self, call: Call) -> Result<Answer, ChainError> {
-        let (batch, index) = self.enqueue(call);
-        let (mut size, mut quiet) = (index + 1, 0);
-        while quiet < QUIET_TURNS {
-            tokio::task::yield_now().await;
-            let Some(now) = lock(&batch.calls).as_ref().map(Vec::len) else { break };
-            quiet = if now == size { quiet + 1 } else { 0 };
-            size = now;
-        }
-        let answers = batch.answers.clone().await;
-        answers.get(index).cloned().ok_or_else(|| Problem::internal("a batch lost a call").into())
+        let ticket = self.enqueue(call);
+        ticket.gather().await;
+        ticket.answer().await
     }
 
-    fn enqueue(&self, call: Call) -> (Arc<Batch>, usize) {
+    pub(crate) fn enqueue(&self, call: Call) -> Ticket {
         let mut open = lock(&self.open);
         if let Some(batch) = open.upgrade()
             && let Some(calls) = lock(&batch.calls).as_mut()
         {
             calls.push(call);
-            return (Arc::clone(&batch), calls.len() - 1);
+            return Ticket { batch: Arc::clone(&batch), index: calls.len() - 1 };
         }
         let calls = Arc::new(Mutex::new(Some(vec![call])));
         let (session, queued) = (Arc::clone(&self.session), Arc::clone(&calls));
@@ -58,6 +51,32 @@ impl Batcher {
         };
         let batch = Arc::new(Batch { calls, answers: answers.boxed().shared() });
         *open = Arc::downgrade(&batch);
-        (batch, 0)
+        Ticket { batch, index: 0 }
+    }
+}
+
+/// One call's place in a batch.
+#[derive(Clone)]
+pub(crate) struct Ticket {
+    batch: Arc<Batch>,
+    index: usize,
+}
+
+impl Ticket {
+    /// Lets other futures add their calls. It counts polls as turns, so it must not be [`Shared`].
+    pub(crate) async fn gather(&self) {
+        let size = || lock(&self.batch.calls).as_ref().map(Vec::len);
+        let mut quiet = 0;
+        while quiet < QUIET_TURNS {
+            let before @ Some(_) = size() else { break };
+            tokio::task::yield_now().await;
+            quiet = if size() == before { quiet + 1 } else { 0 };
+        }
+    }
+
+    /// Sends the batch if it has not left yet.
+    pub(crate) async fn answer(self) -> Result<Answer, ChainError> {
+        let answer = self.batch.answers.clone().await.get(self.index).cloned();
+        answer.ok_or_else(|| Problem::internal("a batch lost a call").into())
     }
 }

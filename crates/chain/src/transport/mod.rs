@@ -14,7 +14,7 @@ use std::{
 
 use async_trait::async_trait;
 use avalanche_ai_http::Backoff;
-pub(crate) use batch::Batcher;
+pub(crate) use batch::{Batcher, Ticket};
 pub(crate) use http::{Http, Limits};
 pub(crate) use peer::Peer;
 use serde::de::DeserializeOwned;

@@ -1,0 +1,75 @@
+//! Real bytecode: from its makers' npm packages, or compiled from `contracts/`.
+
+use std::{
+    fs::{self, File},
+    path::Path,
+    process::Command,
+};
+
+use alloy_primitives::{Bytes, Keccak256};
+use serde_json::Value;
+
+use crate::{npm, root};
+
+/// A compiled contract.
+#[derive(Clone, Debug)]
+pub struct Artifact {
+    /// Its JSON ABI.
+    pub abi: Value,
+    /// Its init code.
+    pub bytecode: Bytes,
+}
+
+impl Artifact {
+    /// An artifact in an npm package, such as `@uniswap/v2-periphery/build/WETH9.json`.
+    pub fn npm(path: &str) -> Self {
+        Self::from_json(&read_json(&npm(path)))
+    }
+
+    /// The contract `name` of `contracts/{file}`, which may import npm packages and its neighbours.
+    /// It is compiled once for each content, also when tests run in parallel.
+    pub fn solc(file: &str, name: &str) -> Self {
+        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("contracts");
+        let mut hash = Keccak256::new();
+        hash.update(COMPILE);
+        hash.update(fs::read(root().join("tooling/package-lock.json")).unwrap());
+        hash_with_neighbours(&sources.join(file), &mut hash);
+
+        let cache = root().join("target/solc");
+        fs::create_dir_all(&cache).unwrap();
+        let compiled = cache.join(format!("{:x}.json", hash.finalize()));
+        let lock = File::create(compiled.with_extension("lock")).unwrap();
+        lock.lock().unwrap();
+        if !compiled.exists() {
+            let mut node = Command::new("node");
+            node.current_dir(sources).args(["-e", COMPILE]).arg(npm("")).arg(file);
+            let output = node.output().expect("node is needed to run solc");
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            let partial = compiled.with_extension("partial");
+            fs::write(&partial, output.stdout).unwrap();
+            fs::rename(partial, &compiled).unwrap();
+        }
+        Self::from_json(read_json(&compiled).get(name).expect("the file has no such contract"))
+    }
+
+    fn from_json(artifact: &Value) -> Self {
+        let bytecode =
+            artifact["bytecode"].as_str().or(artifact["evm"]["bytecode"]["object"].as_str());
+        let bytecode = bytecode.unwrap().parse().expect("the bytecode has libraries to link");
+        Self { abi: artifact["abi"].clone(), bytecode }
+    }
+}
+
+fn hash_with_neighbours(file: &Path, hash: &mut Keccak256) {
+    let source = fs::read_to_string(file).unwrap();
+    hash.update(&source);
+    for neighbour in source.split('"').filter(|it| it.starts_with("./") && it.ends_with(".sol")) {
+        hash_with_neighbours(&file.with_file_name(neighbour), hash);
+    }
+}
+
+fn read_json(file: &Path) -> Value {
+    serde_json::from_slice(&fs::read(file).unwrap()).unwrap()
+}
+
+const COMPILE: &str = include_str!("compile.js");

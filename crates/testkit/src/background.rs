@@ -1,0 +1,23 @@
+//! A runtime of the kit's own, so that its helpers block alike in plain and in async tests.
+
+use std::sync::{LazyLock, mpsc};
+
+use reqwest::Client;
+use serde_json::Value;
+use tokio::runtime::{Builder, Runtime};
+
+pub(crate) static RUNTIME: LazyLock<Runtime> =
+    LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap());
+
+static CLIENT: LazyLock<Client> =
+    LazyLock::new(|| Client::builder().no_proxy().tls_certs_only([]).build().unwrap());
+
+pub(crate) fn wait<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
+    let (done, result) = mpsc::channel();
+    RUNTIME.spawn(async move { done.send(work.await).ok() });
+    result.recv().unwrap()
+}
+
+pub(crate) async fn post(url: String, body: Value) -> reqwest::Result<Value> {
+    CLIENT.post(url).json(&body).send().await?.json().await
+}

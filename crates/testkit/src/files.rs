@@ -1,0 +1,38 @@
+//! Where the tests find files and programs.
+
+use std::{
+    env::consts::{ARCH, EXE_SUFFIX, OS},
+    path::{Path, PathBuf},
+};
+
+/// The root of the repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// A public test file in `../shared`. Where it is absent, says that the test is skipped.
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let file = root().join("../shared").join(path);
+    if !file.exists() {
+        eprintln!("skipped: ../shared/{path} is absent");
+    }
+    file.exists().then_some(file)
+}
+
+/// A file of a pinned npm package.
+pub fn npm(path: &str) -> PathBuf {
+    let file = root().join("tooling/node_modules").join(path);
+    assert!(file.exists(), "{} is missing: run scripts/install-tooling", file.display());
+    file
+}
+
+/// Foundry's `anvil` or `cast` for this platform.
+pub fn foundry(tool: &str) -> PathBuf {
+    let os = match OS {
+        "macos" => "darwin",
+        "windows" => "win32",
+        other => other,
+    };
+    let arch = if ARCH == "aarch64" { "arm64" } else { "amd64" };
+    npm(&format!("@foundry-rs/{tool}-{os}-{arch}/bin/{tool}{EXE_SUFFIX}"))
+}

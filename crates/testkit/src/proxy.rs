@@ -1,0 +1,270 @@
+//! What stands between a client and a real node: latency, limits, faults and lies.
+
+use std::{
+    io,
+    net::TcpListener,
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+use alloy_primitives::U64;
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::State,
+    http::{StatusCode, Uri, header::RETRY_AFTER},
+    response::{Html, IntoResponse, Response},
+};
+use serde_json::{Value, json};
+use tokio::{sync::oneshot, time::sleep};
+
+use crate::background::{self, RUNTIME};
+
+/// What to do to one HTTP request.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    /// HTTP 429, with `Retry-After` in seconds if given.
+    RateLimited(Option<u64>),
+    /// An HTML page with this status, as a CDN sends.
+    Html(u16),
+    /// Plain text with this status.
+    Text(u16, String),
+    /// Never answer.
+    Stall,
+    /// Break the connection before the node sees the request.
+    DropBefore,
+    /// Let the node act on the request, then break the connection.
+    DropAfter,
+}
+
+type Rewrite = dyn Fn(&Value, &mut Value) + Send + Sync;
+
+/// A loopback proxy in front of a JSON-RPC server. It stops on drop.
+pub struct Proxy {
+    url: String,
+    shared: Arc<Mutex<Shared>>,
+    _stop: oneshot::Sender<()>,
+}
+
+#[derive(Default)]
+struct Shared {
+    upstream: String,
+    latency: Duration,
+    batch_limit: Option<usize>,
+    log_range: Option<u64>,
+    hidden: Vec<String>,
+    /// Each waits for a request with a method that starts with its text.
+    faults: Vec<(String, Fault)>,
+    rewrite: Option<Arc<Rewrite>>,
+    requests: Vec<Vec<Value>>,
+    /// The longest chain of answered requests in which each began after the one before had ended.
+    round_trips: usize,
+}
+
+impl Proxy {
+    /// A proxy that passes everything on.
+    pub fn start(upstream: &str) -> Self {
+        let shared =
+            Arc::new(Mutex::new(Shared { upstream: upstream.into(), ..Shared::default() }));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let app = Router::new().fallback(handle).with_state(Arc::clone(&shared));
+        let (stop, stopped) = oneshot::channel();
+        RUNTIME.spawn(async move {
+            let server = axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), app);
+            server.with_graceful_shutdown(async { stopped.await.unwrap_or_default() }).await
+        });
+        Self { url, shared, _stop: stop }
+    }
+
+    /// A proxy with the limits of Avalanche's public endpoints.
+    pub fn public(upstream: &str) -> Self {
+        let proxy = Self::start(upstream);
+        proxy.batch_limit(40).log_range(2048);
+        for namespace in ["debug_", "trace_", "txpool_", "admin_", "anvil_", "ots_"] {
+            proxy.hide(namespace);
+        }
+        proxy
+    }
+
+    /// Its URL.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Delays every HTTP request.
+    pub fn latency(&self, latency: Duration) -> &Self {
+        self.shared().latency = latency;
+        self
+    }
+
+    /// Refuses longer batches. With 0 it refuses all.
+    pub fn batch_limit(&self, limit: usize) -> &Self {
+        self.shared().batch_limit = Some(limit);
+        self
+    }
+
+    /// Refuses log queries over more blocks.
+    pub fn log_range(&self, blocks: u64) -> &Self {
+        self.shared().log_range = Some(blocks);
+        self
+    }
+
+    /// Denies having the methods that start with `prefix`.
+    pub fn hide(&self, prefix: &str) -> &Self {
+        self.shared().hidden.push(prefix.into());
+        self
+    }
+
+    /// Spoils the next `times` HTTP requests.
+    pub fn fail(&self, times: usize, fault: Fault) -> &Self {
+        self.shared().faults.extend(vec![(String::new(), fault); times]);
+        self
+    }
+
+    /// Spoils the next HTTP request that holds `method`.
+    pub fn fail_on(&self, method: &str, fault: Fault) -> &Self {
+        self.shared().faults.push((method.into(), fault));
+        self
+    }
+
+    /// Shows `rewrite` each JSON-RPC request, and lets it change the whole reply object.
+    pub fn rewrite(&self, rewrite: impl Fn(&Value, &mut Value) + Send + Sync + 'static) -> &Self {
+        self.shared().rewrite = Some(Arc::new(rewrite));
+        self
+    }
+
+    /// The JSON-RPC requests of each HTTP request so far.
+    pub fn requests(&self) -> Vec<Vec<Value>> {
+        self.shared().requests.clone()
+    }
+
+    /// How often `method` was asked for.
+    pub fn count(&self, method: &str) -> usize {
+        self.shared().requests.iter().flatten().filter(|call| call["method"] == method).count()
+    }
+
+    /// How many requests were made one after the other. Set a latency, so that requests that are
+    /// sent together do overlap.
+    pub fn round_trips(&self) -> usize {
+        self.shared().round_trips
+    }
+
+    /// Forgets the requests so far.
+    pub fn reset_counts(&self) {
+        let mut shared = self.shared();
+        shared.requests.clear();
+        shared.round_trips = 0;
+    }
+
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap()
+    }
+}
+
+/// A JSON-RPC error reply to `call`, for [`Proxy::rewrite`].
+pub fn rpc_error(call: &Value, code: i64, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": call["id"], "error": {"code": code, "message": message}})
+}
+
+async fn handle(
+    State(shared): State<Arc<Mutex<Shared>>>,
+    uri: Uri,
+    Json(body): Json<Value>,
+) -> Response {
+    let calls = body.as_array().cloned().unwrap_or_else(|| vec![body.clone()]);
+    let (depth, latency, fault) = {
+        let mut shared = shared.lock().unwrap();
+        let due = |(method, _): &(String, Fault)| calls.iter().any(|it| is(it, method));
+        let fault = shared.faults.iter().position(due).map(|index| shared.faults.remove(index).1);
+        shared.requests.push(calls);
+        (shared.round_trips + 1, shared.latency, fault)
+    };
+    if !latency.is_zero() {
+        sleep(latency).await;
+    }
+    let status = |code| StatusCode::from_u16(code).unwrap();
+    let response = match fault {
+        None => forward(&shared, &uri, body).await,
+        Some(Fault::RateLimited(None)) => status(429).into_response(),
+        Some(Fault::RateLimited(Some(seconds))) => {
+            (status(429), [(RETRY_AFTER, seconds.to_string())]).into_response()
+        }
+        Some(Fault::Html(code)) => {
+            (status(code), Html("<!DOCTYPE html><title>Just a moment...</title>")).into_response()
+        }
+        Some(Fault::Text(code, text)) => (status(code), text).into_response(),
+        Some(Fault::Stall) => std::future::pending().await,
+        Some(Fault::DropBefore) => broken(),
+        Some(Fault::DropAfter) => {
+            forward(&shared, &uri, body).await;
+            broken()
+        }
+    };
+    let mut shared = shared.lock().unwrap();
+    shared.round_trips = shared.round_trips.max(depth);
+    response
+}
+
+async fn forward(shared: &Mutex<Shared>, uri: &Uri, body: Value) -> Response {
+    let is_batch = body.is_array();
+    let calls = if let Value::Array(calls) = body { calls } else { vec![body] };
+    let (url, rewrite, refusals) = {
+        let shared = shared.lock().unwrap();
+        if is_batch && shared.batch_limit.is_some_and(|limit| calls.len() > limit) {
+            return Json(rpc_error(&Value::Null, -32600, "batch too large")).into_response();
+        }
+        // Only avalanchego's paths are passed on, so a test can put an API key in any other.
+        let path = Some(uri.path()).filter(|it| it.starts_with("/ext/")).unwrap_or_default();
+        let refusals: Vec<_> = calls.iter().map(|call| shared.refusal(call)).collect();
+        (format!("{}{path}", shared.upstream), shared.rewrite.clone(), refusals)
+    };
+    let passed: Vec<_> =
+        calls.iter().zip(&refusals).filter(|it| it.1.is_none()).map(|it| it.0).collect();
+    let answered = match *passed {
+        [] => Ok(json!([])),
+        [single] => background::post(url, single.clone()).await.map(|reply| json!([reply])),
+        _ => background::post(url, json!(passed)).await,
+    };
+    let Ok(Value::Array(mut answered)) = answered else {
+        return StatusCode::BAD_GATEWAY.into_response();
+    };
+    let mut replies = Vec::new();
+    for (call, refusal) in calls.iter().zip(refusals) {
+        let mut reply = refusal.unwrap_or_else(|| {
+            answered.remove(answered.iter().position(|it| it["id"] == call["id"]).unwrap())
+        });
+        if let Some(rewrite) = &rewrite {
+            rewrite(call, &mut reply);
+        }
+        replies.push(reply);
+    }
+    Json(if is_batch { Value::Array(replies) } else { replies.remove(0) }).into_response()
+}
+
+impl Shared {
+    /// The error that an Avalanche node with these limits gives to `call`.
+    fn refusal(&self, call: &Value) -> Option<Value> {
+        if self.hidden.iter().any(|prefix| is(call, prefix)) {
+            let method = call["method"].as_str()?;
+            let message = format!("the method {method} does not exist/is not available");
+            return Some(rpc_error(call, -32601, &message));
+        }
+        let end = |name| Some(call["params"][0][name].as_str()?.parse::<U64>().ok()?.to::<u64>());
+        let (from, to, limit) = (end("fromBlock")?, end("toBlock")?, self.log_range?);
+        let message =
+            format!("requested too many blocks from {from} to {to}, maximum is set to {limit}");
+        (to.saturating_sub(from) >= limit).then(|| rpc_error(call, -32000, &message))
+    }
+}
+
+fn is(call: &Value, prefix: &str) -> bool {
+    call["method"].as_str().is_some_and(|method| method.starts_with(prefix))
+}
+
+/// A body that fails makes the server close the connection.
+fn broken() -> Response {
+    let failure = Err::<Vec<u8>, _>(io::Error::other("dropped"));
+    Response::new(Body::from_stream(futures::stream::iter([failure])))
+}
