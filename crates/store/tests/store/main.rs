@@ -9,6 +9,8 @@
 
 #[macro_use]
 mod suite;
+mod ledger;
+mod mirror;
 mod sqlite;
 
 use avalanche_ai_evidence::{

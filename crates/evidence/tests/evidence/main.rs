@@ -1,0 +1,28 @@
+//! The bytes of evidence, and what a verifier makes of them.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a test fails by panicking"
+)]
+
+mod bundles;
+mod checkpoints;
+mod entries;
+mod log;
+mod reports;
+mod tree;
+
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// A public test vector, unless the shared files are absent.
+fn vector(name: &str) -> Option<Value> {
+    let path = avalanche_ai_testkit::shared(&format!("vectors/{name}"))?;
+    Some(serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap())
+}
