@@ -35,9 +35,8 @@ impl Decimal {
                 format!("Give at most {decimals} decimal places. Amounts are never rounded."),
             )
         })?;
-        U256::from(10)
-            .checked_pow(U256::from(shift))
-            .and_then(|factor| self.digits.checked_mul(factor))
+        (0..shift)
+            .try_fold(self.digits, |units, _| units.checked_mul(U256::from(10)))
             .ok_or_else(|| bad_amount(&self.to_string(), "it is too large"))
     }
 

@@ -22,7 +22,7 @@ impl FromStr for Id {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
-        if text.starts_with("0x") {
+        if text.starts_with("0x") || text.starts_with("0X") {
             return crate::parse_hash(text).map(Self);
         }
         if text.starts_with(NODE_PREFIX) {

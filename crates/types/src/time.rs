@@ -64,7 +64,14 @@ impl FromStr for Timestamp {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         text.parse::<jiff::Timestamp>()
-            .or_else(|_| TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>()?))
+            .or_else(|error| {
+                // A zone's name in brackets would be ignored, and the time read as UTC.
+                if text.contains('[') {
+                    Err(error)
+                } else {
+                    TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>()?)
+                }
+            })
             .map(|instant| Self::from_millis(instant.as_millisecond()))
             .map_err(|_| {
                 let hint =
@@ -118,11 +125,15 @@ impl FromStr for Period {
     type Err = Problem;
 
     fn from_str(text: &str) -> Result<Self> {
+        // A capital M alone may mean months, except after the T of ISO 8601.
+        let mut units = text.split(|c: char| !c.is_alphabetic());
+        let may_be_months = !text.contains('T') && units.any(|unit| unit == "M");
         text.trim()
             .to_lowercase()
             .parse::<jiff::Span>()
             .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()))
             .ok()
+            .filter(|_| !may_be_months)
             .filter(|length: &SignedDuration| !length.is_negative() && length.subsec_nanos() == 0)
             .map(|length| Self(length.as_secs().unsigned_abs()))
             .ok_or_else(|| {
