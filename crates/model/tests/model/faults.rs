@@ -161,3 +161,10 @@ async fn a_redirect_is_not_followed() {
     assert_eq!(session.problem().await.code, "model-rejected");
     assert!(elsewhere.server.requests().is_empty());
 }
+
+#[tokio::test]
+async fn a_stream_that_only_grows_is_given_up() {
+    let comment = format!(": {}\n", "x".repeat(1 << 20));
+    let session = Session::new(Wire::Compatible, [responds(200, comment.repeat(64))]);
+    assert!(session.problem().await.message.contains("limit of 64 MiB of stream"));
+}
