@@ -13,7 +13,13 @@ use avalanche_ai_words::Words;
 use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 
-use crate::{Context, Fill, Output, Permit, Reach, ReadTool, Tool, arguments, schema};
+use crate::{
+    Context, Fill, LocalTool, Output, Permit, Reach, ReadTool, Tool, WriteTool, arguments, schema,
+    write::{
+        bound::{Bound, ChainCall, LocalCall},
+        tool::Common,
+    },
+};
 
 /// A tool's public face.
 #[derive(Debug)]
@@ -74,6 +80,10 @@ impl ToolInfo {
 /// A call whose arguments have been parsed. It runs when the gate gives it a context.
 pub(crate) enum Parsed {
     Read(Box<dyn FnOnce(Context) -> BoxFuture<'static, Result<Output>> + Send>),
+    #[expect(dead_code, reason = "the write path that uses it lands next")]
+    Chain(Box<dyn ChainCall>, Common),
+    #[expect(dead_code, reason = "the write path that uses it lands next")]
+    Local(Box<dyn LocalCall>),
 }
 
 type Parser = Box<dyn Fn(&ToolInfo, &Map<String, Value>) -> Result<Parsed> + Send + Sync>;
@@ -133,6 +143,26 @@ impl Group<'_> {
                 Box::pin(async move { tool.run(Permit::new(args, context)).await })
             }))
         })
+    }
+
+    /// Adds a tool that writes to a chain.
+    pub fn write<T: WriteTool>(&mut self, tool: T) -> &mut Self {
+        let tool = Arc::new(tool);
+        let parser: Parser = Box::new(move |info, given| {
+            let (common, own): (Map<_, _>, Map<_, _>) =
+                given.clone().into_iter().partition(|(name, _)| Common::NAMES.contains(&&**name));
+            let call = Bound(Arc::clone(&tool), arguments::parse(info, &own)?);
+            Ok(Parsed::Chain(Box::new(call), arguments::parse(info, &common)?))
+        });
+        let make_schema = schema::of_both::<T::Args, Common>;
+        let info = ToolInfo { make_schema, ..ToolInfo::of::<T>(self.name) };
+        self.catalog.entries.insert(info.name.clone(), Entry { info, parser });
+        self
+    }
+
+    /// Adds a tool that writes a file or runs a program.
+    pub fn local<T: LocalTool>(&mut self, tool: T) -> &mut Self {
+        self.add(tool, |tool, args| Parsed::Local(Box::new(Bound(tool, args))))
     }
 
     fn add<T: Tool>(&mut self, tool: T, bind: fn(Arc<T>, T::Args) -> Parsed) -> &mut Self {

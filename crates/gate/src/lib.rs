@@ -15,6 +15,7 @@ mod schema;
 mod scope;
 mod tool;
 mod view;
+mod write;
 
 pub use catalog::{Catalog, Group, Mask, ToolInfo};
 pub use context::Context;
@@ -27,3 +28,4 @@ pub use pipeline::{Call, Gate, Outcome, Unflushed, refusal, target};
 pub use scope::{Caller, Scope, Workspace};
 pub use tool::{Fill, Missing, Permit, Reach, ReadTool, Spec, Tool};
 pub use view::view;
+pub use write::{Done, DoneStep, LocalTool, Minimum, Preview, Proposal, Step, WriteTool};

@@ -147,6 +147,7 @@ impl Gate {
 
         let result = match cleared {
             Ok((Parsed::Read(run), context)) => context.conclude(call, run(context.clone()).await),
+            Ok(_) => failure(call, Problem::internal("writes cannot run yet")),
             Err(refusal) => failure(call, refusal),
         };
         scope.journal.note(&result)?;

@@ -23,6 +23,15 @@ pub(crate) fn of<A: JsonSchema>(reach: Reach) -> Value {
     })
 }
 
+/// The schema of `A`, with the optional arguments of `B` too.
+pub(crate) fn of_both<A: JsonSchema, B: JsonSchema>(reach: Reach) -> Value {
+    let mut schema = of::<A>(Reach::Offline);
+    if let Some(Value::Object(own)) = schema.get_mut("properties") {
+        own.extend(properties(&of::<B>(reach)).cloned().unwrap_or_default());
+    }
+    schema
+}
+
 pub(crate) fn properties(schema: &Value) -> Option<&Map<String, Value>> {
     schema.get("properties")?.as_object()
 }

@@ -56,6 +56,16 @@ impl Spec {
         Self { name, description, capabilities, risk: Risk::Low, reach: Reach::Chain, phrases }
     }
 
+    /// The profile of a tool that writes to a chain. A call with `export` needs only `tx:prepare`.
+    pub const fn write(
+        name: &'static str,
+        description: &'static str,
+        phrases: &'static [&'static str],
+    ) -> Self {
+        let capabilities = &[Capability::TxPrepare, Capability::TxSign, Capability::ChainWrite];
+        Self { capabilities, risk: Risk::Critical, ..Self::read(name, description, phrases) }
+    }
+
     /// The same profile, for a tool that talks to no network.
     #[must_use]
     pub const fn offline(self) -> Self {

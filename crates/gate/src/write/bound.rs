@@ -1,0 +1,43 @@
+//! A write tool together with its parsed arguments, whatever their types.
+
+use std::sync::Arc;
+
+use avalanche_ai_types::{Address, Result};
+use futures::future::BoxFuture;
+
+use super::tool::{Done, LocalTool, Preview, Proposal, WriteTool};
+use crate::{Context, Output, Permit, Tool};
+
+type Running<T> = BoxFuture<'static, Result<T>>;
+
+pub(crate) struct Bound<T: Tool>(pub(crate) Arc<T>, pub(crate) T::Args);
+
+pub(crate) trait ChainCall: Send {
+    fn prepare(self: Box<Self>, context: Context, from: Address) -> Running<Proposal>;
+    fn reporter(&self) -> fn(&Done, Output) -> Output;
+}
+
+impl<T: WriteTool> ChainCall for Bound<T> {
+    fn prepare(self: Box<Self>, context: Context, from: Address) -> Running<Proposal> {
+        Box::pin(async move { self.0.prepare(Permit::new(self.1, context), from).await })
+    }
+
+    fn reporter(&self) -> fn(&Done, Output) -> Output {
+        T::report
+    }
+}
+
+pub(crate) trait LocalCall: Send {
+    fn preview(self: Box<Self>, context: Context) -> Running<Preview>;
+    fn run(self: Box<Self>, context: Context) -> Running<Output>;
+}
+
+impl<T: LocalTool> LocalCall for Bound<T> {
+    fn preview(self: Box<Self>, context: Context) -> Running<Preview> {
+        Box::pin(async move { self.0.preview(Permit::new(self.1, context)).await })
+    }
+
+    fn run(self: Box<Self>, context: Context) -> Running<Output> {
+        Box::pin(async move { self.0.run(Permit::new(self.1, context)).await })
+    }
+}

@@ -1,0 +1,9 @@
+//! Calls that change something: prepare → simulate → approval → run, exactly once or not at all.
+
+#![expect(dead_code, reason = "the write path that uses these lands next")]
+
+pub(crate) mod bound;
+pub(crate) mod tool;
+mod written;
+
+pub use tool::{Done, DoneStep, LocalTool, Minimum, Preview, Proposal, Step, WriteTool};

@@ -1,0 +1,179 @@
+//! What a tool that changes something is.
+
+use std::path::PathBuf;
+
+use avalanche_ai_policy::Warning;
+use avalanche_ai_simulate::Call;
+use avalanche_ai_types::{Address, AssetId, AssetInfo, B256, Effects, Result, U256, wire};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Account, Output, Permit, Tool};
+
+/// A tool that writes to a chain. It only proposes: the gate simulates, asks, signs and sends.
+///
+/// The gate adds the arguments `from`, `export` and `idempotency_key`.
+pub trait WriteTool: Tool {
+    /// The calls that `from` has to make. Bad input is refused here, before anyone is asked.
+    fn prepare(
+        &self,
+        permit: Permit<Self::Args>,
+        from: Address,
+    ) -> impl Future<Output = Result<Proposal>> + Send;
+
+    /// Adds to the gate's own account of a proposal whose every step was mined and succeeded.
+    fn report(_done: &Done, output: Output) -> Output {
+        output
+    }
+}
+
+/// A tool that writes a file or runs a program on this machine.
+pub trait LocalTool: Tool {
+    /// What [`run`](Self::run) would do, with nothing changed. It is made again after approval,
+    /// and the call runs only if it is still the same.
+    fn preview(&self, permit: Permit<Self::Args>) -> impl Future<Output = Result<Preview>> + Send;
+
+    /// Does it, at most once for each approval.
+    fn run(&self, permit: Permit<Self::Args>) -> impl Future<Output = Result<Output>> + Send;
+}
+
+/// The arguments that every chain write takes.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub(crate) struct Common {
+    /// The sender. Default: the operator's only or default account.
+    pub(crate) from: Option<Account>,
+    /// Give unsigned transactions and a Safe batch file for a wallet to sign, and send nothing.
+    /// On mainnet it is the only way.
+    #[serde(default)]
+    pub(crate) export: bool,
+    /// Any text, such as an invoice number. A later call with the same key pays nothing more.
+    pub(crate) idempotency_key: Option<String>,
+}
+
+impl Common {
+    pub(crate) const NAMES: [&str; 3] = ["from", "export", "idempotency_key"];
+}
+
+/// What a chain write would do. Its text is shown to the approver, so it holds none of a model's
+/// or a stranger's.
+#[derive(Clone, Debug, Default)]
+pub struct Proposal {
+    /// The whole job as an order: `Send 1.5 AVAX to 0x…`. With no steps there is nothing to do,
+    /// and this is the answer.
+    pub title: String,
+    /// One for each transaction, in order.
+    pub steps: Vec<Step>,
+    /// Who the arguments give value or authority to. The gate adds those that simulation shows.
+    pub beneficiaries: Vec<Address>,
+    /// Contracts that funds pass through, with their names, which the tool found by asking a
+    /// contract of the registry and took from no argument: a pool of a listed exchange.
+    pub intermediaries: Vec<(Address, String)>,
+    /// Lines that help to judge it, such as how a file was read.
+    pub notes: Vec<String>,
+    /// Reasons to look twice that the gate cannot see in the effects.
+    pub warnings: Vec<Warning>,
+    /// The least that must come back. Without one, that is all that came back in simulation.
+    pub minimum: Option<Minimum>,
+    /// Handed to [`WriteTool::report`], perhaps in another process. It holds no floats.
+    pub memo: Value,
+}
+
+impl Proposal {
+    /// A proposal with no steps yet.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    /// Adds a transaction.
+    #[must_use]
+    pub fn step(mut self, label: impl Into<String>, call: Call) -> Self {
+        self.steps.push(Step { label: label.into(), call, key: None });
+        self
+    }
+
+    /// Adds a beneficiary.
+    #[must_use]
+    pub fn beneficiary(mut self, address: Address) -> Self {
+        self.beneficiaries.push(address);
+        self
+    }
+
+    /// Adds a note.
+    #[must_use]
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// Adds a warning.
+    #[must_use]
+    pub fn warning(mut self, code: &str, message: impl Into<String>) -> Self {
+        self.warnings.push(Warning { code: code.to_owned(), message: message.into() });
+        self
+    }
+}
+
+/// One transaction of a [`Proposal`].
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// What it does, in a few words: `line 4: 7.25 USDC to 0x…`.
+    pub label: String,
+    /// The call. Its sender is the `from` that the tool was given.
+    pub call: Call,
+    /// What the step is, the same on every run and different from its siblings. A step that an
+    /// unfinished earlier run has paid or is paying is left out.
+    pub key: Option<String>,
+}
+
+/// The least of an asset by which the sender's balance must rise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Minimum {
+    /// What is received.
+    pub asset: AssetId,
+    /// How much, in base units.
+    #[serde(with = "wire::text")]
+    pub amount: U256,
+}
+
+/// A proposal that was carried out.
+#[derive(Clone, Debug)]
+pub struct Done {
+    /// The sender.
+    pub from: Address,
+    /// The proposal's memo.
+    pub memo: Value,
+    /// One for each step, in order.
+    pub steps: Vec<DoneStep>,
+    /// What this run's transactions did, all together.
+    pub effects: Effects,
+    /// The coin, and every token that the effects name.
+    pub assets: Vec<AssetInfo>,
+}
+
+/// A step that was mined and succeeded.
+#[derive(Clone, Debug)]
+pub struct DoneStep {
+    /// The step's label.
+    pub label: String,
+    /// Its transaction.
+    pub hash: B256,
+    /// The contract that a deployment made.
+    pub contract: Option<Address>,
+    /// Whether an earlier run paid it.
+    pub earlier: bool,
+}
+
+/// What a local call would do.
+#[derive(Clone, Debug, Default)]
+pub struct Preview {
+    /// The job as an order: `Write src/Vault.sol`.
+    pub title: String,
+    /// The diff, or the command and the files that tools have changed.
+    pub text: String,
+    /// Reasons to look twice, such as that it runs arbitrary code.
+    pub warnings: Vec<Warning>,
+    /// The files that it writes, as [`Files::inside`](crate::Files::inside) gives them. From then
+    /// on, an address in one of them is not the operator's word.
+    pub writes: Vec<PathBuf>,
+}

@@ -1,0 +1,23 @@
+//! The files that tools have written. What they hold is never the operator's word.
+
+use std::path::PathBuf;
+
+use avalanche_ai_store::Query;
+use avalanche_ai_types::Result;
+
+use crate::Context;
+
+const WRITTEN: &str = "written-files";
+
+impl Context {
+    /// The files in the project folder that tools have written, in any task, relative to it.
+    pub async fn written_files(&self) -> Result<Vec<PathBuf>> {
+        let root = self.files().inside(".")?;
+        let documents = self.gate.store().list(Query::all(WRITTEN)).await?;
+        let paths = documents.iter().map(|document| PathBuf::from(&document.key));
+        let mut inside: Vec<_> =
+            paths.filter_map(|path| Some(path.strip_prefix(&root).ok()?.to_owned())).collect();
+        inside.sort();
+        Ok(inside)
+    }
+}
