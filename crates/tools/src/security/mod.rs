@@ -1,5 +1,9 @@
 //! Risks in contracts, tokens, allowances and signatures.
 
+mod receipt_verify;
+
 use avalanche_ai_gate::Group;
 
-pub(crate) fn register(_tools: &mut Group) {}
+pub(crate) fn register(tools: &mut Group) {
+    tools.read(receipt_verify::ReceiptVerify);
+}
