@@ -9,6 +9,7 @@ mod network;
 mod number;
 mod phrase;
 mod reader;
+mod request;
 mod screen;
 mod stem;
 mod time;

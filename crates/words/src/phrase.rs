@@ -7,7 +7,7 @@ use avalanche_ai_types::{Problem, Result, text::quoted};
 use crate::{
     Kind, Words,
     stem::{among, is_slip, stem},
-    token::{Gap, Token},
+    token::{Gap, Shape, Token},
 };
 
 /// Words that may stand between those of a phrase.
@@ -77,6 +77,20 @@ impl Phrase {
     }
 }
 
+/// Whether a word of the file's name has this stem, as `genesis` in `l1/genesis.json`.
+fn names_file(path: &str, wanted: &str) -> bool {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let mut words = name.split(|c: char| !c.is_alphanumeric());
+    words.any(|word| word.get(..1) == wanted.get(..1) && stem(word) == wanted)
+}
+
+/// `liqudiated` for the stem `liquidat`: the stemmer cannot find the ending of a misspelt word.
+fn is_slip_before_ending(typed: &str, stem: &str) -> bool {
+    let mut roots =
+        ["", "e", "ed", "es", "ing", "ion"].iter().filter_map(|it| typed.strip_suffix(it));
+    stem.len() >= 7 && roots.any(|root| is_slip(root, stem))
+}
+
 struct Search<'a> {
     words: &'a Words,
     typo: bool,
@@ -91,7 +105,12 @@ impl Search<'_> {
             Part::Gap => (at..=at + LONGEST_GAP)
                 .take_while(|&at| self.words.tokens.gap(at) < Gap::Sentence)
                 .find_map(|at| self.parts(rest, at)),
-            Part::Value(kind) => self.rest(rest, self.words.value_at(at, *kind)?.tokens.end),
+            Part::Value(kind) => {
+                let value = self.words.value_at(at, *kind)?;
+                let whole =
+                    self.words.asset_of(value).and_then(|it| self.rest(rest, it.tokens.end));
+                whole.or_else(|| self.rest(rest, value.tokens.end))
+            }
             Part::Word { lower, stem } => self
                 .is_word(token, lower, stem)
                 .then(|| self.rest(rest, at + 1))
@@ -115,11 +134,12 @@ impl Search<'_> {
 
     fn is_word(&self, token: &Token, lower: &str, stem: &str) -> bool {
         token.stem == stem
+            || (token.shape == Shape::Value(Kind::File) && names_file(&token.lower, stem))
             || (self.typo
                 && token.doubtful
                 && (is_slip(&token.lower, lower)
                     || token.lower.strip_suffix('s').is_some_and(|one| is_slip(one, lower))
-                    || (stem.len() >= 6 && is_slip(&token.stem, stem))))
+                    || is_slip_before_ending(&token.lower, stem)))
     }
 
     /// `multi-sig` for `multisig`, and `ERC 20` for `erc20`.

@@ -12,6 +12,7 @@ const OWN_STEMS: &[&str] = &[
     "implementation",
     "liquidat",
     "liquidity",
+    "permissioned",
     "validating",
     "validation",
     "validator",

@@ -1,20 +1,13 @@
 //! An objective, read.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
 use avalanche_ai_types::{Period, Problem, Result, Timestamp, text::printable};
 
 use crate::{
-    Amount, Call, Kind, Match, Phrase, Value, name, network, number,
-    reader::Reader,
-    stem::{among, is_slip},
-    time,
-    token::{Gap, Tokens},
+    Amount, Call, Kind, Match, Phrase, Value, name, network, number, reader::Reader, request, time,
+    token::Tokens,
 };
-
-/// Words that may come before the verb of an order.
-const COURTESIES: &str = "please pls kindly now just first also ok okay hey hi can could would will \
-    you i we want wanna need like to let lets go ahead help me";
 
 /// The names that mean something to this operator.
 #[derive(Clone, Debug, Default)]
@@ -73,29 +66,13 @@ impl Words {
     /// Whether one of `verbs` is given as an order: "please send…" and "…, then send…" are, and
     /// "did I send…", "don't send…" and "what if I send…" are not. A write should ask this.
     pub fn orders(&self, verbs: &[&str]) -> bool {
-        let mut may_order = true;
-        self.tokens.all.iter().enumerate().any(|(at, token)| {
-            may_order |= token.gap >= Gap::Clause || self.tokens.follows_colon(at);
-            let is_it = |verb: &&str| {
-                // "transfers" and "approved" are other forms, not slips.
-                let may_slip = token.doubtful && !token.lower.starts_with(verb);
-                token.lower == *verb || (may_slip && is_slip(&token.lower, verb))
-            };
-            let is_asked = among(self.tokens.before(at, 1), "i we")
-                && among(self.tokens.before(at, 2), "can could would will");
-            let is_order = may_order && !is_asked && verbs.iter().any(is_it);
-            may_order =
-                among(&token.lower, "and then") || (may_order && among(&token.lower, COURTESIES));
-            is_order
-        })
+        request::orders(&self.tokens, verbs)
     }
 
-    /// The position at which each clause starts: after a full stop, a comma, `and` or `then`.
-    pub fn clauses(&self) -> Vec<usize> {
-        let starts = |&at: &usize| {
-            self.tokens.gap(at) >= Gap::Clause || among(self.tokens.word(at), "and then also plus")
-        };
-        (0..self.tokens.len()).filter(starts).collect()
+    /// Each question or order in the text, as positions like those of a [`Match`]. A statement
+    /// that only gives background is in none.
+    pub fn requests(&self) -> Vec<Range<usize>> {
+        request::all(&self.tokens)
     }
 
     /// Every value, with the words around it.
@@ -165,14 +142,7 @@ impl Words {
 
     /// Numbers with a symbol. One without is among [`numbers`](Self::numbers).
     pub fn amounts(&self) -> Vec<Amount<'_>> {
-        let symbol = |amount: &Value| {
-            let at = number::asset_position(&self.tokens, amount.tokens.end);
-            let asset =
-                self.value_at(at, Kind::Symbol).or_else(|| self.value_at(at, Kind::Account));
-            // "$50 of AVAX" is not 50 AVAX.
-            let asset = asset.filter(|_| !self.tokens.has_sign(amount.tokens.start, '$'));
-            asset.map_or("USD", |asset| asset.text.as_str())
-        };
+        let symbol = |amount| self.asset_of(amount).map_or("USD", |asset| asset.text.as_str());
         self.of(Kind::Amount).map(|it| Amount { number: &it.text, symbol: symbol(it) }).collect()
     }
 
@@ -272,6 +242,15 @@ impl Words {
         let from = self.values.partition_point(|value| value.tokens.start < at);
         let mut here = self.values.get(from..)?.iter().take_while(|it| it.tokens.start == at);
         here.find(|value| value.kind == kind)
+    }
+
+    /// The symbol or token address of an amount. "$50 of AVAX" has none: it is not 50 AVAX.
+    pub(crate) fn asset_of(&self, amount: &Value) -> Option<&Value> {
+        if amount.kind != Kind::Amount || self.tokens.has_sign(amount.tokens.start, '$') {
+            return None;
+        }
+        let at = number::asset_position(&self.tokens, amount.tokens.end);
+        self.value_at(at, Kind::Symbol).or_else(|| self.value_at(at, Kind::Account))
     }
 
     fn texts(&self, kind: Kind) -> impl Iterator<Item = &str> {

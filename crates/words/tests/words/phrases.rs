@@ -17,6 +17,9 @@ fn a_phrase_is_found_in_any_inflection_or_spelling() {
         ("I can't sell it", "can't sell"),
         ("is my valdiator up", "validator"),
         ("list the validaters", "validator"),
+        ("check l1/my-genesis.json", "genesis"),
+        ("will I get liqudiated", "liquidation"),
+        ("5 AVAX for USDC", "<amount> for <symbol>"),
         ("swpa it", "swap"),
     ] {
         assert!(read(text).has(phrase), "{text} / {phrase}");
