@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use alloy_sol_types::decode_revert_reason;
 use avalanche_ai_types::{
     Bytes, Problem,
     text::{one_line, shorten},
@@ -10,7 +9,7 @@ use avalanche_ai_types::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Method;
+use crate::{Method, abi::Abis};
 
 /// The most characters of an endpoint's own words that an error repeats.
 const MAX_QUOTED: usize = 300;
@@ -240,6 +239,14 @@ pub(crate) fn clean(text: &str) -> String {
     one_line(&shorten(text.trim(), MAX_QUOTED))
 }
 
+pub(crate) fn reverted(reason: &str) -> Problem {
+    Problem::failed(
+        "reverted",
+        format!("the call reverted: {:?} (untrusted text)", clean(reason)),
+        "Check the contract's address, the function and its arguments.",
+    )
+}
+
 impl From<Problem> for ChainError {
     fn from(problem: Problem) -> Self {
         Self::Other(Box::new(problem))
@@ -249,15 +256,8 @@ impl From<Problem> for ChainError {
 impl From<ChainError> for Problem {
     fn from(error: ChainError) -> Self {
         match error {
-            ChainError::Reverted { data, message } => {
-                let reason = decode_revert_reason(&data).filter(|_| !data.is_empty());
-                let reason = clean(&reason.unwrap_or(message));
-                Self::failed(
-                    "reverted",
-                    format!("the call reverted: {reason:?} (untrusted text)"),
-                    "Check the contract's address, the function and its arguments.",
-                )
-            }
+            ChainError::Reverted { data, message } if data.is_empty() => reverted(&message),
+            ChainError::Reverted { data, .. } => Abis::standard().revert_problem(&data),
             ChainError::Pruned { endpoint } => Self::failed(
                 "state-pruned",
                 format!("{endpoint} no longer has the state of that block"),

@@ -3,6 +3,7 @@
 //! [`Networks`] resolves a name to a [`Network`]. One tool call reads it through an [`Evm`] or a
 //! [`Node`], which leave what they saw in a [`Trace`]. Only a [`Sender`] can change a chain.
 
+pub mod abi;
 mod error;
 mod evm;
 mod method;

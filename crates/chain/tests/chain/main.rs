@@ -7,6 +7,7 @@
     reason = "a test fails by panicking"
 )]
 
+mod abi;
 mod batching;
 mod faults;
 mod networks;
