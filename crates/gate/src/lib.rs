@@ -2,6 +2,7 @@
 //!
 //! lookup → domain mask → typed parse → policy → (prepare → simulate → approval) → run → record
 
+mod abis;
 mod arguments;
 mod catalog;
 mod context;

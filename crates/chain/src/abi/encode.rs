@@ -93,7 +93,7 @@ fn coerce(
     };
     let list = |length: Option<usize>| {
         let is_tuple = matches!(ty, DynSolType::Tuple(_) | DynSolType::CustomStruct { .. });
-let items = items(given, members, is_tuple);
+        let items = items(given, members, is_tuple);
         let items = items.filter(|it| length.is_none_or(|length| length == it.len()));
         items.ok_or_else(|| refuse("Give all its values in brackets, such as [1, 2]."))
     };

@@ -1,0 +1,61 @@
+//! The ABIs that a call can use.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use avalanche_ai_chain::abi::{Abis, parse_abi};
+use avalanche_ai_types::{Result, text::quoted};
+
+use crate::{Context, files::read_text};
+
+/// Room for an artifact with its syntax tree.
+const MAX_ABI_FILE_BYTES: u64 = 16 << 20;
+
+/// The most files and folders of a project's build output that are looked at.
+const MAX_ARTIFACT_ENTRIES: usize = 5000;
+
+impl Context {
+    /// The standard ABIs, then the project's artifacts, then `abi`: a file, or the ABI itself.
+    /// It reads files, so call it once.
+    pub fn abis(&self, abi: Option<&str>) -> Result<Abis> {
+        let mut abis = Abis::standard().clone();
+        let folder = self.artifacts().and_then(|it| self.files().inside(it.to_str()?).ok());
+        for file in folder.as_deref().map(artifact_files).unwrap_or_default() {
+            // Build folders hold other JSON too, which is no fault.
+            if let Ok(abi) = read_text(&file, "", MAX_ABI_FILE_BYTES).and_then(|it| parse_abi(&it))
+            {
+                abis.add(&abi);
+            }
+        }
+        match abi {
+            Some(text) if text.trim_start().starts_with(['[', '{']) => abis.add(&parse_abi(text)?),
+            Some(path) => {
+                let text = self.read_file(path, MAX_ABI_FILE_BYTES)?;
+                abis.add(&parse_abi(&text).map_err(|problem| problem.at(quoted(path)))?);
+            }
+            None => {}
+        }
+        Ok(abis)
+    }
+}
+
+/// The JSON files below `folder`, in a fixed order. Links are not followed.
+fn artifact_files(folder: &Path) -> Vec<PathBuf> {
+    let (mut folders, mut files, mut budget) =
+        (vec![folder.to_owned()], Vec::new(), MAX_ARTIFACT_ENTRIES);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(budget) {
+            budget -= 1;
+            let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
+            if kind.is_dir() && !path.ends_with("build-info") {
+                folders.push(path);
+            } else if kind.is_file() && path.extension().is_some_and(|it| it == "json") {
+                files.push(path);
+            }
+        }
+    }
+    files.sort_unstable();
+    files
+}
