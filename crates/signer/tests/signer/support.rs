@@ -1,0 +1,141 @@
+use avalanche_ai_policy::{ApprovalRequest, BoundNetwork};
+use avalanche_ai_signer::{AccountKey, ApproverSecret, Cost, Keyring, Passphrase, Signer, Terms};
+use avalanche_ai_signer_client::{
+    AccountFolder, Authorization, Folder, SignError, SignRequest, SignedTx, Slot,
+};
+use avalanche_ai_testkit::Anvil;
+use avalanche_ai_types::{
+    Address, ApprovalId, Capability, Digest, Effects, Environment, Period, Problem, Risk, TaskId,
+    Timestamp, U256, UnsignedTx, Wei,
+};
+use tempfile::TempDir;
+
+pub(crate) const ACME: Address = Address::repeat_byte(0x22);
+pub(crate) const CHAIN: u64 = 43_112;
+
+pub(crate) fn phrase(text: &str) -> Passphrase {
+    Passphrase::new(text.into()).unwrap()
+}
+
+pub(crate) fn terms() -> Terms {
+    Terms { chain_ids: [CHAIN].into(), ..Terms::default() }
+}
+
+/// A signer's folder with one account, anvil's first, under the passphrase `own`.
+pub(crate) struct Desk {
+    pub folder: Folder,
+    pub keyring: Keyring,
+    pub account: Address,
+    pub operator: ApproverSecret,
+    _home: TempDir,
+}
+
+impl Desk {
+    pub(crate) fn new() -> Self {
+        let home = TempDir::new().unwrap();
+        let folder = Folder::new(home.path().join("signer"));
+        let keyring = Keyring::new(folder.clone(), Cost::LOWEST);
+        let key = AccountKey::from_hex(&Anvil::KEYS[0].to_string()).unwrap();
+        let account = keyring.add(&key, &phrase("own"), &terms()).unwrap().address;
+        let operator = keyring.own_approver(&phrase("own")).unwrap();
+        Self { folder, keyring, account, operator, _home: home }
+    }
+
+    pub(crate) fn files(&self) -> AccountFolder {
+        self.folder.account(self.account)
+    }
+
+    pub(crate) fn open(&self) -> Result<Signer, Problem> {
+        Signer::open(&self.folder, self.account, &phrase("own"))
+    }
+
+    /// Asks a signer that is opened for this request alone, as a new process would be.
+    pub(crate) fn sign(&self, ask: &SignRequest) -> Result<Vec<SignedTx>, SignError> {
+        self.open()?.sign(ask, Timestamp::now())
+    }
+
+    /// A request to pay `ACME` each of `amounts`, in wei.
+    pub(crate) fn request(&self, amounts: &[u64]) -> ApprovalRequest {
+        let payment = |amount: &u64| UnsignedTx {
+            chain_id: CHAIN,
+            from: self.account,
+            to: Some(ACME),
+            value: Wei(U256::from(*amount)),
+            data: [].into(),
+            gas_limit: 21_000,
+            max_fee_per_gas: 100_000_000_000,
+            max_priority_fee_per_gas: 1,
+            nonce: None,
+        };
+        let created = Timestamp::now().max(self.folder.enrolment(self.account).unwrap().since);
+        ApprovalRequest {
+            id: ApprovalId::random().unwrap(),
+            task: TaskId::random().unwrap(),
+            created,
+            expires: created.plus(Period::from_days(1)),
+            permissions: [Capability::TxSign, Capability::ChainWrite].into(),
+            risk: Risk::Critical,
+            actor: "agent".into(),
+            reason: "Pay Acme".into(),
+            tool: "transfer".into(),
+            domain: None,
+            arguments: serde_json::json!({}),
+            policy: Digest::default(),
+            quorums: Vec::new(),
+            network: Some(BoundNetwork {
+                name: "local".into(),
+                chain_id: CHAIN,
+                environment: Environment::Local,
+                generation: None,
+            }),
+            transactions: amounts.iter().map(payment).collect(),
+            effects: Effects::default(),
+            inconclusive: false,
+            assets: Vec::new(),
+            beneficiaries: Vec::new(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            preview: None,
+        }
+    }
+
+    /// `request`, approved by the operator, with its transactions at nonces from 0.
+    pub(crate) fn approved(&self, request: ApprovalRequest) -> SignRequest {
+        SignRequest {
+            account: self.account,
+            authorization: Authorization::Fresh(vec![self.operator.approve(&request).unwrap()]),
+            slots: (0..request.transactions.len()).map(|it| slot(it, it as u64)).collect(),
+            request,
+        }
+    }
+
+    pub(crate) fn payment(&self) -> SignRequest {
+        self.approved(self.request(&[5]))
+    }
+}
+
+pub(crate) fn slot(index: usize, nonce: u64) -> Slot {
+    Slot { index, nonce }
+}
+
+pub(crate) fn at(ask: &SignRequest, slots: &[(usize, u64)]) -> SignRequest {
+    SignRequest { slots: slots.iter().map(|it| slot(it.0, it.1)).collect(), ..ask.clone() }
+}
+
+/// The error's code, or `ok`.
+pub(crate) fn code<T>(result: Result<T, impl Into<Problem>>) -> String {
+    result.map_or_else(|error| error.into().code.into_owned(), |_| "ok".into())
+}
+
+/// Runs `work` on 20 threads that start together.
+pub(crate) fn race<T: Send>(work: impl Fn(u64) -> T + Sync) -> Vec<T> {
+    let start = std::sync::Barrier::new(20);
+    let run = |number| {
+        start.wait();
+        work(number)
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..20).map(|number| scope.spawn(move || run(number))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
