@@ -1,3 +1,42 @@
-//! An agent for Avalanche: plain-words objectives, gated tools, receipts that a stranger can check.
+//! The `avalanche-ai` command: arguments in, rendering out.
 
-fn main() {}
+mod app;
+mod arguments;
+mod commands;
+mod exit;
+mod render;
+
+use std::process::ExitCode;
+
+use avalanche_ai_types::Problem;
+use clap::{Parser, error::ErrorKind};
+
+use crate::{app::App, arguments::Cli, exit::Exit, render::Console};
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return bad_usage(&error).into(),
+    };
+    let app = App::new(&cli.global);
+    // One thread starts faster, and a command mostly waits.
+    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = executor.map_err(Problem::internal).and_then(|executor| {
+        let outcome = executor.block_on(cli.command.run(&app));
+        // Dropping it would wait for a read of standard input that may never return.
+        executor.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|problem| app.console.fail(&problem)).into()
+}
+
+fn bad_usage(error: &clap::Error) -> Exit {
+    let wants_json = std::env::args_os().any(|argument| argument == "--json");
+    if !wants_json || matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+        error.exit();
+    }
+    let text = error.to_string();
+    let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    Console::new(true, false).fail(&Problem::input("usage", message, "See `avalanche-ai --help`."))
+}

@@ -1,4 +1,60 @@
-//! An agent runtime for Avalanche: gated tool calls that end in a receipt.
+//! An agent runtime for Avalanche. An objective in plain words becomes tool calls through a
+//! default-deny gate, and ends in a receipt.
+//!
+//! ```
+//! use avalanche_ai_runtime::{Options, Runtime, Setup, Status};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let home = folder.path();
+//! let runtime = Runtime::open(Setup::default().home(home)).await?;
+//! let arguments = serde_json::json!({"expression": "0.1 + 0.2"});
+//! let task = runtime.call("calculate", arguments, Options::default()).await?;
+//!
+//! assert_eq!(task.status, Status::Completed);
+//! assert_eq!(task.facts[0].value, "0.3");
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! [`Runtime::run`] takes an objective, and [`Runtime::call`] one tool. Both return a [`Task`],
+//! also when it was denied or failed. They return an error only when no task could be recorded.
+//!
+//! What is documented here keeps working in later releases. Hidden items and the other
+//! `avalanche-ai-*` crates serve the command line and the server, and can change.
 
-pub mod domains;
+mod agent;
+mod options;
+mod orchestrator;
 mod router;
+mod runtime;
+mod task;
+mod verify;
+
+#[doc(hidden)]
+pub mod config;
+#[doc(hidden)]
+pub mod context;
+#[doc(hidden)]
+pub mod conversation;
+#[doc(hidden)]
+pub mod doctor;
+#[doc(hidden)]
+pub mod domains;
+#[doc(hidden)]
+pub mod home;
+#[doc(hidden)]
+pub mod listings;
+#[doc(hidden)]
+pub mod memory;
+#[doc(hidden)]
+pub mod tasks;
+
+pub use avalanche_ai_evidence::record::{Check, PlanStep, Receipt, Status, Usage, Verification};
+pub use avalanche_ai_gate::{Event, Stage};
+pub use avalanche_ai_types::{Fact, Problem, ProblemKind, TaskId, Timestamp, Verdict};
+pub use options::{Options, Setup};
+pub use runtime::Runtime;
+pub use task::{Task, TaskCall};
+pub use tokio_util::sync::CancellationToken;

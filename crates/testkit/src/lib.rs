@@ -17,9 +17,11 @@ mod background;
 mod files;
 mod proxy;
 mod token;
+mod world;
 
 pub use anvil::{Anvil, Mined, cast};
 pub use artifact::Artifact;
 pub use files::{foundry, npm, root, shared};
 pub use proxy::{Fault, Proxy, rpc_error};
 pub use token::{Quirk, Token};
+pub use world::{Ran, World, binary};

@@ -1,0 +1,51 @@
+//! One file for each command.
+
+pub(crate) mod call;
+pub(crate) mod chat;
+pub(crate) mod completions;
+pub(crate) mod contacts;
+pub(crate) mod context;
+pub(crate) mod doctor;
+pub(crate) mod domains;
+pub(crate) mod memory;
+pub(crate) mod networks;
+pub(crate) mod policy;
+pub(crate) mod receipts;
+pub(crate) mod route;
+pub(crate) mod run;
+pub(crate) mod tasks;
+pub(crate) mod tools;
+
+use avalanche_ai_runtime::Options;
+use clap::{Args, Subcommand};
+
+/// The flags of every command that starts a task.
+#[derive(Args)]
+struct TaskFlags {
+    /// A network's name or chain id [default: the objective's, or default_network]
+    #[arg(long, short)]
+    network: Option<String>,
+    /// Keep to one domain's tools
+    #[arg(long, short)]
+    domain: Option<String>,
+    /// Ask for this verifier's verdict even where it would not apply
+    #[arg(long, value_name = "KIND")]
+    verify: Vec<String>,
+}
+
+impl TaskFlags {
+    fn options(&self) -> Options {
+        let options = self.network.iter().fold(Options::default(), Options::network);
+        let options = self.domain.iter().fold(options, Options::domain);
+        self.verify.iter().fold(options, Options::verify)
+    }
+}
+
+/// The subcommands of a listing.
+#[derive(Subcommand)]
+enum Listing {
+    /// List them all [default]
+    List,
+    /// Show one in full
+    Show { name: String },
+}

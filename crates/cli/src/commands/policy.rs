@@ -1,0 +1,88 @@
+use avalanche_ai_runtime::listings::Question;
+use avalanche_ai_types::{Result, Risk};
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use crate::{
+    app::App,
+    exit::Exit,
+    render::{Cell, style},
+};
+
+/// Show the rules, or ask what they would decide
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  avalanche-ai policy check --capability tx:sign --network mainnet
+  avalanche-ai policy check --tool transfer --actor mcp:cursor")]
+pub(crate) struct Policy {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the rules in force [default]
+    #[command(alias = "list")]
+    Show,
+    /// Give the verdict on a request, and the rules behind it. Exits 0 whatever the verdict
+    Check(Check),
+}
+
+#[derive(Args)]
+struct Check {
+    /// A capability, such as chain:read. Give as many as the request needs
+    #[arg(long = "capability", short, value_name = "C", num_args = 1.., value_delimiter = ',')]
+    #[arg(required_unless_present = "tool")]
+    capabilities: Vec<String>,
+    /// The declared risk: low, medium, high or critical [default: that of the capabilities]
+    #[arg(long, value_name = "R")]
+    risk: Option<Risk>,
+    /// A network's name or chain id
+    #[arg(long, short)]
+    network: Option<String>,
+    /// A tool, whose capabilities are added
+    #[arg(long)]
+    tool: Option<String>,
+    /// The domain that makes the request
+    #[arg(long, short)]
+    domain: Option<String>,
+    /// Who makes it [default: operator]
+    #[arg(long)]
+    actor: Option<String>,
+}
+
+impl Policy {
+    pub(crate) async fn run(self, app: &App) -> Result<Exit> {
+        let runtime = app.runtime().await?;
+        let Some(Action::Check(check)) = self.action else {
+            let policy = runtime.gate().policy();
+            let rules: Vec<_> = policy.rules().collect();
+            return app.console.print(
+                &json!({"digest": policy.digest(), "rules": rules}),
+                |page| {
+                    let rows = rules.iter().map(|it| {
+                        [
+                            it.id.into(),
+                            Cell::new(style::of_verdict(it.verdict), it.verdict),
+                            it.why.into(),
+                        ]
+                    });
+                    page.table(["rule", "verdict", "why"], rows, "None.");
+                },
+            );
+        };
+        let Check { capabilities, risk, network, tool, domain, actor } = check;
+        let question = Question { capabilities, risk, network, tool, domain, actor };
+        let ruling = runtime.ask_policy(&question).await?;
+        app.console.print(&ruling, |page| {
+            page.text(
+                style::of_verdict(ruling.verdict),
+                format!("{} on {}", ruling.verdict, ruling.network),
+            );
+            page.rows(
+                ruling.rules.iter().zip(&ruling.reasons).map(|(id, why)| [id.into(), why.into()]),
+            );
+        })
+    }
+}

@@ -1,0 +1,12 @@
+//! Output for people. The result goes to standard output, and all else to standard error.
+
+mod console;
+mod page;
+mod progress;
+pub(crate) mod style;
+mod task;
+
+pub(crate) use console::Console;
+pub(crate) use page::{Cell, Page, joined};
+pub(crate) use progress::Progress;
+pub(crate) use task::{receipt, task, task_rows, verifications};

@@ -1,0 +1,199 @@
+//! The I/O of the agent loop: replies from the model or the planner, and calls through the gate.
+
+use std::sync::Arc;
+
+use avalanche_ai_evidence::record::{Decision, ModelTurn, Status, ToolResult, Usage};
+use avalanche_ai_gate::{Call, Event, Outcome, Scope, Stage, ToolInfo, view};
+use avalanche_ai_model::{
+    AssistantMessage, CallResult, Model, ModelError, Progress, Prompt, Reply, ToolCall, ToolSpec,
+};
+use avalanche_ai_types::{Problem, Result};
+
+use super::{Run, planner, prompt, run::Next};
+use crate::{
+    Runtime,
+    memory::{Memory, Origin, Tier},
+    orchestrator::{Job, Stop, Work},
+};
+
+/// A cautious guess that holds for hex and JSON, which take more tokens than prose.
+const CHARS_PER_TOKEN: u64 = 3;
+
+/// What chooses the calls and words the answer.
+pub(crate) enum Driver {
+    Model(Arc<dyn Model>),
+    Planner,
+}
+
+impl Driver {
+    pub(crate) fn of(runtime: &Runtime) -> Result<Self> {
+        Ok(runtime.model()?.map_or(Self::Planner, Self::Model))
+    }
+
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Model(model) => model.name(),
+            Self::Planner => "built-in planner".to_owned(),
+        }
+    }
+
+    /// How much of a conversation is worth sending: a third of the window, up to 20,000 tokens.
+    pub(crate) fn history_chars(&self) -> usize {
+        let Self::Model(model) = self else { return 0 };
+        let tokens = (model.context_window() / 3).min(20_000);
+        usize::try_from(tokens * CHARS_PER_TOKEN).unwrap_or(usize::MAX)
+    }
+}
+
+impl Job {
+    /// Runs the loop until it stops.
+    pub(crate) async fn drive(&self, mut run: Run, driver: &Driver) -> Result<Stop> {
+        loop {
+            match run.next(&self.runtime.config().limits)? {
+                Next::Open(domain) => {
+                    let detail = format!("{domain}, with {}", driver.name());
+                    self.scope.observer.stage(Stage::ToolExecution, detail);
+                    run.open(&self.step_briefing(&domain, &run).await?);
+                }
+                Next::Ask(domain) => match driver {
+                    Driver::Model(model) => self.ask(model.as_ref(), &domain, &mut run).await?,
+                    Driver::Planner => self.plan(&domain, &mut run)?,
+                },
+                Next::Call(domain, calls) => self.call(&domain, calls, &mut run).await?,
+                Next::Close(answer) => self.close(answer, driver, &mut run)?,
+                Next::Finish => {
+                    let (answer, failure) = run.finish();
+                    return Ok(Stop::Done { answer, failure });
+                }
+            }
+        }
+    }
+
+    async fn ask(&self, model: &dyn Model, domain: &str, run: &mut Run) -> Result<()> {
+        let system = prompt::system(self.runtime.domains().get(domain)?);
+        let tools: Vec<ToolSpec> = self.offered(domain)?.into_iter().map(prompt::spec).collect();
+        let room = model.context_window().saturating_mul(CHARS_PER_TOKEN) / 5 * 4;
+        let fixed = system.len() + tools.iter().map(prompt::size).sum::<usize>();
+        while (fixed + json_size(&run.messages())) as u64 > room && run.compact() {}
+        // Nothing is sent to a model that the ledger does not already hold.
+        self.save(Work::Agent(Box::new(run.clone())), Status::Running).await?;
+
+        let relay = |progress: Progress| self.scope.observer.tell(event(progress));
+        let Reply { message, usage } = loop {
+            let messages = run.messages();
+            match model
+                .reply(Prompt { system: &system, tools: &tools, messages: &messages }, &relay)
+                .await
+            {
+                Ok(reply) => break reply,
+                Err(ModelError::Overflow) if run.compact() => {}
+                Err(error) => return Err(error.into()),
+            }
+        };
+        let mut counted = Usage::default();
+        // A server's count is outside input, and the ledger takes no integer above 2^53.
+        let [input, cached, output] =
+            [usage.input, usage.cached, usage.output].map(|it| it.min(1 << 40));
+        (counted.input_tokens, counted.cached_tokens, counted.output_tokens) =
+            (input, cached, output);
+        self.scope.journal.note(&ModelTurn { usage: counted, calls: message.calls.len() })?;
+        run.replied(message, input + output);
+        Ok(())
+    }
+
+    fn plan(&self, domain: &str, run: &mut Run) -> Result<()> {
+        let mut reply = AssistantMessage::default();
+        if run.has_replied() {
+            reply.text = planner::summarize(&self.step_results(run)?);
+        } else {
+            let words = self.runtime.words(&self.intent.objective, &self.scope.workspace.directory);
+            let made = self.scope.journal.records::<Decision>()?;
+            match planner::choose(&words, domain, &self.offered(domain)?) {
+                Ok(calls) => reply.calls = planner::not_yet_made(calls, &made),
+                // Another step may serve the objective, so only the last one's lack is fatal.
+                Err(lack) if run.has_answer() || !run.later_domains().is_empty() => {
+                    reply.text = lack.remark();
+                }
+                Err(lack) => return Err(lack.into()),
+            }
+        }
+        run.replied(reply, 0);
+        Ok(())
+    }
+
+    /// Runs the leading reads together, or else the first call alone.
+    async fn call(&self, domain: &str, asked: Vec<ToolCall>, run: &mut Run) -> Result<()> {
+        let gate = self.runtime.gate();
+        let scope =
+            Scope { mask: Some(self.runtime.domains().get(domain)?.mask()), ..self.scope.clone() };
+        let mut calls = Vec::new();
+        for ToolCall { id, name, arguments } in asked {
+            match arguments.map(|arguments| Call { tool: name, arguments }) {
+                Err(cause) if calls.is_empty() => {
+                    let content = format!("error: the arguments are not valid JSON: {cause}");
+                    run.called(CallResult { id, content, is_error: true }, None);
+                }
+                Ok(call) if gate.is_read(&call) => calls.push((id, call)),
+                Ok(call) if calls.is_empty() => {
+                    calls.push((id, call));
+                    break;
+                }
+                _ => break,
+            }
+        }
+        let (ids, calls): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
+        for (id, outcome) in ids.into_iter().zip(gate.call_all(&scope, calls).await?) {
+            let Outcome::Ended(result) = outcome;
+            let content = view(&result, 0, gate.view_limit());
+            run.called(
+                CallResult { id, content, is_error: result.error.is_some() },
+                Some(result.call),
+            );
+        }
+        Ok(())
+    }
+
+    fn close(&self, answer: String, driver: &Driver, run: &mut Run) -> Result<()> {
+        let results = self.step_results(run)?;
+        let mut errors = results.iter().filter_map(|result| result.error.clone());
+        // A model can work around a failed call. The planner cannot.
+        let recovered =
+            matches!(driver, Driver::Model(_)) && results.iter().any(|it| it.error.is_none());
+        let failure: Option<Problem> = errors.next_back().filter(|_| !recovered);
+        if !run.later_domains().is_empty() && !answer.is_empty() {
+            let task = Some(self.scope.journal.task());
+            let note = Memory::noted(Tier::Working, &answer, Origin::Model, task);
+            self.scope.journal.write(note.write()?);
+        }
+        run.close(answer, failure);
+        Ok(())
+    }
+
+    fn offered(&self, domain: &str) -> Result<Vec<&ToolInfo>> {
+        let mask = self.runtime.domains().get(domain)?.mask();
+        let tools = self.runtime.gate().catalog().tools();
+        Ok(tools
+            .filter(|tool| mask.admits(tool) && (tool.is_read_only() || !self.scope.read_only))
+            .collect())
+    }
+
+    fn step_results(&self, run: &Run) -> Result<Vec<ToolResult>> {
+        let mut results = self.scope.journal.records::<ToolResult>()?;
+        results.retain(|result| run.step_calls().contains(&result.call));
+        results.sort_by_key(|result| result.call);
+        Ok(results)
+    }
+}
+
+fn event(progress: Progress) -> Event {
+    match progress {
+        Progress::Text(text) => Event::Text { text: text.to_owned() },
+        Progress::Retrying { delay, cause } => {
+            Event::Notice { message: format!("{cause}; trying again in {:.1?}", delay) }
+        }
+    }
+}
+
+fn json_size(value: &impl serde::Serialize) -> usize {
+    serde_json::to_string(value).map_or(0, |text| text.len())
+}

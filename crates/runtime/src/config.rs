@@ -1,0 +1,75 @@
+//! `config.toml`.
+
+use std::{collections::BTreeMap, num::NonZeroUsize};
+
+use avalanche_ai_chain::NetworkConfig;
+use avalanche_ai_model::ModelConfig;
+use avalanche_ai_types::{Period, Problem, Result};
+use serde::Deserialize;
+
+use crate::home::{Home, read_settings};
+
+/// A profile's settings.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The network of a task that names none.
+    pub default_network: Option<String>,
+    /// The model.
+    pub model: Option<ModelConfig>,
+    /// Changes to the built-in networks, and added L1s.
+    pub networks: BTreeMap<String, NetworkConfig>,
+    /// A task's budgets.
+    pub limits: Limits,
+}
+
+/// A task's budgets.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Domains in a plan.
+    pub max_steps: NonZeroUsize,
+    /// Replies of the model in one step.
+    pub max_turns: u32,
+    /// Tokens sent and received in one task.
+    pub max_tokens: u64,
+    /// How long one process works on a task. Waiting for an approval does not count.
+    pub max_time: Period,
+    /// Characters of one result that the model sees at a time.
+    pub result_chars: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_steps: NonZeroUsize::MIN.saturating_add(2),
+            max_turns: 12,
+            max_tokens: 400_000,
+            max_time: Period::from_seconds(600),
+            result_chars: 4000,
+        }
+    }
+}
+
+impl Config {
+    /// Reads the profile's file. With none, every setting has its default.
+    pub fn load(home: &Home) -> Result<Self> {
+        let text = read_settings(&home.config())?.unwrap_or_default();
+        Self::parse(&text).map_err(|problem| problem.at(home.config().display()))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let refuse = |message| {
+            Problem::input("bad-config", message, "Correct it. docs/settings.md lists every key.")
+        };
+        // The parser's own rendering quotes the line, which may hold a URL with a key in it.
+        let config: Self = toml::from_str(text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            refuse(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
+        })?;
+        if config.limits.result_chars < 200 {
+            return Err(refuse("limits.result_chars must be 200 or more".to_owned()));
+        }
+        Ok(config)
+    }
+}

@@ -1,0 +1,9 @@
+//! Context: settings and names in six layers, each overriding the one before.
+
+mod layers;
+mod names;
+mod repository;
+mod stored;
+
+pub use layers::{Layer, Layers, Resolved, Setting};
+pub use names::Contact;

@@ -1,0 +1,131 @@
+//! From context to the names that tools resolve: "my wallet", contacts and deployments.
+
+use avalanche_ai_gate::{
+    Account, Directory, Files, Location, MY_WALLET, Name, NameSource, Workspace,
+};
+use avalanche_ai_simulate::sandbox;
+use avalanche_ai_types::{Problem, Result, SANDBOX_CHAIN_ID, text::quoted};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Layer, Layers, Resolved, repository};
+use crate::Runtime;
+
+const ACCOUNT: &str = "account";
+const CONTACT: &str = "contacts.";
+
+/// An entry of the address book.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Contact {
+    /// The name.
+    pub name: String,
+    /// Its address, or its addresses on the EVM side and on the P- and X-Chains.
+    pub address: String,
+}
+
+impl Contact {
+    /// The context key under which the address book keeps a name.
+    pub fn key(name: &str) -> String {
+        format!("{CONTACT}{}", name.trim())
+    }
+}
+
+impl Resolved {
+    /// The name that the setting gives to an address, if it is a contact or a deployment.
+    pub(crate) fn name(&self) -> Option<&str> {
+        let key = &self.winner.key;
+        key.strip_prefix(CONTACT).or_else(|| Some(repository::deployment(key)?.1))
+    }
+}
+
+impl Layers {
+    /// The address book.
+    pub fn contacts(&self) -> Vec<Contact> {
+        let contacts = self.resolved().into_iter().filter_map(|Resolved { winner, .. }| {
+            Some(Contact {
+                name: winner.key.strip_prefix(CONTACT)?.to_owned(),
+                address: winner.value,
+            })
+        });
+        contacts.collect()
+    }
+
+    fn names(&self) -> Vec<Name> {
+        let mut names = Vec::new();
+        for Resolved { winner, .. } in self.resolved() {
+            let (name, chain_id, source) = match (winner.key.as_str(), winner.layer) {
+                (key, Layer::Repository) => match repository::deployment(key) {
+                    Some((chain_id, name)) => (name, Some(chain_id), NameSource::Repository),
+                    None => continue,
+                },
+                (ACCOUNT, _) => (MY_WALLET, None, NameSource::OwnAccount),
+                (key, _) => match key.strip_prefix(CONTACT) {
+                    Some(name) => (name, None, NameSource::AddressBook),
+                    None => continue,
+                },
+            };
+            let locations = winner.value.split_whitespace().filter_map(|it| it.parse().ok());
+            names.extend(locations.map(|location| Name {
+                name: name.to_owned(),
+                location,
+                chain_id,
+                source,
+            }));
+        }
+        names
+    }
+}
+
+impl Runtime {
+    /// What the gate needs of a task's context.
+    pub(crate) async fn workspace(&self, layers: &Layers) -> Result<Workspace> {
+        let mut names = layers.names();
+        names.push(Name {
+            name: MY_WALLET.to_owned(),
+            location: Location::Evm(sandbox::ACCOUNT),
+            chain_id: Some(SANDBOX_CHAIN_ID),
+            source: NameSource::OwnAccount,
+        });
+        names.extend(self.labels().await?);
+        // What the operator wrote down comes before what a file in the project says.
+        names.sort_by_key(|name| name.source == NameSource::Repository);
+        Ok(Workspace {
+            directory: Directory(names),
+            files: Files::new(layers.project.clone(), self.home().protected()),
+            artifacts: layers.get(repository::ARTIFACTS).map(|folder| layers.project.join(folder)),
+        })
+    }
+
+    /// Refuses text that holds a seed phrase or a private key.
+    pub(crate) fn screen(&self, text: &str, layers: &Layers) -> Result<()> {
+        avalanche_ai_words::screen(text, &Directory(layers.names()).addresses())
+    }
+}
+
+/// Checks the value of a key that names addresses, and gives it in its standard spelling.
+pub(super) fn normalize(key: &str, value: &str) -> Result<String> {
+    match key.strip_prefix(CONTACT).map(|name| (name, name.parse())) {
+        Some((_, Ok(Account::Named(name)))) if !name.eq_ignore_ascii_case(MY_WALLET) => {}
+        Some((name, _)) => {
+            let message = format!("{} cannot be a contact's name", quoted(name));
+            return Err(Problem::input(
+                "bad-name",
+                message,
+                "Give the name first, then the address.",
+            ));
+        }
+        None if key == ACCOUNT => {}
+        None => return Ok(value.to_owned()),
+    }
+    let words = value.split([' ', ',']).filter(|word| !word.is_empty());
+    match words.map(str::parse).collect::<Result<Vec<Location>>>()?.as_slice() {
+        [one] => Ok(one.to_string()),
+        [evm @ Location::Evm(_), avax @ Location::Avax(_)]
+        | [avax @ Location::Avax(_), evm @ Location::Evm(_)] => Ok(format!("{evm} {avax}")),
+        _ => Err(Problem::input(
+            "bad-address",
+            format!("{} is not one address", quoted(value)),
+            "Give a 0x address, a P- or X-Chain address, or one of each.",
+        )),
+    }
+}

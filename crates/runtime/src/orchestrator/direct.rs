@@ -1,0 +1,63 @@
+//! A task that is one call, with no model.
+
+use avalanche_ai_evidence::record::{Plan, PlanStep, ToolResult};
+use avalanche_ai_gate::{Call, Stage};
+use avalanche_ai_types::{Capability, Result, text::shorten};
+use serde_json::{Map, Value};
+
+use super::{Job, ending::Stop, job::Start};
+use crate::{Options, Runtime, Task, agent, domains::Domain};
+
+impl Runtime {
+    /// Takes one tool through the gate. `arguments` is a JSON object.
+    pub async fn call(&self, tool: &str, arguments: Value, options: Options) -> Result<Task> {
+        let written = write_out(tool, &arguments);
+        let named = arguments.get("network").filter(|it| !it.is_null()).map(plain);
+        let layers = self.layers(named.as_deref().or(options.network.as_deref())).await?;
+        self.screen(&written, &layers)?;
+        let domain = options.domain.as_deref().map(|id| self.domains().get(id)).transpose()?;
+        let start = Start {
+            action: "call",
+            objective: shorten(&written, 2000).into_owned(),
+            words: written,
+            layers: &layers,
+            capabilities: vec![Capability::ChainRead],
+            constraints: Map::new(),
+        };
+        let mut job = Job::begin(self, start, options).await?;
+        job.scope.mask = domain.map(Domain::mask);
+        let call = Call { tool: tool.to_owned(), arguments };
+        // A read is stored once, whole, so no other process can ever find it unfinished.
+        if !self.gate().is_read(&call) {
+            job.hold().await?;
+        }
+        let stop = job.bounded(job.make_call(call)).await;
+        job.end(stop).await
+    }
+}
+
+impl Job {
+    async fn make_call(&self, call: Call) -> Result<Stop> {
+        self.check_policy()?;
+        let steps = self.scope.mask.iter().map(|mask| PlanStep::new(&mask.domain, 0, Vec::new()));
+        self.scope
+            .journal
+            .note(&Plan { steps: steps.collect(), driver: "direct call".to_owned() })?;
+        self.scope.observer.stage(Stage::ToolExecution, "direct call");
+        // The task's last commit makes the outcome durable, and nothing is returned before it.
+        let _unflushed = self.runtime.gate().call(&self.scope, call).await?;
+        let results = self.scope.journal.records::<ToolResult>()?;
+        let failure = results.iter().find_map(|result| result.error.clone());
+        Ok(Stop::Done { answer: agent::summarize(&results), failure })
+    }
+}
+
+/// The call as it would be typed.
+fn write_out(tool: &str, arguments: &Value) -> String {
+    let pairs = arguments.as_object().into_iter().flatten();
+    pairs.fold(tool.to_owned(), |text, (name, value)| format!("{text} {name}={}", plain(value)))
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}

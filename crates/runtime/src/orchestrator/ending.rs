@@ -1,0 +1,123 @@
+//! Verification and the receipt.
+
+use std::time::Duration;
+
+use avalanche_ai_evidence::record::{
+    Answer, Check, Decision, Plan, PolicyCheck, Receipt, Status, ToolResult, Verification,
+};
+use avalanche_ai_gate::Stage;
+use avalanche_ai_store::Write;
+use avalanche_ai_types::{Problem, ProblemKind, Result, Verdict};
+
+use super::{Job, job::STATES};
+use crate::{Task, verify};
+
+/// How the work on a task stopped.
+pub(crate) enum Stop {
+    /// There is nothing more to do.
+    Done {
+        /// What the caller is told. It may explain a `failure`.
+        answer: String,
+        /// Why the objective was not met.
+        failure: Option<Problem>,
+    },
+    /// The caller gave up.
+    Cancelled,
+}
+
+impl From<Problem> for Stop {
+    fn from(problem: Problem) -> Self {
+        Self::Done { answer: String::new(), failure: Some(problem) }
+    }
+}
+
+impl Job {
+    /// Does `work` within the time budget, unless the caller cancels first.
+    pub(super) async fn bounded(&self, work: impl Future<Output = Result<Stop>>) -> Stop {
+        let limit = self.runtime.config().limits.max_time;
+        tokio::select! {
+            biased;
+            () = self.cancel.cancelled() => Stop::Cancelled,
+            stop = work => stop.unwrap_or_else(Stop::from),
+            () = tokio::time::sleep(Duration::from(limit)) => Stop::from(Problem::failed(
+                "time-budget",
+                format!("the task used up its {limit}"),
+                "Narrow the objective, or raise limits.max_time in config.toml.",
+            )),
+        }
+    }
+
+    /// Verifies the task, writes its receipt, and returns it once that is durable.
+    pub(super) async fn end(self, stop: Stop) -> Result<Task> {
+        let journal = &self.scope.journal;
+        let results = journal.records::<ToolResult>()?;
+        let (answer, failure, cancelled) = match stop {
+            Stop::Done { answer, failure } => (naming_networks(answer, &results), failure, false),
+            Stop::Cancelled => (String::new(), None, true),
+        };
+        if !answer.is_empty() {
+            journal.note(&Answer { text: answer.clone() })?;
+        }
+        let verifications = verify::all(&verify::Subject { job: &self, results: &results }).await;
+        for verification in &verifications {
+            let Verification { kind, verdict, .. } = verification;
+            self.scope.observer.stage(Stage::Verification, format!("{kind}: {}", verdict.name()));
+            journal.note(verification)?;
+        }
+
+        let denial = results.into_iter().filter_map(|result| result.error).find(is_denial);
+        let (status, error) = match denial.or_else(|| refuted(&verifications)).or(failure) {
+            _ if cancelled => (Status::Cancelled, None),
+            Some(problem) if is_denial(&problem) => (Status::Denied, Some(problem)),
+            Some(problem) => (Status::Failed, Some(problem)),
+            None => (Status::Completed, None),
+        };
+        let mut receipt = Receipt::new(journal.task(), status, self.driver()?, self.strictest()?);
+        receipt.verifiers = verifications.into_iter().map(|it| (it.kind, it.verdict)).collect();
+        receipt.error = error;
+        journal.note(&receipt)?;
+        journal.write(self.row(status).write()?);
+        if self.lock.is_some() {
+            journal.write(Write::delete(STATES, journal.task().to_string()));
+            self.leave_traces(status, &answer).await?;
+        }
+        journal.flush().await?;
+        self.scope.observer.stage(Stage::Receipt, status.name());
+        Task::of(journal.task(), &journal.entries())
+    }
+
+    fn driver(&self) -> Result<String> {
+        let plan = self.scope.journal.records::<Plan>()?.pop();
+        Ok(plan.map_or_else(|| "none".to_owned(), |plan| plan.driver))
+    }
+
+    fn strictest(&self) -> Result<Verdict> {
+        let start = self.scope.journal.records::<PolicyCheck>()?.into_iter().map(|it| it.verdict);
+        let calls = self.scope.journal.records::<Decision>()?.into_iter().map(|it| it.verdict);
+        Ok(start.chain(calls).max().unwrap_or(Verdict::Deny))
+    }
+}
+
+fn is_denial(problem: &Problem) -> bool {
+    problem.kind == ProblemKind::Denied
+}
+
+fn refuted(verifications: &[Verification]) -> Option<Problem> {
+    let failed = verifications.iter().find(|it| it.verdict == Check::Failed)?;
+    let message = format!("the {} verifier failed: {}", failed.kind, failed.detail);
+    Some(Problem::unverified("verification-failed", message, verify::remedy(&failed.kind)))
+}
+
+/// Adds each network that the answer draws on and does not name.
+fn naming_networks(answer: String, results: &[ToolResult]) -> String {
+    let facts = results.iter().flat_map(|result| &result.facts);
+    let read: std::collections::BTreeSet<_> =
+        facts.filter_map(|it| it.network.as_deref()).collect();
+    let lower = answer.to_lowercase();
+    let unnamed: Vec<_> =
+        read.into_iter().filter(|it| !lower.contains(&it.to_lowercase())).collect();
+    if answer.is_empty() || unnamed.is_empty() {
+        return answer;
+    }
+    format!("{answer}\n\nNetwork: {}.", unnamed.join(", "))
+}

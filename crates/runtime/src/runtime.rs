@@ -1,0 +1,153 @@
+//! The runtime, built whole or not at all.
+
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+
+use avalanche_ai_chain::Networks;
+use avalanche_ai_gate::{Catalog, Gate, Mask};
+use avalanche_ai_model::Model;
+use avalanche_ai_policy::{Names, Policy};
+use avalanche_ai_simulate::sandbox::Sandbox;
+use avalanche_ai_store::{Ledger, LedgerFiles, Location, Store};
+use avalanche_ai_types::{Problem, Result};
+
+use crate::{
+    Setup,
+    config::Config,
+    domains::{Domain, Domains},
+    home::{Home, read_settings},
+};
+
+/// An actor is one of these, or one of these, a colon and a name.
+const ACTOR_KINDS: &[&str] = &["operator", "mcp", "http", "watch", "app"];
+
+/// Runs tasks. Clones share one ledger, policy and set of connections.
+#[derive(Clone)]
+pub struct Runtime(Arc<Services>);
+
+struct Services {
+    home: Home,
+    project: PathBuf,
+    config: Config,
+    domains: Domains,
+    gate: Gate,
+    ledger: Arc<Ledger>,
+    sandbox: Arc<Sandbox>,
+}
+
+impl Runtime {
+    /// Loads the settings and opens the ledger, creating the home folder on first use.
+    ///
+    /// A settings or policy file that does not parse is an error; there is no fallback.
+    pub async fn open(setup: Setup) -> Result<Self> {
+        let home = Home::locate(setup.home, setup.profile.as_deref())?;
+        let project = std::path::absolute(setup.project.unwrap_or_else(|| ".".into()));
+        let project = project.map_err(|error| {
+            let message = format!("the working directory cannot be read: {error}");
+            Problem::input("no-project", message, "Change to a folder that exists.")
+        })?;
+        let config = Config::load(&home)?;
+        let networks = Networks::new(config.networks.clone())
+            .map_err(|problem| problem.at(home.config().display()))?;
+        let catalog = avalanche_ai_tools::catalog();
+        let domains = Domains::load(&home.domains())?;
+        let policy = load_policy(&home, &catalog, &domains, &networks)?;
+        home.create()?;
+        let store =
+            avalanche_ai_store::open(&Location::Sqlite(home.data().join("ledger.db"))).await?;
+        let files = LedgerFiles { key: home.data().join("ledger.key"), mirror: None };
+        let ledger = Arc::new(Ledger::open(store, files).await?);
+        let sandbox = Arc::new(Sandbox::new(ledger.clone(), &networks));
+        networks.attach("sandbox", sandbox.clone())?;
+        sandbox.refresh().await?;
+        let gate = Gate::new(policy, catalog, networks, ledger.clone(), config.limits.result_chars);
+        Ok(Self(Arc::new(Services { home, project, config, domains, gate, ledger, sandbox })))
+    }
+
+    pub(crate) fn project(&self) -> &std::path::Path {
+        &self.0.project
+    }
+
+    pub(crate) fn store(&self) -> &Arc<dyn Store> {
+        self.0.gate.store()
+    }
+}
+
+/// For the command line and the server.
+#[doc(hidden)]
+impl Runtime {
+    pub fn home(&self) -> &Home {
+        &self.0.home
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    pub fn domains(&self) -> &Domains {
+        &self.0.domains
+    }
+
+    pub fn gate(&self) -> &Gate {
+        &self.0.gate
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.0.ledger
+    }
+
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.0.sandbox
+    }
+
+    /// The model, or none for the built-in planner. A missing key is an error only here, so that
+    /// commands that need no model still work.
+    pub fn model(&self) -> Result<Option<Arc<dyn Model>>> {
+        avalanche_ai_model::from_config(self.0.config.model.as_ref(), |name| {
+            std::env::var(name).ok()
+        })
+    }
+}
+
+impl Domain {
+    /// The domain's bounds, as the gate enforces them.
+    pub fn mask(&self) -> Mask {
+        Mask {
+            domain: self.id.clone(),
+            ceiling: self.capabilities.clone(),
+            allow: self.allow.clone(),
+            deny: self.deny.clone(),
+        }
+    }
+}
+
+/// Reads the operator's rules. A misspelt name in one is an error, since it would never match.
+fn load_policy(
+    home: &Home,
+    catalog: &Catalog,
+    domains: &Domains,
+    networks: &Networks,
+) -> Result<Policy> {
+    let Some(text) = read_settings(&home.policy())? else { return Ok(Policy::baseline()) };
+    let symbols = symbols(networks);
+    let names = Names {
+        tools: catalog.tools().map(|tool| tool.name.as_str()).collect(),
+        domains: domains.iter().map(|domain| domain.id.as_str()).collect(),
+        actors: ACTOR_KINDS.to_vec(),
+        networks: networks.iter().map(|network| network.name()).collect(),
+        chain_ids: networks.iter().map(|network| network.chain_id()).collect(),
+        symbols: symbols.iter().map(String::as_str).collect(),
+    };
+    let checked =
+        Policy::parse(&text).and_then(|policy| policy.check_names(&names).map(|()| policy));
+    checked.map_err(|problem| problem.at(home.policy().display()))
+}
+
+/// The symbols of every network's coin and listed tokens.
+pub(crate) fn symbols(networks: &Networks) -> Vec<String> {
+    let mut symbols = BTreeSet::new();
+    for network in networks.iter() {
+        symbols.insert(network.symbol().to_owned());
+        symbols.extend(network.registry().tokens().map(|token| token.symbol.clone()));
+    }
+    symbols.into_iter().collect()
+}

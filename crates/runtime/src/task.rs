@@ -1,0 +1,133 @@
+//! A task as callers see it: a projection of its records.
+
+use avalanche_ai_evidence::{
+    Entry,
+    record::{
+        Answer, Decision, Intent, ModelTurn, Plan, PlanStep, Recall, Receipt, Record, Status,
+        TaskState, ToolResult, Usage, Verification,
+    },
+};
+use avalanche_ai_types::{ConversationId, Fact, Problem, Result, TaskId, Timestamp, Verdict};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+/// What was asked, decided and found.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Task {
+    /// The task's id.
+    pub id: TaskId,
+    /// Where it stands.
+    pub status: Status,
+    /// When it was started.
+    pub created: Timestamp,
+    /// Who started it.
+    pub actor: String,
+    /// The objective, or the call written out.
+    pub objective: String,
+    /// The network of its calls, unless they name another.
+    pub network: Option<String>,
+    /// The conversation in which it is a turn.
+    #[doc(hidden)]
+    pub conversation: Option<ConversationId>,
+    /// The domains that it was routed to.
+    pub steps: Vec<PlanStep>,
+    /// The answer. Empty if the task stopped before it had one.
+    pub answer: String,
+    /// Each call, refused ones included.
+    pub calls: Vec<TaskCall>,
+    /// The facts of all calls.
+    pub facts: Vec<Fact>,
+    /// The memories that were recalled for it.
+    pub memories: Vec<Value>,
+    /// Each verifier's judgement.
+    pub verifications: Vec<Verification>,
+    /// The model's tokens.
+    pub usage: Usage,
+    /// The receipt, once the task has ended.
+    pub receipt: Option<Receipt>,
+    /// Why it did not complete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Problem>,
+}
+
+/// One call of a task.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TaskCall {
+    /// The tool.
+    pub tool: String,
+    /// Its arguments.
+    pub arguments: Value,
+    /// The domain whose mask applied.
+    pub domain: Option<String>,
+    /// The gate's verdict.
+    pub verdict: Verdict,
+    /// The rules that gave it.
+    pub rules: Vec<String>,
+    /// The tool's whole output. Null unless it succeeded.
+    pub output: Value,
+    /// Why it was refused or failed.
+    pub error: Option<Problem>,
+}
+
+impl Task {
+    /// Reads a task from its records, in ledger order.
+    pub(crate) fn of(id: TaskId, entries: &[Entry]) -> Result<Self> {
+        let (intent, first) =
+            records::<Intent>(entries)?.pop().zip(entries.first()).ok_or_else(|| {
+                let hint = "`avalanche-ai tasks list` shows the ids.";
+                Problem::input("unknown-task", format!("there is no {id}"), hint)
+            })?;
+        let results = records::<ToolResult>(entries)?;
+        let receipt = records::<Receipt>(entries)?.pop();
+        let saved = records::<TaskState>(entries)?.pop().map(|state| state.status);
+        Ok(Self {
+            id,
+            status: receipt.as_ref().map(|it| it.status).or(saved).unwrap_or(Status::Running),
+            created: first.header.time,
+            actor: intent.actor,
+            objective: intent.objective,
+            network: intent.network,
+            conversation: intent.conversation,
+            steps: records::<Plan>(entries)?.pop().map(|plan| plan.steps).unwrap_or_default(),
+            answer: records::<Answer>(entries)?.pop().map(|it| it.text).unwrap_or_default(),
+            facts: results.iter().flat_map(|result| result.facts.clone()).collect(),
+            calls: calls(records(entries)?, results),
+            memories: records::<Recall>(entries)?.into_iter().flat_map(|it| it.entries).collect(),
+            verifications: records(entries)?,
+            usage: usage(&records(entries)?),
+            error: receipt.as_ref().and_then(|receipt| receipt.error.clone()),
+            receipt,
+        })
+    }
+}
+
+pub(crate) fn records<R: Record>(entries: &[Entry]) -> Result<Vec<R>> {
+    entries.iter().filter_map(|entry| entry.body::<R>().transpose()).collect()
+}
+
+/// Joins each call's last decision to its result.
+fn calls(decisions: Vec<Decision>, results: Vec<ToolResult>) -> Vec<TaskCall> {
+    let mut calls = std::collections::BTreeMap::new();
+    for Decision { call, tool, arguments, domain, verdict, rules, .. } in decisions {
+        let (output, error) = (Value::Null, None);
+        calls.insert(call, TaskCall { tool, arguments, domain, verdict, rules, output, error });
+    }
+    for result in results {
+        if let Some(call) = calls.get_mut(&result.call) {
+            (call.output, call.error) = (result.output, result.error);
+        }
+    }
+    calls.into_values().collect()
+}
+
+fn usage(turns: &[ModelTurn]) -> Usage {
+    turns.iter().fold(Usage::default(), |mut total, ModelTurn { usage, .. }| {
+        total.input_tokens = total.input_tokens.saturating_add(usage.input_tokens);
+        total.cached_tokens = total.cached_tokens.saturating_add(usage.cached_tokens);
+        total.output_tokens = total.output_tokens.saturating_add(usage.output_tokens);
+        total
+    })
+}

@@ -1,0 +1,79 @@
+//! Named verifiers. Each answers `verified`, `failed` or `unverifiable`.
+
+mod chain_id;
+
+use avalanche_ai_evidence::record::{Check, ToolResult, Verification};
+use avalanche_ai_types::text::{quoted, shorten};
+use futures::future::{BoxFuture, join_all};
+
+use crate::orchestrator::Job;
+
+/// What a verifier judges: a task that has done its work.
+pub(crate) struct Subject<'a> {
+    pub(crate) job: &'a Job,
+    pub(crate) results: &'a [ToolResult],
+}
+
+/// A verifier's verdict and its reason.
+type Judgement = (Check, String, Vec<avalanche_ai_types::Fact>);
+
+struct Verifier {
+    kind: &'static str,
+    /// What to do when it fails.
+    remedy: &'static str,
+    /// Gives the reason instead when the task has nothing for it to judge.
+    judge: for<'a> fn(&'a Subject<'a>) -> BoxFuture<'a, Result<Judgement, &'static str>>,
+}
+
+const VERIFIERS: &[Verifier] = &[Verifier {
+    kind: "chain-id",
+    remedy: "Correct the network's URL or chain id in config.toml. `avalanche-ai doctor` checks both.",
+    judge: |subject| Box::pin(async { chain_id::judge(subject.results) }),
+}];
+
+/// The verifiers that must give a verdict on a task: `chain-id`, and those that were `asked` for.
+pub(crate) fn expected(asked: Vec<String>) -> Vec<String> {
+    let mut kinds = vec!["chain-id".to_owned()];
+    for kind in asked.iter().map(|kind| shorten(kind, 64).into_owned()) {
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
+    kinds
+}
+
+/// The verdicts of every verifier that applies or is expected. Having nothing to judge, or being
+/// unknown, makes an expected one `unverifiable`.
+pub(crate) async fn all(subject: &Subject<'_>) -> Vec<Verification> {
+    let expected = &subject.job.intent.expected;
+    let judged = join_all(VERIFIERS.iter().map(|verifier| (verifier.judge)(subject))).await;
+    let known =
+        VERIFIERS.iter().zip(judged).filter_map(|(Verifier { kind, .. }, judged)| match judged {
+            Ok((verdict, detail, facts)) => {
+                let mut verification = Verification::new(*kind, verdict, detail);
+                verification.facts = facts;
+                Some(verification)
+            }
+            Err(why) => expected
+                .iter()
+                .any(|it| it == kind)
+                .then(|| Verification::new(*kind, Check::Unverifiable, why)),
+        });
+    let unknown = expected.iter().filter(|kind| find(kind).is_none()).map(|kind| {
+        Verification::new(
+            kind,
+            Check::Unverifiable,
+            format!("there is no verifier {}", quoted(kind)),
+        )
+    });
+    known.chain(unknown).collect()
+}
+
+/// What to do when a verifier has failed.
+pub(crate) fn remedy(kind: &str) -> &'static str {
+    find(kind).map(|verifier| verifier.remedy).unwrap_or_default()
+}
+
+fn find(kind: &str) -> Option<&'static Verifier> {
+    VERIFIERS.iter().find(|verifier| verifier.kind == kind)
+}

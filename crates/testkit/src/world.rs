@@ -1,0 +1,279 @@
+//! The real binary, in a home folder and a working directory of its own.
+
+use std::{
+    ffi::OsString,
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use toml::Table;
+
+use crate::{Anvil, model::ModelServer};
+
+/// No built-in URL survives, so a test that forgets its network fails on loopback.
+const SEALED: &str = r#"
+default_network = "local"
+networks.local.rpc_url = "http://127.0.0.1:9"
+networks.fuji.rpc_url = "http://127.0.0.1:9"
+networks.mainnet.rpc_url = "http://127.0.0.1:9"
+"#;
+
+/// One user's machine.
+pub struct World {
+    folder: TempDir,
+    config: Table,
+    env: Vec<(OsString, OsString)>,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let world = Self { folder, config: Table::new(), env: Vec::new() };
+        fs::create_dir_all(world.home()).unwrap();
+        fs::create_dir_all(world.project()).unwrap();
+        world.configure(SEALED)
+    }
+}
+
+impl World {
+    /// A world whose default network, `local`, is served at `url`.
+    pub fn at(url: impl std::fmt::Display) -> Self {
+        Self::default().configure(&format!("networks.local.rpc_url = \"{url}\""))
+    }
+
+    /// A world whose default network, `local`, is `anvil`.
+    pub fn on(anvil: &Anvil) -> Self {
+        Self::at(anvil.url())
+    }
+
+    /// Merges `toml` into `config.toml`.
+    #[must_use]
+    pub fn configure(mut self, toml: &str) -> Self {
+        merge(&mut self.config, toml.parse().unwrap());
+        fs::write(self.home().join("config.toml"), self.config.to_string()).unwrap();
+        self
+    }
+
+    /// Has `model` drive the tasks.
+    #[must_use]
+    pub fn with_model(self, model: &ModelServer) -> Self {
+        let world = self.configure(&model.toml());
+        model.env().into_iter().fold(world, |world, (name, value)| world.env(name, value))
+    }
+
+    /// Writes `policy.toml`.
+    #[must_use]
+    pub fn policy(self, toml: &str) -> Self {
+        fs::write(self.home().join("policy.toml"), toml).unwrap();
+        self
+    }
+
+    /// Sets a variable for every command. Only `PATH` is inherited.
+    #[must_use]
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// The home folder.
+    pub fn home(&self) -> PathBuf {
+        self.folder.path().join("home")
+    }
+
+    /// The working directory.
+    pub fn project(&self) -> PathBuf {
+        self.folder.path().join("project")
+    }
+
+    /// Writes a file in the working directory, and returns its full path.
+    pub fn file(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.project().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// The binary with `args`, ready to spawn, with its output piped.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(binary());
+        let inherited = ["PATH", "SYSTEMROOT"].map(|name| Some((name, std::env::var_os(name)?)));
+        command
+            .args(args)
+            .current_dir(self.project())
+            .env_clear()
+            .envs(inherited.into_iter().flatten());
+        command.env("AVALANCHE_AI_HOME", self.home()).envs(self.env.iter().cloned());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// Runs the binary as a person would, without `--json`.
+    pub fn plain(&self, args: &[&str]) -> Ran {
+        self.command(args).output().unwrap().into()
+    }
+
+    /// Runs the binary with `--json`, and checks that it printed exactly one document.
+    pub fn cli(&self, args: &[&str]) -> Ran {
+        let ran = self.plain(&[args, &["--json"]].concat());
+        assert!(!ran.json.is_null(), "not one JSON document: {ran:#?}");
+        ran
+    }
+
+    /// Runs the binary with `input` on standard input.
+    pub fn feed(&self, args: &[&str], input: &str) -> Ran {
+        let mut child = self.command(args).stdin(Stdio::piped()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input.as_bytes()));
+            child.wait_with_output().unwrap().into()
+        })
+    }
+
+    /// `run OBJECTIVE --json`.
+    pub fn run(&self, objective: &str) -> Ran {
+        self.cli(&["run", objective])
+    }
+
+    /// `call TOOL --args JSON --json`.
+    pub fn call(&self, tool: &str, arguments: Value) -> Ran {
+        self.cli(&["call", tool, "--args", &arguments.to_string()])
+    }
+
+    /// Whether any file under the home folder holds `text`.
+    pub fn home_holds(&self, text: &str) -> bool {
+        fn holds(path: &Path, needle: &[u8]) -> bool {
+            match fs::read_dir(path) {
+                Ok(mut entries) => entries.any(|entry| holds(&entry.unwrap().path(), needle)),
+                Err(_) => {
+                    fs::read(path).is_ok_and(|it| it.windows(needle.len()).any(|it| it == needle))
+                }
+            }
+        }
+        holds(&self.home(), text.as_bytes())
+    }
+}
+
+/// The `avalanche-ai` binary: the one that cargo built for a test, or the one beside a benchmark.
+pub fn binary() -> PathBuf {
+    let name = format!("avalanche-ai{}", std::env::consts::EXE_SUFFIX);
+    let beside = || std::env::current_exe().unwrap().with_file_name(name);
+    std::env::var_os("CARGO_BIN_EXE_avalanche-ai").map_or_else(beside, PathBuf::from)
+}
+
+fn merge(into: &mut Table, from: Table) {
+    for (key, value) in from {
+        match (into.get_mut(&key), value) {
+            (Some(toml::Value::Table(inner)), toml::Value::Table(more)) => merge(inner, more),
+            (_, value) => drop(into.insert(key, value)),
+        }
+    }
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Ran {
+    /// The exit code, or none after a signal.
+    pub code: Option<i32>,
+    /// Standard output.
+    pub stdout: String,
+    /// Standard error.
+    pub stderr: String,
+    /// Standard output as JSON, or null.
+    pub json: Value,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let json = serde_json::from_slice(&output.stdout).unwrap_or_default();
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+            json,
+        }
+    }
+}
+
+impl Ran {
+    /// Checks the exit code.
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "stdout: {}\nstderr: {}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Checks that the command completed.
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        self.exits(0)
+    }
+
+    /// Checks the exit code, and that the error's code, message or hint holds `text`.
+    #[track_caller]
+    pub fn fails(self, code: i32, text: &str) -> Self {
+        let ran = self.exits(code);
+        let said =
+            ["code", "message", "hint"].map(|field| ran.text(&format!("/error/{field}"))).join(" ");
+        assert!(said.contains(text), "{text:?} is not in {said:?}");
+        ran
+    }
+
+    /// The string at a JSON pointer.
+    #[track_caller]
+    pub fn text(&self, pointer: &str) -> &str {
+        let found = self.json.pointer(pointer).and_then(Value::as_str);
+        found.unwrap_or_else(|| panic!("no string at {pointer} in {}", self.stdout))
+    }
+
+    /// The `field` of each item of the list at a JSON pointer.
+    #[track_caller]
+    pub fn each(&self, pointer: &str, field: &str) -> Vec<&str> {
+        let list = self.json.pointer(pointer).and_then(Value::as_array);
+        let list = list.unwrap_or_else(|| panic!("no list at {pointer} in {}", self.stdout));
+        list.iter().map(|item| item[field].as_str().unwrap_or_default()).collect()
+    }
+
+    /// The task's id.
+    #[track_caller]
+    pub fn id(&self) -> &str {
+        self.text("/id")
+    }
+
+    /// The task's answer.
+    #[track_caller]
+    pub fn answer(&self) -> &str {
+        self.text("/answer")
+    }
+
+    /// The tools that the task called.
+    #[track_caller]
+    pub fn tools(&self) -> Vec<&str> {
+        self.each("/calls", "tool")
+    }
+
+    /// The values of the task's facts of this name.
+    #[track_caller]
+    pub fn facts(&self, name: &str) -> Vec<&str> {
+        let facts = self.each("/facts", "name").into_iter().zip(self.each("/facts", "value"));
+        facts.filter(|(it, _)| *it == name).map(|(_, value)| value).collect()
+    }
+
+    /// The value of the task's first fact of this name.
+    #[track_caller]
+    pub fn fact(&self, name: &str) -> &str {
+        let first = self.facts(name).first().copied();
+        first.unwrap_or_else(|| panic!("no fact {name} in {}", self.stdout))
+    }
+
+    /// A verifier's verdict on the task, if it gave one.
+    #[track_caller]
+    pub fn verdict(&self, kind: &str) -> Option<&str> {
+        let place = self.each("/verifications", "kind").iter().position(|it| *it == kind)?;
+        self.each("/verifications", "verdict").get(place).copied()
+    }
+}
