@@ -130,7 +130,7 @@ impl Job {
         for ToolCall { id, name, arguments } in asked {
             match arguments.map(|arguments| Call { tool: name, arguments }) {
                 Err(cause) if calls.is_empty() => {
-                    let content = format!("error: the arguments are not valid JSON: {cause}");
+                    let content = format!("error: {cause}");
                     run.called(CallResult { id, content, is_error: true }, None);
                 }
                 Ok(call) if gate.is_read(&call) => calls.push((id, call)),
@@ -188,9 +188,9 @@ impl Job {
 fn event(progress: Progress) -> Event {
     match progress {
         Progress::Text(text) => Event::Text { text: text.to_owned() },
-        Progress::Retrying { delay, cause } => {
-            Event::Notice { message: format!("{cause}; trying again in {:.1?}", delay) }
-        }
+        Progress::Retrying { delay, cause } => Event::Notice {
+            message: format!("{cause}; trying again in {:.1} s", delay.as_secs_f32()),
+        },
     }
 }
 
