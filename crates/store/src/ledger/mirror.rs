@@ -55,7 +55,7 @@ impl Mirror {
         let mut range = first_index(&ending)..store.size().await?;
         let mut present = &ending[..];
         while !range.is_empty() {
-            let (lines, _) = next_lines(store, &mut range).await?;
+            let lines = next_lines(store, &mut range).await?;
             let (old, new) = lines.split_at(present.len().min(lines.len()));
             present = present.strip_prefix(old).ok_or_else(|| self.diverged())?;
             file.write_all(new).map_err(|error| unusable(&self.path, error))?;
@@ -75,16 +75,16 @@ impl Mirror {
     }
 }
 
-/// The next page of `range` as JSONL, with the number of its records. Takes the page off `range`.
+/// The next page of `range` as JSONL. Takes the page off `range`.
 pub(super) async fn next_lines(
     store: &dyn Store,
     range: &mut Range<u64>,
-) -> Result<(Vec<u8>, u64)> {
+) -> Result<Vec<u8>> {
     let rows = store.rows(range.clone()).await?;
     range.start = rows.last().map_or(range.end, |row| row.entry.header.index + 1);
     let mut lines = Vec::new();
     rows.iter().for_each(|row| row.entry.write_line(&mut lines));
-    Ok((lines, rows.len() as u64))
+    Ok(lines)
 }
 
 /// The file from the start of its last whole line, so with any torn line after it.

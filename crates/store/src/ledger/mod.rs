@@ -7,7 +7,7 @@ mod mirror;
 mod prove;
 
 use std::{
-    io,
+    ops::Range,
     path::PathBuf,
     sync::{
         Arc,
@@ -98,19 +98,9 @@ impl Ledger {
         Ok(self.publish(tip.head()).await?.head())
     }
 
-    /// Writes every record to `out` as JSONL, unchecked, and returns how many there were.
-    ///
-    /// The outer error is the store's, and the inner one is that of `out`.
-    pub async fn export(&self, out: &mut (dyn io::Write + Send)) -> Result<io::Result<u64>> {
-        let (mut range, mut written) = (0..self.store.size().await?, 0);
-        while !range.is_empty() {
-            let (lines, records) = mirror::next_lines(&*self.store, &mut range).await?;
-            if let Err(error) = out.write_all(&lines) {
-                return Ok(Err(error));
-            }
-            written += records;
-        }
-        Ok(out.flush().map(|()| written))
+    /// The first records of `range` as JSONL, unchecked. Takes them off `range`.
+    pub async fn export_page(&self, range: &mut Range<u64>) -> Result<Vec<u8>> {
+        mirror::next_lines(&*self.store, range).await
     }
 
     async fn publish(&self, head: Head) -> Result<Checkpoint> {

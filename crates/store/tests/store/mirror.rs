@@ -7,8 +7,10 @@ use avalanche_ai_store::{Ledger, Store};
 use crate::{answer, sqlite::Home, task};
 
 pub(crate) async fn assert_mirrors(home: &Home, ledger: &Ledger) {
-    let mut export = Vec::new();
-    assert_eq!(ledger.export(&mut export).await.unwrap().unwrap(), ledger.size().await.unwrap());
+    let (mut export, mut range) = (Vec::new(), 0..ledger.size().await.unwrap());
+    while !range.is_empty() {
+        export.extend(ledger.export_page(&mut range).await.unwrap());
+    }
     assert!(fs::read(home.file("mirror.jsonl")).unwrap() == export);
 }
 
