@@ -12,6 +12,7 @@
 mod measure;
 
 mod cold_start;
+mod ledger;
 
 use measure::{Figure, Scale};
 
@@ -20,6 +21,7 @@ type Benchmark = fn(Scale) -> Vec<Figure>;
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cold-start", cold_start::run),
+    ("ledger", ledger::run),
 ];
 
 fn main() {

@@ -66,6 +66,8 @@ commands! {
     tasks::Tasks,
 
     receipts::Receipts,
+    verify::Verify,
+    evidence::Evidence,
 
     tools::Tools,
     domains::Domains,

@@ -1,6 +1,6 @@
 //! `config.toml`.
 
-use std::{collections::BTreeMap, num::NonZeroUsize};
+use std::{collections::BTreeMap, num::NonZeroUsize, path::PathBuf};
 
 use avalanche_ai_chain::NetworkConfig;
 use avalanche_ai_model::ModelConfig;
@@ -21,6 +21,16 @@ pub struct Config {
     pub networks: BTreeMap<String, NetworkConfig>,
     /// A task's budgets.
     pub limits: Limits,
+    /// What is kept beside the ledger.
+    pub evidence: Evidence,
+}
+
+/// The `[evidence]` table.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Evidence {
+    /// A JSONL file that follows the ledger. A relative path starts at the profile's folder.
+    pub mirror: Option<PathBuf>,
 }
 
 /// A task's budgets.

@@ -25,6 +25,7 @@
 //! `avalanche-ai-*` crates serve the command line and the server, and can change.
 
 mod agent;
+mod ledger;
 mod options;
 mod orchestrator;
 mod router;

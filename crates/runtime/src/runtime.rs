@@ -7,7 +7,7 @@ use avalanche_ai_gate::{Catalog, Gate, Mask};
 use avalanche_ai_model::Model;
 use avalanche_ai_policy::{Names, Policy};
 use avalanche_ai_simulate::sandbox::Sandbox;
-use avalanche_ai_store::{Ledger, LedgerFiles, Location, Store};
+use avalanche_ai_store::{Ledger, Store};
 use avalanche_ai_types::{Problem, Result};
 
 use crate::{
@@ -51,11 +51,7 @@ impl Runtime {
         let catalog = avalanche_ai_tools::catalog();
         let domains = Domains::load(&home.domains())?;
         let policy = load_policy(&home, &catalog, &domains, &networks)?;
-        home.create()?;
-        let store =
-            avalanche_ai_store::open(&Location::Sqlite(home.data().join("ledger.db"))).await?;
-        let files = LedgerFiles { key: home.data().join("ledger.key"), mirror: None };
-        let ledger = Arc::new(Ledger::open(store, files).await?);
+        let ledger = Arc::new(crate::ledger::open(&home, &config).await?);
         let sandbox = Arc::new(Sandbox::new(ledger.clone(), &networks));
         networks.attach("sandbox", sandbox.clone())?;
         sandbox.refresh().await?;
@@ -65,6 +61,12 @@ impl Runtime {
 
     pub(crate) fn project(&self) -> &std::path::Path {
         &self.0.project
+    }
+
+    /// What no tool may read or write.
+    pub(crate) fn protected(&self) -> Vec<PathBuf> {
+        let mirror = crate::ledger::files(&self.0.home, &self.0.config).mirror;
+        self.0.home.protected().into_iter().chain(mirror).collect()
     }
 
     pub(crate) fn store(&self) -> &Arc<dyn Store> {

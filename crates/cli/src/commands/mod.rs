@@ -7,6 +7,7 @@ pub(crate) mod contacts;
 pub(crate) mod context;
 pub(crate) mod doctor;
 pub(crate) mod domains;
+pub(crate) mod evidence;
 pub(crate) mod memory;
 pub(crate) mod networks;
 pub(crate) mod policy;
@@ -15,6 +16,7 @@ pub(crate) mod route;
 pub(crate) mod run;
 pub(crate) mod tasks;
 pub(crate) mod tools;
+pub(crate) mod verify;
 
 use avalanche_ai_runtime::Options;
 use clap::{Args, Subcommand};

@@ -3,10 +3,12 @@
 mod console;
 mod page;
 mod progress;
+mod report;
 pub(crate) mod style;
 mod task;
 
 pub(crate) use console::Console;
 pub(crate) use page::{Cell, Page, joined};
-pub(crate) use progress::Progress;
+pub(crate) use progress::{Progress, bar};
+pub(crate) use report::report;
 pub(crate) use task::{receipt, task, task_rows, verifications};

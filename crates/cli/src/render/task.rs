@@ -33,7 +33,7 @@ pub(crate) fn task(page: &mut Page, task: &Task) {
     }
 }
 
-fn facts(page: &mut Page, facts: &[Fact]) {
+pub(super) fn facts(page: &mut Page, facts: &[Fact]) {
     let (shown, hidden) = facts.split_at(facts.len().min(MAX_FACTS));
     for group in shown.chunk_by(|a, b| place(a) == place(b)) {
         page.heading(format!("Facts{}", group.first().map(place).unwrap_or_default()));

@@ -82,7 +82,7 @@ impl Bundle {
                 cited.iter().map(|item| &*item.header().kind).collect();
             let hint = match selector {
                 Selector::Kind(kind) => suggest(kind, kinds),
-                Selector::Index(_) => "`avalanche-ai receipts show` lists the indexes.".to_owned(),
+                Selector::Index(_) => "The receipt's `evidence` lists the indexes.".to_owned(),
             };
             return refuse(format!("this task has no record {selector}"), hint);
         }

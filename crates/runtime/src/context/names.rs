@@ -91,7 +91,7 @@ impl Runtime {
         names.sort_by_key(|name| name.source == NameSource::Repository);
         Ok(Workspace {
             directory: Directory(names),
-            files: Files::new(layers.project.clone(), self.home().protected()),
+            files: Files::new(layers.project.clone(), self.protected()),
             artifacts: layers.get(repository::ARTIFACTS).map(|folder| layers.project.join(folder)),
         })
     }

@@ -76,10 +76,7 @@ impl Mirror {
 }
 
 /// The next page of `range` as JSONL. Takes the page off `range`.
-pub(super) async fn next_lines(
-    store: &dyn Store,
-    range: &mut Range<u64>,
-) -> Result<Vec<u8>> {
+pub(super) async fn next_lines(store: &dyn Store, range: &mut Range<u64>) -> Result<Vec<u8>> {
     let rows = store.rows(range.clone()).await?;
     range.start = rows.last().map_or(range.end, |row| row.entry.header.index + 1);
     let mut lines = Vec::new();
