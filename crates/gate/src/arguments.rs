@@ -1,5 +1,6 @@
 //! From the JSON that a caller sent to a tool's typed arguments.
 
+use avalanche_ai_chain::abi::split_list;
 use avalanche_ai_types::{
     Address, Problem, Result, make_exact,
     text::{quoted, shorten},
@@ -98,8 +99,12 @@ fn coerce(value: Value, schema: &Value) -> Value {
         }
         (Some("array"), Value::String(text)) => match json_in(&text) {
             Some(list @ Value::Array(_)) => coerce(list, schema),
-            _ if text.trim().is_empty() => Value::Array(Vec::new()),
-            _ => text.split(',').map(|item| coerce(item.trim().into(), items)).collect(),
+            _ => {
+                let inner = text.trim().strip_prefix('[').and_then(|it| it.strip_suffix(']'));
+                let is_one_list = inner.is_some() && split_list(&text).len() == 1;
+                let list = split_list(inner.filter(|_| is_one_list).unwrap_or(&text));
+                list.into_iter().map(|item| coerce(item, items)).collect()
+            }
         },
         (Some("array"), one) => vec![coerce(one, items)].into(),
         (_, value) => value,

@@ -74,6 +74,16 @@ impl Context {
         self.pick(account, Location::evm)
     }
 
+    /// The EVM address of an account, or of a listed token or contract. A listed name wins, since
+    /// a project's deployment files could give it to any address.
+    pub fn contract(&self, account: &Account) -> Result<Address> {
+        let listed = match account {
+            Account::Named(name) => self.network.registry().contract(name),
+            Account::At(_) => None,
+        };
+        listed.map_or_else(|| self.address(account), Ok)
+    }
+
     /// The P- and X-Chain address of an account.
     pub fn avax_address(&self, account: &Account) -> Result<AvaxAddress> {
         self.pick(account, Location::avax)

@@ -1,9 +1,44 @@
 //! The tools that every domain has.
 
+mod balance_get;
+mod block_get;
+mod block_number;
+mod calculate;
+mod contract_call;
+mod id_convert;
+mod network_status;
 mod result_page;
+mod tx_get;
 
 use avalanche_ai_gate::Group;
+use avalanche_ai_types::{AssetInfo, Decimal, U256};
+pub(crate) use block_number::BlockNumber;
 
 pub(crate) fn register(tools: &mut Group) {
+    tools.read(balance_get::BalanceGet);
+    tools.read(block_get::BlockGet);
+    tools.read(calculate::Calculate);
+    tools.read(contract_call::ContractCall);
+    tools.read(id_convert::IdConvert);
+    tools.read(network_status::NetworkStatus);
     tools.read(result_page::ResultPage);
+    tools.read(tx_get::TxGet);
+}
+
+/// `1.5 USDC`, or words that keep an unlisted token from passing for a known one.
+pub(crate) fn amount_in_words(asset: &AssetInfo, units: U256) -> String {
+    let AssetInfo { id, symbol, listed, .. } = asset;
+    let amount = asset.whole(units);
+    if *listed {
+        format!("{amount} {symbol}")
+    } else if *symbol == id.to_string() {
+        format!("{amount} of the unlisted token {id}")
+    } else {
+        format!("{amount} {symbol} (the unlisted token {id})")
+    }
+}
+
+/// A gas price in gwei, to the last wei.
+pub(crate) fn gwei(wei: u128) -> Decimal {
+    Decimal::from_units(U256::from(wei), 9)
 }

@@ -1,0 +1,69 @@
+//! The `block` argument.
+
+use std::{fmt, str::FromStr};
+
+use avalanche_ai_chain::Evm;
+use avalanche_ai_gate::Missing;
+use avalanche_ai_types::{Problem, Result, serde_as_text, text::quoted};
+use avalanche_ai_words::{Kind, Words};
+
+/// A block's number, in decimal or hex, or `latest`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BlockNumber(Option<u64>);
+
+impl BlockNumber {
+    /// `evm`, reading at this block. Fails with `block-not-found` past the head.
+    pub(crate) async fn view(self, evm: &Evm) -> Result<Evm> {
+        let head = evm.head().await?.number;
+        match self.0 {
+            None => Ok(evm.clone()),
+            Some(block) if block <= head => Ok(evm.at(block)),
+            Some(block) => Err(Problem::input(
+                "block-not-found",
+                format!("{} has no block {block}: its latest is {head}", evm.network().name()),
+                "Check the number and the network.",
+            )),
+        }
+    }
+
+    /// The block that an objective names. One about a past time must not get today's answer.
+    pub(crate) fn in_words(words: &Words) -> Result<Option<u64>, Missing> {
+        let is_past = words.of(Kind::Time).any(|time| !time.text.eq_ignore_ascii_case("today"))
+            || words.of(Kind::Period).next().is_some();
+        match words.blocks()[..] {
+            [] if is_past => Err(Missing("a block number for that time (block_at_time finds it)")),
+            [] => Ok(None),
+            [block] => Ok(Some(block)),
+            _ => Err(Missing("just one block")),
+        }
+    }
+}
+
+impl FromStr for BlockNumber {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        if text.eq_ignore_ascii_case("latest") {
+            return Ok(Self(None));
+        }
+        let number = text
+            .strip_prefix("0x")
+            .map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16));
+        number.map(|number| Self(Some(number))).map_err(|_| {
+            let message = format!("{} is not a block number", quoted(text));
+            Problem::input("bad-block", message, "Give digits with no separators, or `latest`.")
+        })
+    }
+}
+
+impl fmt::Display for BlockNumber {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(number) => number.fmt(f),
+            None => f.write_str("latest"),
+        }
+    }
+}
+
+serde_as_text!(BlockNumber);

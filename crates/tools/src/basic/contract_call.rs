@@ -1,0 +1,181 @@
+//! What does this function return?
+
+use alloy_primitives::hex;
+use avalanche_ai_chain::{
+    CallRequest, ChainError,
+    abi::{Argument, decode_values, encode_call, parse_function},
+};
+use avalanche_ai_gate::{Account, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_types::{Decimal, Fact, Problem, Result, Wei, text::shorten};
+use avalanche_ai_words::{Kind, Words};
+use futures::future::join;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::BlockNumber;
+
+pub(super) struct ContractCall;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// The contract: an address, a listed symbol or a name.
+    address: Account,
+    /// A signature with its return types, such as `getReserves()(uint112,uint112,uint32)`. The name
+    /// is enough for a standard function, or one in the project's artifacts or in `abi`.
+    function: String,
+    /// The arguments, in order. Integers are in base units.
+    #[serde(default)]
+    args: Vec<Value>,
+    /// An ABI or artifact file.
+    abi: Option<String>,
+    /// The caller. Default: the zero address.
+    from: Option<Account>,
+    /// Coins sent along, in whole units.
+    value: Option<Decimal>,
+    /// A block number. Default: the latest.
+    block: Option<BlockNumber>,
+}
+
+impl Tool for ContractCall {
+    type Args = Args;
+
+    const SPEC: Spec = Spec::read(
+        "contract_call",
+        "What does a contract's function return? Decoded, with integers in base units. Sends nothing.",
+        &[
+            "<call>",
+            "call <call>",
+            "read <call>",
+            "<call> on",
+            "<call> * return",
+            "total supply",
+            "decimals",
+        ],
+    );
+
+    fn fill(words: &Words) -> Fill {
+        let mut calls: Vec<(&str, Vec<&str>)> = Vec::new();
+        for call in words.calls() {
+            let declared =
+                parse_function(call.text).ok().filter(|it| it.inputs.iter().all(is_type));
+            calls.push(match declared {
+                Some(function) if !function.inputs.is_empty() => {
+                    return Err(Missing("the arguments' values between the parentheses"));
+                }
+                Some(_) => (call.text, Vec::new()),
+                None => (call.name, call.arguments.iter().map(|it| it.trim_matches('"')).collect()),
+            });
+        }
+        if calls.is_empty() {
+            let plain = [("total supply", "totalSupply"), ("decimals", "decimals")];
+            calls.extend(plain.iter().filter(|it| words.has(it.0)).map(|it| (it.1, Vec::new())));
+        }
+        let from = words
+            .account_after(&["as"])
+            .or(words.account_after(&["from"]).filter(|_| words.accounts().len() > 1));
+        let named = words.accounts().into_iter().find(|it| Some(*it) != from);
+        let symbol = words
+            .of(Kind::Symbol)
+            .map(|it| it.text.as_str())
+            .find(|it| !it.eq_ignore_ascii_case("AVAX"));
+        let address = named.or(symbol).ok_or(Missing("a contract's address"))?;
+        let block = BlockNumber::in_words(words)?;
+        let call = |(function, args)| json!({"address": address, "function": function, "args": args, "from": from, "block": block});
+        Ok(calls.into_iter().map(call).collect())
+    }
+}
+
+/// `f(alice)` parses as a signature too, so a parameter counts only if its type exists.
+fn is_type(param: &avalanche_ai_chain::abi::Param) -> bool {
+    alloy_dyn_abi::Specifier::<alloy_dyn_abi::DynSolType>::resolve(param).is_ok()
+}
+
+impl ReadTool for ContractCall {
+    async fn run(&self, permit: Permit<Args>) -> Result<Output> {
+        let (args, context) = permit.open();
+        let (contract, abis) =
+            (context.contract(&args.address)?, context.abis(args.abi.as_deref())?);
+        let function = abis.function(&args.function, args.args.len())?;
+        let data = encode_call(&function, &args.args, &|text| context.contract(&text.parse()?))?;
+        let request = CallRequest {
+            from: args.from.map(|from| context.address(&from)).transpose()?,
+            value: args.value.unwrap_or_default().to_units(Wei::DECIMALS)?,
+            ..CallRequest::new(contract, data)
+        };
+        let evm = args.block.unwrap_or_default().view(context.evm()).await?;
+        let (signature, block) = (function.signature(), evm.pin().await?);
+
+        // Only a standard function is known to return an amount of the contract's own token.
+        let is_amount = ["totalSupply()", "balanceOf(address)", "allowance(address,address)"]
+            .contains(&&*signature);
+        let token = async { if is_amount { evm.try_token(contract).await } else { Ok(None) } };
+        let (returned, token) = join(evm.call_raw(&request), token).await;
+        let returned = returned.map_err(|error| match error {
+            ChainError::Reverted { data, .. } if !data.is_empty() => abis.revert_problem(&data),
+            other => Problem::from(other),
+        })?;
+        if returned.is_empty() {
+            evm.require_code(contract).await?;
+        }
+        let Some(mut values) = decode_values(&function.outputs, &returned) else {
+            return Err(evm.unexpected_return(contract, &signature, &returned).await.into());
+        };
+        let undeclared = values.is_empty() && !returned.is_empty();
+        if undeclared {
+            values.push(Argument {
+                name: String::new(),
+                kind: "bytes".into(),
+                value: hex::encode_prefixed(&returned).into(),
+            });
+        }
+
+        let mut facts: Vec<Fact> = values
+            .iter()
+            .enumerate()
+            .map(|(index, value)| {
+                let name = match (&*value.name, values.len()) {
+                    ("", 1) => function.name.clone(),
+                    ("", _) => format!("{}.{index}", function.name),
+                    (name, _) => format!("{}.{name}", function.name),
+                };
+                let fact = Fact::new(contract, name, value.text());
+                if value.has_text() { fact.untrusted() } else { fact }
+            })
+            .collect();
+        let mut said = describe(&values);
+        if let (Some(token), [value]) = (token?, &*values)
+            && let Ok(units) = value.text().parse()
+        {
+            said = format!("{said}, which is {}", super::amount_in_words(&token, units));
+            facts.push(
+                Fact::new(contract, format!("{}.amount", function.name), token.whole(units))
+                    .unit(token.symbol),
+            );
+        }
+        let network = context.network().name();
+        let gap = "the return types, so the value is raw bytes. Add them, as in `f()(uint256)`.";
+        Ok(Output::new(format!(
+            "{signature} of {contract} on {network} at block {block} returns {said}."
+        ))
+        .facts(facts.into_iter().map(|fact| fact.at_block(block)))
+        .gaps(undeclared.then(|| gap.to_owned()))
+        .with("function", signature)
+        .with("values", values)
+        .with("data", returned))
+    }
+}
+
+/// The values for a summary, which holds no text from a stranger and no cut-off number.
+fn describe(values: &[Argument]) -> String {
+    let text = values.iter().map(Argument::to_string).collect::<Vec<_>>().join(", ");
+    if values.is_empty() {
+        "nothing".into()
+    } else if values.iter().any(Argument::has_text) {
+        "the contract's own text, which is among the facts".into()
+    } else if shorten(&text, 400).contains('…') {
+        "a long value, which is among the facts".into()
+    } else {
+        text
+    }
+}

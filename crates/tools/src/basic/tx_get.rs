@@ -1,0 +1,220 @@
+//! Was this transaction mined, and what did it move?
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy_sol_types::{SolEvent, sol};
+use avalanche_ai_chain::{
+    Evm, Log, Receipt, Transaction,
+    abi::{Abis, Decoded},
+};
+use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_types::{
+    Address, AssetInfo, B256, Fact, Problem, Result, Wei, parse_hash, text::count,
+};
+use avalanche_ai_words::Words;
+use futures::future::{try_join, try_join_all, try_join3};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{amount_in_words, gwei};
+
+/// The most tokens whose decimals are read. Transfers of others are shown as plain events.
+const MAX_TOKENS: usize = 40;
+
+/// The most token transfers that the summary spells out.
+const MAX_SUMMARIZED: usize = 3;
+
+sol! {
+    event Transfer(address indexed from, address indexed to, uint256 value);
+}
+
+pub(super) struct TxGet;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// The transaction's hash.
+    hash: String,
+    /// An ABI or artifact file, to decode a contract that is not a standard one.
+    abi: Option<String>,
+}
+
+impl Tool for TxGet {
+    type Args = Args;
+
+    const SPEC: Spec = Spec::read(
+        "tx_get",
+        "One EVM transaction: pending, succeeded or reverted, with its value, fee, call and events.",
+        &[
+            "<hash>",
+            "transaction <hash>",
+            "tx <hash>",
+            "status * <hash>",
+            "<hash> * confirmed",
+            "<hash> * mined",
+            "<hash> * pending",
+        ],
+    );
+
+    fn fill(words: &Words) -> Fill {
+        match &words.hashes()[..] {
+            [] => Err(Missing("a transaction's hash")),
+            hashes => Ok(hashes.iter().map(|hash| json!({"hash": hash})).collect()),
+        }
+    }
+}
+
+impl ReadTool for TxGet {
+    async fn run(&self, permit: Permit<Args>) -> Result<Output> {
+        let (args, context) = permit.open();
+        let (hash, abis, evm) =
+            (parse_hash(&args.hash)?, context.abis(args.abi.as_deref())?, context.evm());
+        let (tx, receipt, _) =
+            try_join3(evm.transaction(hash), evm.receipt(hash), evm.head()).await?;
+        let (network, symbol) = (context.network().name(), context.network().symbol());
+        let tx = tx.ok_or_else(|| {
+            Problem::input(
+                "tx-not-found",
+                format!("{network} knows no transaction {hash}"),
+                "Check the hash and the network. One that was just sent may not have reached this node.",
+            )
+        })?;
+
+        let call = tx.to.and_then(|_| abis.decode_call(&tx.input));
+        let sent = sent_facts(&tx, call.as_ref(), symbol);
+        let (from, value) = (tx.from, Wei(tx.value));
+        let what = match tx.to {
+            Some(to) => format!("from {from} to {to} with {value} {symbol}"),
+            None => format!("from {from}, a deployment with {value} {symbol}"),
+        };
+        let output = match receipt {
+            Some(receipt) => mined(evm, &abis, &receipt, &what, sent).await?,
+            None if tx.block_number.is_some() => {
+                let message =
+                    format!("{hash} is in a block of {network}, and the node has no receipt yet");
+                return Err(Problem::failed("node-behind", message, "Try again shortly."));
+            }
+            None => Output::new(format!("Transaction {hash}, {what}, is pending on {network}."))
+                .fact(Fact::new(hash, "status", "pending"))
+                .facts(sent)
+                .with("status", "pending"),
+        };
+        Ok(output.with("hash", hash).with("input", &tx.input).with("call", call))
+    }
+}
+
+fn sent_facts(tx: &Transaction, call: Option<&Decoded>, symbol: &str) -> Vec<Fact> {
+    let hash = tx.hash;
+    let selector = tx.to.and(tx.input.get(..4)).map(alloy_primitives::hex::encode_prefixed);
+    let call = call.map(|call| decoded_fact(hash, "call", call));
+    [
+        Some(Fact::new(hash, "from", tx.from)),
+        tx.to.map(|to| Fact::new(hash, "to", to)),
+        Some(Fact::new(hash, "value", Wei(tx.value)).unit(symbol)),
+        call.or(selector.map(|selector| Fact::new(hash, "unknown_selector", selector))),
+        Some(Fact::new(hash, "nonce", tx.nonce)),
+        Some(Fact::new(hash, "gas_limit", tx.gas).unit("gas")),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+async fn mined(
+    evm: &Evm,
+    abis: &Abis,
+    receipt: &Receipt,
+    what: &str,
+    sent: Vec<Fact>,
+) -> Result<Output> {
+    let Receipt { transaction_hash: hash, block_number: block, ref logs, .. } = *receipt;
+    let then = evm.at(block);
+    // A node that is asked next may be past the pin, in whose state a new token does not exist.
+    let now = evm.at(evm.pin().await?.max(block));
+    let (header, tokens) = try_join(then.header(), tokens(&now, logs)).await?;
+    let (network, symbol) = (evm.network().name(), evm.network().symbol());
+    let (status, time) =
+        (if receipt.succeeded { "succeeded" } else { "reverted" }, format!("{:#}", header.time()));
+
+    let mut summary = vec![format!(
+        "Transaction {hash}, {what}, {status} in block {block} of {network} at {time}."
+    )];
+    let mut facts = vec![
+        Fact::new(hash, "status", status),
+        Fact::new(hash, "block", block),
+        Fact::new(hash, "time", time),
+    ];
+    facts.extend(sent);
+    facts.push(Fact::new(hash, "gas_used", receipt.gas_used).unit("gas"));
+    facts.extend(
+        receipt.effective_gas_price.map(|it| Fact::new(hash, "gas_price", gwei(it)).unit("gwei")),
+    );
+    if let Some(fee) = receipt.fee() {
+        summary.push(format!("Its fee was {fee} {symbol}."));
+        facts.push(Fact::new(hash, "fee", fee).unit(symbol));
+    }
+    if let Some(contract) = receipt.contract_address.filter(|_| receipt.succeeded) {
+        summary.push(format!("It created {contract}."));
+        facts.push(Fact::new(hash, "created", contract));
+    }
+    if !receipt.succeeded {
+        summary.push("Nothing moved but the fee. tx_explain finds the reason.".into());
+    }
+    facts.push(Fact::new(hash, "events", logs.len()));
+
+    let mut moves = Vec::new();
+    let mut events = Vec::new();
+    for log in logs {
+        let event = abis.decode_log(&log.topics, &log.data);
+        match (transfer(log).zip(tokens.get(&log.address)), &event) {
+            (Some((Transfer { from, to, value }, token)), _) => {
+                moves.push(format!("{} from {from} to {to}", amount_in_words(token, value)));
+                let subject = format!("{from} to {to} in {}", log.address);
+                facts.push(
+                    Fact::new(subject, "token_transfer", token.whole(value)).unit(&token.symbol),
+                );
+            }
+            (None, Some(event)) => facts.push(decoded_fact(log.address, "event", event)),
+            (None, None) => {
+                facts.push(Fact::new(
+                    log.address,
+                    "unknown_event",
+                    log.topics.first().unwrap_or(&B256::ZERO),
+                ));
+            }
+        }
+        events.push(json!({"address": log.address.to_string(), "topics": log.topics, "data": log.data, "decoded": event}));
+    }
+    if moves.len() > MAX_SUMMARIZED {
+        summary.push(format!("Its events report {}.", count(moves.len(), "token transfer")));
+        facts.push(Fact::new(hash, "token_transfers", moves.len()));
+    } else if !moves.is_empty() {
+        summary.push(format!("Its events report {}.", moves.join("; ")));
+    }
+    Ok(Output::new(summary.join(" "))
+        .facts(facts.into_iter().map(|fact| fact.at_block(block)))
+        .with("status", status)
+        .with("block", block)
+        .with("events", events))
+}
+
+async fn tokens(
+    evm: &Evm,
+    logs: &[Log],
+) -> Result<BTreeMap<Address, AssetInfo>, avalanche_ai_chain::ChainError> {
+    let emitters: BTreeSet<Address> =
+        logs.iter().filter(|it| transfer(it).is_some()).map(|it| it.address).collect();
+    let infos =
+        try_join_all(emitters.iter().take(MAX_TOKENS).map(|token| evm.try_token(*token))).await?;
+    Ok(emitters.into_iter().zip(infos).filter_map(|(token, info)| Some((token, info?))).collect())
+}
+
+fn transfer(log: &Log) -> Option<Transfer> {
+    (log.topics.len() == 3)
+        .then(|| Transfer::decode_raw_log_validate(&log.topics, &log.data).ok())?
+}
+
+fn decoded_fact(subject: impl ToString, name: &str, decoded: &Decoded) -> Fact {
+    let fact = Fact::new(subject, name, decoded);
+    if decoded.has_text() { fact.untrusted() } else { fact }
+}
