@@ -64,6 +64,7 @@ commands! {
     route::Route,
 
     tasks::Tasks,
+    signer::Signer,
 
     receipts::Receipts,
     verify::Verify,

@@ -4,6 +4,7 @@ mod app;
 mod arguments;
 mod commands;
 mod exit;
+mod keys;
 mod render;
 
 use std::process::ExitCode;

@@ -167,7 +167,8 @@ impl Directory {
             Err(Problem::input(
                 "no-account",
                 "no default account is set, so \"my wallet\" means nothing yet",
-                "Give the address, or set it once: avalanche-ai context set account 0x…",
+                "Give the address, or set it once: avalanche-ai context set account 0x…. With no \
+                 account yet, `avalanche-ai signer new` makes one.",
             ))
         } else {
             let known = suggest(wanted, self.on(chain_id).map(|it| it.name.as_str()).take(50));

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use avalanche_ai_signer_client::Folder;
 use avalanche_ai_types::{Problem, Result, text::quoted};
 
 /// Far more than any settings file needs.
@@ -75,6 +76,11 @@ impl Home {
     /// The ledger, keys and locks.
     pub fn data(&self) -> PathBuf {
         self.folder.join("data")
+    }
+
+    /// The signer's accounts and approvers.
+    pub fn signer(&self) -> Folder {
+        Folder::new(self.data().join("signer"))
     }
 
     /// What no tool may read or write, in any profile.

@@ -3,8 +3,10 @@
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use avalanche_ai_gate::{Event, Observer};
-use avalanche_ai_types::ConversationId;
+use avalanche_ai_types::{ConversationId, Result};
 use tokio_util::sync::CancellationToken;
+
+use crate::home::Home;
 
 /// Where a [`Runtime`](crate::Runtime) finds its settings and the project.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +33,12 @@ impl Setup {
     #[must_use]
     pub fn project(self, folder: impl Into<PathBuf>) -> Self {
         Self { project: Some(folder.into()), ..self }
+    }
+
+    /// The profile's folder, for commands that must work even when its settings do not load.
+    #[doc(hidden)]
+    pub fn locate(&self) -> Result<Home> {
+        Home::locate(self.home.clone(), self.profile.as_deref())
     }
 }
 

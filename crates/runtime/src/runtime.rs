@@ -6,6 +6,7 @@ use avalanche_ai_chain::Networks;
 use avalanche_ai_gate::{Catalog, Gate, Mask};
 use avalanche_ai_model::Model;
 use avalanche_ai_policy::{Names, Policy};
+use avalanche_ai_signer_client::SignerClient;
 use avalanche_ai_simulate::sandbox::Sandbox;
 use avalanche_ai_store::{Ledger, Store};
 use avalanche_ai_types::{Problem, Result};
@@ -32,6 +33,7 @@ struct Services {
     gate: Gate,
     ledger: Arc<Ledger>,
     sandbox: Arc<Sandbox>,
+    signer: SignerClient,
 }
 
 impl Runtime {
@@ -39,7 +41,7 @@ impl Runtime {
     ///
     /// A settings or policy file that does not parse is an error; there is no fallback.
     pub async fn open(setup: Setup) -> Result<Self> {
-        let home = Home::locate(setup.home, setup.profile.as_deref())?;
+        let home = setup.locate()?;
         let project = std::path::absolute(setup.project.unwrap_or_else(|| ".".into()));
         let project = project.map_err(|error| {
             let message = format!("the working directory cannot be read: {error}");
@@ -55,8 +57,18 @@ impl Runtime {
         let sandbox = Arc::new(Sandbox::new(ledger.clone(), &networks));
         networks.attach("sandbox", sandbox.clone())?;
         sandbox.refresh().await?;
+        let signer = SignerClient::new(home.signer());
         let gate = Gate::new(policy, catalog, networks, ledger.clone(), config.limits.result_chars);
-        Ok(Self(Arc::new(Services { home, project, config, domains, gate, ledger, sandbox })))
+        Ok(Self(Arc::new(Services {
+            home,
+            project,
+            config,
+            domains,
+            gate,
+            ledger,
+            sandbox,
+            signer,
+        })))
     }
 
     pub(crate) fn project(&self) -> &std::path::Path {
@@ -95,6 +107,10 @@ impl Runtime {
 
     pub fn ledger(&self) -> &Ledger {
         &self.0.ledger
+    }
+
+    pub fn signer(&self) -> &SignerClient {
+        &self.0.signer
     }
 
     pub fn sandbox(&self) -> &Sandbox {

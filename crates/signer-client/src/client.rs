@@ -86,7 +86,7 @@ impl SignerClient {
 
     /// Stops the running signer of `account`, and says whether there was one.
     pub fn lock(&self, account: Address) -> Result<bool> {
-        let running = self.connect(account)?;
+        let running = self.connect(account).ok().flatten();
         let path = self.folder.account(account).unlocked();
         match fs::remove_file(&path) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {

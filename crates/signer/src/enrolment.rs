@@ -47,11 +47,12 @@ impl Terms {
 pub(crate) fn refuse_production(chain_id: u64) -> Result<()> {
     match Environment::of(chain_id, Some(Environment::Testnet)) {
         Ok(_) => Ok(()),
-        Err(_) => Err(mainnet(chain_id)),
+        Err(_) => Err(mainnet_refusal(chain_id)),
     }
 }
 
-pub(crate) fn mainnet(chain_id: u64) -> Problem {
+/// Why the signer has nothing to do with `chain_id`.
+pub fn mainnet_refusal(chain_id: u64) -> Problem {
     Problem::denied(
         "deny-mainnet-state-change",
         format!("chain {chain_id} is a mainnet, and the signer never signs for one"),

@@ -14,7 +14,7 @@ mod passphrase;
 mod process;
 mod signer;
 
-pub use enrolment::Terms;
+pub use enrolment::{Terms, mainnet_refusal};
 pub use journal::Activity;
 pub use key::{AccountKey, ApproverSecret};
 pub use keyring::Keyring;

@@ -9,7 +9,7 @@ use std::{
 };
 
 use avalanche_ai_signer_client::{
-    Folder, SignerClient, file_problem,
+    Enrolment, Folder, SignerClient, file_problem,
     wire::{self, Ask, Reply},
 };
 use avalanche_ai_types::{Address, Period, Problem, Result, Timestamp};
@@ -28,8 +28,10 @@ struct Open {
 }
 
 /// What a signer reports once it holds its key.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Opened {
+    /// The enrolment, which it has authenticated.
+    pub enrolment: Enrolment,
     /// What the account has signed so far.
     pub activity: Activity,
     /// When it will lock itself, if it was left running.
@@ -118,15 +120,13 @@ pub fn serve() -> io::Result<()> {
     drop(passphrase);
 
     let report = |opened: Result<Opened>| wire::send(io::stdout(), &opened);
-    let (mut signer, activity) = match opened {
-        Ok(signer) => {
-            let activity = signer.activity();
-            (signer, activity)
-        }
+    let mut signer = match opened {
+        Ok(signer) => signer,
         Err(problem) => return report(Err(problem)),
     };
+    let (enrolment, activity) = (signer.enrolment().clone(), signer.activity());
     let Some(period) = period else {
-        report(Ok(Opened { activity, until: None }))?;
+        report(Ok(Opened { enrolment, activity, until: None }))?;
         while let Ok(ask @ (Ask::Sign(_) | Ask::Revoke(_))) = wire::receive(&mut input) {
             wire::send(io::stdout(), &answer(&mut signer, &ask))?;
         }
@@ -134,7 +134,7 @@ pub fn serve() -> io::Result<()> {
     };
     match Daemon::listen(&folder, account, period) {
         Ok(daemon) => {
-            report(Ok(Opened { activity, until: Some(daemon.until()) }))?;
+            report(Ok(Opened { enrolment, activity, until: Some(daemon.until()) }))?;
             daemon.run(signer);
             Ok(())
         }

@@ -37,6 +37,11 @@ impl Signer {
         Ok(signer)
     }
 
+    /// The enrolment, authenticated.
+    pub(crate) fn enrolment(&self) -> &Enrolment {
+        &self.enrolment
+    }
+
     /// How much the account has signed.
     pub fn activity(&self) -> Activity {
         self.journal.activity()
@@ -123,7 +128,7 @@ impl Signer {
         let chain_id = network.chain_id;
         enrolment::refuse_production(chain_id)?;
         if network.environment == Environment::Mainnet {
-            return Err(enrolment::mainnet(chain_id));
+            return Err(enrolment::mainnet_refusal(chain_id));
         }
         if !self.enrolment.chain_ids.contains(&chain_id) {
             return Err(Problem::denied(

@@ -40,6 +40,9 @@ impl Default for World {
 }
 
 impl World {
+    /// The passphrase of [`Self::with_account`].
+    pub const PASSPHRASE: &str = "seven tall larches";
+
     /// A world whose default network, `local`, is served at `url`.
     pub fn at(url: impl std::fmt::Display) -> Self {
         Self::default().configure(&format!("networks.local.rpc_url = \"{url}\""))
@@ -63,6 +66,21 @@ impl World {
     pub fn with_model(self, model: &ModelServer) -> Self {
         let world = self.configure(&model.toml());
         model.env().into_iter().fold(world, |world, (name, value)| world.env(name, value))
+    }
+
+    /// Answers every passphrase prompt with `passphrase`, and makes keystores quick to open.
+    #[must_use]
+    pub fn with_passphrase(self, passphrase: &str) -> Self {
+        self.env("AVALANCHE_AI_PASSPHRASE", passphrase).env("AVALANCHE_AI_KDF_COST", "10")
+    }
+
+    /// Imports anvil's first account, and with it the approver `operator`, under
+    /// [`Self::PASSPHRASE`].
+    #[must_use]
+    pub fn with_account(self) -> Self {
+        let world = self.with_passphrase(Self::PASSPHRASE);
+        world.feed(&["signer", "import"], &Anvil::KEYS[0].to_string()).ok();
+        world
     }
 
     /// Writes `policy.toml`.

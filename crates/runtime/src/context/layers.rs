@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use avalanche_ai_types::Result;
+use avalanche_ai_types::{Address, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -87,6 +87,8 @@ pub struct Resolved {
 #[derive(Clone, Debug)]
 pub struct Layers {
     pub(super) project: PathBuf,
+    /// The signer's accounts.
+    pub(super) accounts: Vec<Address>,
     /// In the order of writing. Within a layer, the later one wins.
     settings: Vec<Setting>,
 }
@@ -160,7 +162,8 @@ impl Runtime {
                 .map(|it| Setting::new(Layer::Task, NETWORK, it, "AVALANCHE_AI_NETWORK")),
         );
         settings.extend(network.map(|it| Setting::new(Layer::Task, NETWORK, it, "the caller")));
-        let mut layers = Layers { project: project.to_owned(), settings };
+        let accounts = self.signer().folder().accounts()?;
+        let mut layers = Layers { project: project.to_owned(), accounts, settings };
 
         if let Ok(network) = self.gate().networks().resolve(layers.network()) {
             let fact =

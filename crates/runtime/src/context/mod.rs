@@ -6,4 +6,4 @@ mod repository;
 mod stored;
 
 pub use layers::{Layer, Layers, Resolved, Setting};
-pub use names::Contact;
+pub use names::{ACCOUNT, Contact};

@@ -4,14 +4,15 @@ use avalanche_ai_gate::{
     Account, Directory, Files, Location, MY_WALLET, Name, NameSource, Workspace,
 };
 use avalanche_ai_simulate::sandbox;
-use avalanche_ai_types::{Problem, Result, SANDBOX_CHAIN_ID, text::quoted};
+use avalanche_ai_types::{Address, Problem, Result, SANDBOX_CHAIN_ID, text::quoted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Layer, Layers, Resolved, repository};
 use crate::Runtime;
 
-const ACCOUNT: &str = "account";
+/// The key of the default account.
+pub const ACCOUNT: &str = "account";
 const CONTACT: &str = "contacts.";
 
 /// An entry of the address book.
@@ -50,6 +51,27 @@ impl Layers {
         contacts.collect()
     }
 
+    /// The account that was set as the default, or else the signer's only one.
+    pub fn default_account(&self) -> Option<Address> {
+        let mut set = self.get(ACCOUNT).into_iter().flat_map(str::split_whitespace);
+        set.find_map(|it| it.parse().ok()).or(match self.accounts[..] {
+            [only] => Some(only),
+            _ => None,
+        })
+    }
+
+    /// The signer's accounts. The only one is "my wallet" unless a default is set, and the others
+    /// go by their addresses.
+    fn signer_names(&self) -> impl Iterator<Item = Name> {
+        let default = self.default_account();
+        self.accounts.iter().map(move |&address| Name {
+            name: if Some(address) == default { MY_WALLET.to_owned() } else { address.to_string() },
+            location: Location::Evm(address),
+            chain_id: None,
+            source: NameSource::OwnAccount,
+        })
+    }
+
     fn names(&self) -> Vec<Name> {
         let mut names = Vec::new();
         for Resolved { winner, .. } in self.resolved() {
@@ -86,6 +108,8 @@ impl Runtime {
             chain_id: Some(SANDBOX_CHAIN_ID),
             source: NameSource::OwnAccount,
         });
+        // After the sandbox's account, so that making a key does not leave rehearsals unfunded.
+        names.extend(layers.signer_names());
         names.extend(self.labels().await?);
         // What the operator wrote down comes before what a file in the project says.
         names.sort_by_key(|name| name.source == NameSource::Repository);
@@ -98,7 +122,8 @@ impl Runtime {
 
     /// Refuses text that holds a seed phrase or a private key.
     pub(crate) fn screen(&self, text: &str, layers: &Layers) -> Result<()> {
-        avalanche_ai_words::screen(text, &Directory(layers.names()).addresses())
+        let known = [Directory(layers.names()).addresses(), layers.accounts.clone()].concat();
+        avalanche_ai_words::screen(text, &known)
     }
 }
 
