@@ -11,3 +11,4 @@
 )]
 
 mod lifecycle;
+mod models;
