@@ -13,6 +13,7 @@ mod measure;
 
 mod cold_start;
 mod ledger;
+mod simulation;
 
 use measure::{Figure, Scale};
 
@@ -22,6 +23,7 @@ type Benchmark = fn(Scale) -> Vec<Figure>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cold-start", cold_start::run),
     ("ledger", ledger::run),
+    ("simulation", simulation::run),
 ];
 
 fn main() {

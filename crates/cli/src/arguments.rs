@@ -73,6 +73,7 @@ commands! {
     tools::Tools,
     domains::Domains,
     networks::Networks,
+    sandbox::Sandbox,
     policy::Policy,
 
     context::Context,

@@ -21,8 +21,7 @@ impl Context {
     /// It reads files, so call it once.
     pub fn abis(&self, abi: Option<&str>) -> Result<Abis> {
         let mut abis = Abis::standard().clone();
-        let folder = self.artifacts().and_then(|it| self.files().inside(it.to_str()?).ok());
-        for file in folder.as_deref().map(artifact_files).unwrap_or_default() {
+        for file in self.artifact_files() {
             // Build folders hold other JSON too, which is no fault.
             if let Ok(abi) = read_text(&file, "", MAX_ABI_FILE_BYTES).and_then(|it| parse_abi(&it))
             {
@@ -39,10 +38,16 @@ impl Context {
         }
         Ok(abis)
     }
+
+    /// The JSON files of the project's build output.
+    pub fn artifact_files(&self) -> Vec<PathBuf> {
+        let folder = self.artifacts().and_then(|it| self.files().inside(it.to_str()?).ok());
+        folder.as_deref().map(json_files).unwrap_or_default()
+    }
 }
 
 /// The JSON files below `folder`, in a fixed order. Links are not followed.
-fn artifact_files(folder: &Path) -> Vec<PathBuf> {
+fn json_files(folder: &Path) -> Vec<PathBuf> {
     let (mut folders, mut files, mut budget) =
         (vec![folder.to_owned()], Vec::new(), MAX_ARTIFACT_ENTRIES);
     while let Some(folder) = folders.pop() {

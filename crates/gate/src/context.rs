@@ -6,7 +6,9 @@ use avalanche_ai_chain::{Evm, Network, Networks, Node, Trace};
 use avalanche_ai_evidence::record::ToolResult;
 use avalanche_ai_types::{Address, AvaxAddress, Problem, Result, text::quoted};
 
-use crate::{Account, Directory, Event, Files, Gate, Location, Output, Scope, files, pipeline};
+use crate::{
+    Account, Directory, Event, Files, Gate, Location, NameSource, Output, Scope, files, pipeline,
+};
 
 /// What a tool may reach during one call. Every read through it is traced, and every read of the
 /// call's network is pinned to one block.
@@ -74,13 +76,15 @@ impl Context {
         self.pick(account, Location::evm)
     }
 
-    /// The EVM address of an account, or of a listed token or contract. A listed name wins, since
-    /// a project's deployment files could give it to any address.
+    /// The EVM address of an account, or of a listed token or contract. A listed name comes after
+    /// the operator's own, and before a project's deployment files, which could give it any address.
     pub fn contract(&self, account: &Account) -> Result<Address> {
-        let listed = match account {
-            Account::Named(name) => self.network.registry().contract(name),
-            Account::At(_) => None,
-        };
+        let Account::Named(name) = account else { return self.address(account) };
+        let is_own = self
+            .directory()
+            .on(self.network.chain_id())
+            .any(|it| it.source != NameSource::Repository && it.name.eq_ignore_ascii_case(name));
+        let listed = self.network.registry().contract(name).filter(|_| !is_own);
         listed.map_or_else(|| self.address(account), Ok)
     }
 

@@ -29,4 +29,6 @@ pub use pipeline::{Call, Gate, Outcome, Unflushed, refusal, target};
 pub use scope::{Caller, Scope, Workspace};
 pub use tool::{Fill, Missing, Permit, Reach, ReadTool, Spec, Tool};
 pub use view::view;
-pub use write::{Done, DoneStep, LocalTool, Minimum, Preview, Proposal, Step, WriteTool};
+pub use write::{
+    Done, DoneStep, LocalTool, Minimum, Preview, Proposal, Step, WriteTool, sender_and_export,
+};

@@ -50,6 +50,8 @@ pub mod listings;
 #[doc(hidden)]
 pub mod memory;
 #[doc(hidden)]
+pub mod sandbox;
+#[doc(hidden)]
 pub mod tasks;
 
 pub use avalanche_ai_evidence::record::{Check, PlanStep, Receipt, Status, Usage, Verification};

@@ -2,6 +2,7 @@
 
 use alloy_primitives::Log;
 use alloy_sol_types::SolCall;
+use avalanche_ai_chain::abi::Abis;
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Bytes, Effects, U256, UnsignedTx};
 
 /// What a caller wants done, before gas and fees are settled.
@@ -116,6 +117,11 @@ impl Outcome {
 
     /// Why it failed, on one line, if it did. The text may be a contract's own: it is untrusted.
     pub fn failure(&self) -> Option<String> {
+        self.failure_with(Abis::standard())
+    }
+
+    /// [`failure`](Self::failure), decoding the errors of `abis`.
+    pub fn failure_with(&self, abis: &Abis) -> Option<String> {
         match &self.status {
             Status::Success => None,
             Status::Halted(why) => Some(why.clone()),
@@ -123,8 +129,7 @@ impl Outcome {
                 Some(Frame { status: Status::Halted(why), to, .. }) => {
                     format!("{why}, in the call to {to}")
                 }
-                _ => alloy_sol_types::decode_revert_reason(&self.output)
-                    .unwrap_or_else(|| self.output.to_string()),
+                _ => abis.explain_revert(&self.output),
             }),
         }
     }

@@ -6,6 +6,7 @@ mod defi;
 mod developer;
 mod l1;
 mod security;
+mod simulated;
 mod treasury;
 mod validator;
 

@@ -14,6 +14,7 @@ pub(crate) mod policy;
 pub(crate) mod receipts;
 pub(crate) mod route;
 pub(crate) mod run;
+pub(crate) mod sandbox;
 pub(crate) mod signer;
 pub(crate) mod tasks;
 pub(crate) mod tools;

@@ -12,3 +12,5 @@
 
 mod lifecycle;
 mod models;
+mod sandbox;
+mod simulate;

@@ -3,7 +3,9 @@
 #![expect(dead_code, reason = "the write path that uses these lands next")]
 
 pub(crate) mod bound;
+mod spoken;
 pub(crate) mod tool;
 mod written;
 
+pub use spoken::sender_and_export;
 pub use tool::{Done, DoneStep, LocalTool, Minimum, Preview, Proposal, Step, WriteTool};

@@ -102,12 +102,15 @@ impl Runtime {
     /// What the gate needs of a task's context.
     pub(crate) async fn workspace(&self, layers: &Layers) -> Result<Workspace> {
         let mut names = layers.names();
-        names.push(Name {
+        let funded = Name {
             name: MY_WALLET.to_owned(),
             location: Location::Evm(sandbox::ACCOUNT),
             chain_id: Some(SANDBOX_CHAIN_ID),
             source: NameSource::OwnAccount,
-        });
+        };
+        // The operator's own account holds something on the sandbox only if that is a fork.
+        let is_fork = self.sandbox().refresh().await?.is_some();
+        names.insert(if is_fork { names.len() } else { 0 }, funded);
         // After the sandbox's account, so that making a key does not leave rehearsals unfunded.
         names.extend(layers.signer_names());
         names.extend(self.labels().await?);

@@ -45,8 +45,8 @@ impl Sandbox {
 
     /// Looks up what the sandbox is a fork of, so that its registry is the origin's. Every other
     /// use of the sandbox does so too, but this one does not create it.
-    pub async fn refresh(&self) -> Result<()> {
-        self.load().await.map(drop)
+    pub async fn refresh(&self) -> Result<Option<Origin>> {
+        Ok(self.load().await?.and_then(|archive| archive.head.fork))
     }
 
     /// Which sandbox this is, and how far it has come.

@@ -1,5 +1,12 @@
 //! Prices, swaps and lending.
 
-use avalanche_ai_gate::Group;
+mod token_approve;
+mod wrap;
 
-pub(crate) fn register(_tools: &mut Group) {}
+use avalanche_ai_gate::Group;
+pub(crate) use token_approve::token_address;
+
+pub(crate) fn register(tools: &mut Group) {
+    tools.write(wrap::Wrap);
+    tools.write(token_approve::TokenApprove);
+}

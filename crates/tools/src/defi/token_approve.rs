@@ -1,0 +1,131 @@
+//! `token_approve`: an exact allowance.
+
+use alloy_sol_types::{SolCall, sol};
+use avalanche_ai_chain::{CallRequest, ChainError};
+use avalanche_ai_gate::{
+    Account, Context, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
+};
+use avalanche_ai_simulate::Call;
+use avalanche_ai_types::{Address, AssetId, Decimal, Problem, Result, U256};
+use avalanche_ai_words::Words;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+sol! {
+    function approve(address spender, uint256 amount);
+    function allowance(address owner, address spender) returns (uint256);
+}
+
+const UNLIMITED: &str = "unlimited";
+
+pub(super) struct TokenApprove;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// The token's symbol or address.
+    token: String,
+    /// Who may spend it: an address, a contact or a listed contract.
+    spender: Account,
+    /// The new allowance in whole units, which replaces the old one, or `unlimited`.
+    amount: String,
+}
+
+impl Tool for TokenApprove {
+    type Args = Args;
+
+    const SPEC: Spec = Spec::write(
+        "token_approve",
+        "Let a spender take up to an exact amount of an ERC-20 token.",
+        &[
+            "approve <amount>",
+            "approve",
+            "allow * spend",
+            "let * spend",
+            "set * allowance",
+            "give * allowance",
+        ],
+    );
+
+    fn fill(words: &Words) -> Fill {
+        if !words.orders(&["approve", "allow", "let", "set", "give"]) {
+            return Ok(Vec::new());
+        }
+        let (amount, token) = match (&words.amounts()[..], &words.symbols()[..]) {
+            ([amount], _) => (amount.number, amount.symbol),
+            ([], [symbol]) if words.has_any(&[UNLIMITED, "infinite"]) => (UNLIMITED, *symbol),
+            _ => return Err(Missing("one amount with its token, such as 100 USDC")),
+        };
+        let owner = words.account_after(&["from"]);
+        let mut others = words.accounts();
+        others.retain(|&it| it != token && Some(it) != owner);
+        let [spender] = others[..] else { return Err(Missing("one spender's address or name")) };
+        Ok(vec![sender_and_export(
+            words,
+            json!({"token": token, "spender": spender, "amount": amount}),
+        )])
+    }
+}
+
+impl WriteTool for TokenApprove {
+    async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
+        let (args, context) = permit.open();
+        let unlimited = args.amount.trim().eq_ignore_ascii_case(UNLIMITED);
+        let whole: Option<Decimal> = (!unlimited).then(|| args.amount.parse()).transpose()?;
+        let (token, spender) =
+            (token_address(&context, &args.token)?, context.contract(&args.spender)?);
+        let evm = context.evm();
+        let (info, current, code) = futures::try_join!(
+            evm.asset(AssetId::Token(token)),
+            evm.call(token, allowanceCall { owner: from, spender }),
+            evm.code(spender),
+        )?;
+        let amount = whole.map_or(Ok(U256::MAX), |whole| whole.to_units(info.decimals))?;
+        let shown = |units| match units {
+            U256::MAX => format!("{UNLIMITED} {}", info.symbol),
+            _ => format!("{} {}", info.whole(units), info.symbol),
+        };
+        if amount == current {
+            return Ok(Proposal::new(format!(
+                "{spender} may already spend exactly {} of {from}.",
+                shown(amount)
+            )));
+        }
+        let title = format!("Let {spender} spend {}", shown(amount));
+        let set = |amount| Call::function(from, token, &approveCall { spender, amount });
+        let mut proposal = Proposal::new(&title);
+        if !current.is_zero() {
+            proposal = proposal.note(format!("This replaces an allowance of {}.", shown(current)));
+            let data = approveCall { spender, amount }.abi_encode();
+            let direct = evm
+                .call_raw(&CallRequest { from: Some(from), ..CallRequest::new(token, data) })
+                .await;
+            // Tether and its imitators change an allowance only from or to 0.
+            if !amount.is_zero() && matches!(direct, Err(ChainError::Reverted { .. })) {
+                proposal = proposal.step("Set the allowance to 0 first", set(U256::ZERO));
+            }
+        }
+        if !amount.is_zero() {
+            proposal = proposal.beneficiary(spender);
+            if code.is_empty() {
+                let message = format!(
+                    "{spender} is not a contract: whoever has its key can take the tokens at any time."
+                );
+                proposal = proposal.warning("spender-not-a-contract", message);
+            }
+        }
+        Ok(proposal.step(title, set(amount)))
+    }
+}
+
+/// The token that `text` names. The coin has no allowances.
+pub(crate) fn token_address(context: &Context, text: &str) -> Result<Address> {
+    match context.network().asset_id(text)? {
+        AssetId::Token(token) => Ok(token),
+        AssetId::Native => {
+            let coin = context.network().symbol();
+            let message = format!("{coin} is the coin and not a token, so it has no allowances");
+            Err(Problem::input("bad-argument", message, format!("Did you mean W{coin}?")))
+        }
+    }
+}

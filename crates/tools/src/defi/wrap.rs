@@ -1,0 +1,111 @@
+//! `wrap`: the coin into its ERC-20 form, and back.
+
+use alloy_sol_types::sol;
+use avalanche_ai_gate::{
+    Context, Fill, Minimum, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
+};
+use avalanche_ai_simulate::Call;
+use avalanche_ai_types::{Address, AssetId, Decimal, Problem, Result, Wei};
+use avalanche_ai_words::Words;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+sol! {
+    function deposit();
+    function withdraw(uint256 amount);
+}
+
+pub(super) struct Wrap;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// How much, in whole coins.
+    amount: Decimal,
+    /// Turn the wrapped token back into the coin.
+    #[serde(default)]
+    unwrap: bool,
+    /// The wrapped coin's symbol or address. Default: WAVAX, or W and an L1's own symbol.
+    token: Option<String>,
+}
+
+impl Tool for Wrap {
+    type Args = Args;
+
+    const SPEC: Spec = Spec::write(
+        "wrap",
+        "Wrap the coin into its ERC-20 form (AVAX to WAVAX), or unwrap it, one for one.",
+        &["wrap <amount>", "unwrap <amount>", "wrap", "unwrap"],
+    );
+
+    fn fill(words: &Words) -> Fill {
+        let unwrap = words.orders(&["unwrap"]);
+        if unwrap == words.orders(&["wrap"]) {
+            return Ok(Vec::new());
+        }
+        let [amount] = words.amounts()[..] else {
+            return Err(Missing("one amount, such as 1.5 AVAX"));
+        };
+        // A symbol that is not the coin's has to be the wrapper's, which `prepare` checks.
+        let token = Some(amount.symbol).filter(|symbol| !symbol.eq_ignore_ascii_case("AVAX"));
+        Ok(vec![sender_and_export(
+            words,
+            json!({"amount": amount.number, "unwrap": unwrap, "token": token}),
+        )])
+    }
+}
+
+impl WriteTool for Wrap {
+    async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
+        let (Args { amount, unwrap, token }, context) = permit.open();
+        let wei = amount.to_units(Wei::DECIMALS)?;
+        if wei.is_zero() {
+            return Err(Problem::input("bad-amount", "the amount is 0", "Give an amount above 0."));
+        }
+        let (wrapper, evm) = (wrapper(&context, token.as_deref())?, context.evm());
+        let asset = AssetId::Token(wrapper);
+        let (info, held) = futures::try_join!(evm.asset(asset), evm.asset_balance(asset, from))?;
+        let (coin, wrapped) = (context.network().symbol(), info.symbol);
+        if unwrap && held < wei {
+            let message =
+                format!("{from} holds {} {wrapped}, too little to unwrap {amount}", Wei(held));
+            return Err(Problem::input("insufficient-funds", message, "Unwrap less."));
+        }
+        let (title, call, received) = if unwrap {
+            let call = Call::function(from, wrapper, &withdrawCall { amount: wei });
+            (format!("Unwrap {amount} {wrapped} into {coin}"), call, AssetId::Native)
+        } else {
+            let call = Call { value: wei, ..Call::function(from, wrapper, &depositCall {}) };
+            (format!("Wrap {amount} {coin} into {wrapped}"), call, asset)
+        };
+        Ok(Proposal {
+            beneficiaries: Vec::from_iter((!unwrap).then_some(wrapper)),
+            minimum: Some(Minimum { asset: received, amount: wei }),
+            ..Proposal::new(&title).step(title, call)
+        })
+    }
+}
+
+/// The network's listed wrapper. Only where there is none may the caller name another.
+fn wrapper(context: &Context, given: Option<&str>) -> Result<Address> {
+    let network = context.network();
+    let (name, symbol) = (network.name(), format!("W{}", network.symbol()));
+    let listed = network.registry().token(&symbol).map(|token| token.address);
+    match (given.map(|it| network.asset_id(it)).transpose()?, listed) {
+        (Some(AssetId::Token(token)), Some(listed)) if token != listed => Err(Problem::input(
+            "bad-argument",
+            format!("{token} is not {symbol}, the wrapped coin of {name}"),
+            "Only the coin can be wrapped. For any other exchange, use `swap`.",
+        )),
+        (Some(AssetId::Token(token)), _) | (_, Some(token)) => Ok(token),
+        _ => Err(Problem::input(
+            "unknown-token",
+            format!("{name} has no listed {symbol}"),
+            if network.is_sandbox() {
+                "Fork a network that has one: avalanche-ai sandbox reset --fork fuji".to_owned()
+            } else {
+                format!("Give token=0x…, or list it under [networks.{name}.tokens.{symbol}].")
+            },
+        )),
+    }
+}

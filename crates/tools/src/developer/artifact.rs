@@ -1,0 +1,91 @@
+//! Compiled contracts, as Foundry, Hardhat, Truffle and solc save them.
+
+use std::path::Path;
+
+use avalanche_ai_chain::abi::{Param, parse_abi};
+use avalanche_ai_gate::Context;
+use avalanche_ai_types::{
+    Bytes, Problem, Result,
+    text::{quoted, suggest},
+};
+use serde_json::Value;
+
+use super::calldata::hex;
+
+/// Room for an artifact with its syntax tree.
+const MAX_ARTIFACT_BYTES: u64 = 16 << 20;
+
+/// What a deployment needs of a contract.
+pub(super) struct Artifact {
+    pub(super) init_code: Bytes,
+    pub(super) constructor: Vec<Param>,
+}
+
+/// Reads a JSON file, or finds a contract in the project's build output by `Name`, `File.sol` or
+/// `File.sol:Name`.
+pub(super) fn load(context: &Context, name: &str) -> Result<Artifact> {
+    let name = name.trim();
+    let path =
+        if name.to_lowercase().ends_with(".json") { name.to_owned() } else { find(context, name)? };
+    parse(&context.read_file(&path, MAX_ARTIFACT_BYTES)?)
+        .map_err(|problem| problem.at(quoted(name)))
+}
+
+fn find(context: &Context, name: &str) -> Result<String> {
+    let (source, contract) = match name.rsplit_once(':') {
+        Some((source, contract)) => (Path::new(source).file_name(), contract),
+        None => match Path::new(name).file_name().zip(name.strip_suffix(".sol")) {
+            Some((file, stem)) => (Some(file), stem.rsplit(['/', '\\']).next().unwrap_or(stem)),
+            None => (None, name),
+        },
+    };
+    let files = context.artifact_files();
+    let found: Vec<&str> = (files.iter())
+        .filter(|file| file.file_stem().is_some_and(|stem| stem == contract))
+        .filter(|file| source.is_none() || file.parent().and_then(Path::file_name) == source)
+        .filter_map(|file| file.to_str())
+        .collect();
+    match found[..] {
+        [path] => Ok(path.to_owned()),
+        [] => {
+            let stems = files.iter().filter_map(|file| file.file_stem()?.to_str());
+            let known = suggest(contract, stems.filter(|stem| !stem.ends_with(".dbg")).take(50));
+            let message = format!("the project's build output has no contract {}", quoted(name));
+            Err(Problem::input(
+                "unknown-artifact",
+                message,
+                format!("{known} Build the project, or give the path of a JSON artifact."),
+            ))
+        }
+        _ => Err(Problem::input(
+            "unknown-artifact",
+            format!("several contracts are called {}", quoted(contract)),
+            format!("Give one of these paths: {}.", found.join(", ")),
+        )),
+    }
+}
+
+fn parse(text: &str) -> Result<Artifact> {
+    let abi = parse_abi(text)?;
+    let json: Value = serde_json::from_str(text).unwrap_or_default();
+    let places =
+        ["/bytecode", "/bytecode/object", "/evm/bytecode/object", "/data/bytecode/object", "/bin"];
+    let code = places.iter().find_map(|place| json.pointer(place)?.as_str());
+    let constructor = abi.constructor.map(|it| it.inputs).unwrap_or_default();
+    Ok(Artifact { init_code: init_code(code.unwrap_or_default())?, constructor })
+}
+
+pub(super) fn init_code(text: &str) -> Result<Bytes> {
+    if text.contains("__") {
+        let hint = "Deploy the libraries first, and build again with their addresses.";
+        return Err(Problem::input(
+            "unlinked-library",
+            "the bytecode has libraries that are not linked",
+            hint,
+        ));
+    }
+    Some(hex(text)?).filter(|code| !code.is_empty()).ok_or_else(|| {
+        let hint = "An ABI alone, an interface and an abstract contract cannot be deployed.";
+        Problem::input("no-bytecode", "there is no bytecode to deploy", hint)
+    })
+}

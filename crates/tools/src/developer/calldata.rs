@@ -1,0 +1,66 @@
+//! From a function and its arguments, or from raw hex, to calldata.
+
+use avalanche_ai_chain::abi::{Abis, Function, encode_call, split_list};
+use avalanche_ai_gate::Context;
+use avalanche_ai_types::{Bytes, Decimal, Problem, Result, U256, Wei, text::quoted};
+use avalanche_ai_words::Call;
+use serde_json::Value;
+
+/// Calldata, and its function where that is known.
+pub(super) struct Calldata {
+    pub(super) bytes: Bytes,
+    pub(super) function: Option<Function>,
+}
+
+impl Calldata {
+    /// With neither a function nor data, it is empty.
+    pub(super) fn new(
+        context: &Context,
+        abis: &Abis,
+        function: Option<&str>,
+        arguments: &[Value],
+        data: Option<&str>,
+    ) -> Result<Self> {
+        match (function, data) {
+            (Some(function), None) => {
+                let function = abis.function(function, arguments.len())?;
+                let bytes =
+                    encode_call(&function, arguments, &|text| context.contract(&text.parse()?))?;
+                Ok(Self { bytes, function: Some(function) })
+            }
+            (None, data) if arguments.is_empty() => {
+                let bytes = data.map(hex).transpose()?.unwrap_or_default();
+                let function = bytes.first_chunk::<4>().and_then(|it| abis.by_selector(it.into()));
+                Ok(Self { function: function.cloned(), bytes })
+            }
+            _ => Err(Problem::input(
+                "bad-argument",
+                "`args` go with `function`, and `data` with neither",
+                "Give `function` and its `args`, or else the whole calldata as `data`.",
+            )),
+        }
+    }
+}
+
+/// Bytes in hex, with or without `0x`.
+pub(super) fn hex(text: &str) -> Result<Bytes> {
+    text.trim().parse().map_err(|error| {
+        let message = format!("{} is not hex data: {error}", quoted(text));
+        Problem::input("bad-argument", message, "Give 0x and two hex digits for each byte.")
+    })
+}
+
+/// The wei in an optional amount of whole coins.
+pub(super) fn wei(coins: Option<Decimal>) -> Result<U256> {
+    coins.unwrap_or_default().to_units(Wei::DECIMALS)
+}
+
+/// For the planner: the one call in an objective, such as `mint(0x…, 5)`, as function and arguments.
+pub(super) fn spoken(calls: &[Call<'_>]) -> Option<(String, Vec<Value>)> {
+    let values = |call: &Call<'_>| split_list(&call.arguments.join(","));
+    match calls {
+        [call] if call.arguments.is_empty() => Some((format!("{}()", call.name), Vec::new())),
+        [call] => Some((call.name.to_owned(), values(call))),
+        _ => None,
+    }
+}

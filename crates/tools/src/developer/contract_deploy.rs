@@ -1,0 +1,124 @@
+//! `contract_deploy`: a compiled contract onto a chain.
+
+use alloy_primitives::keccak256;
+use avalanche_ai_chain::abi::{decode_values, encode_values, parse_function};
+use avalanche_ai_gate::{
+    Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
+};
+use avalanche_ai_simulate::Call;
+use avalanche_ai_types::{Address, Decimal, Problem, Result, Wei};
+use avalanche_ai_words::Words;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    artifact::{self, Artifact},
+    calldata::{spoken, wei},
+    contract_send::{accounts_in, describe},
+};
+
+pub(super) struct ContractDeploy;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// A JSON artifact's path, or the name of a contract in the project's build output.
+    artifact: Option<String>,
+    /// Init code in hex, in place of `artifact`.
+    bytecode: Option<String>,
+    /// With `bytecode`, the types of `args`, such as `(string,uint256)`.
+    constructor: Option<String>,
+    /// The constructor's arguments. Integers are in base units.
+    #[serde(default)]
+    args: Vec<Value>,
+    /// Whole coins to send along.
+    value: Option<Decimal>,
+}
+
+impl Tool for ContractDeploy {
+    type Args = Args;
+
+    const SPEC: Spec = Spec::write(
+        "contract_deploy",
+        "Deploy a compiled contract, with its constructor's arguments.",
+        &["deploy <file>", "deploy <call>", "deploy"],
+    );
+
+    fn fill(words: &Words) -> Fill {
+        if !words.orders(&["deploy"]) {
+            return Ok(Vec::new());
+        }
+        let (name, args) = spoken(&words.calls()).unzip();
+        let name = name.as_deref().map(|name| name.trim_end_matches("()"));
+        let value = match words.amounts()[..] {
+            [] => None,
+            [amount] if amount.symbol.eq_ignore_ascii_case("AVAX") => Some(amount.number),
+            _ => return Err(Missing("at most one amount, in AVAX")),
+        };
+        let call = match (&words.files()[..], &name, &words.hex_data()[..]) {
+            ([artifact], ..) | ([], Some(artifact), _) => {
+                json!({"artifact": artifact, "args": args, "value": value})
+            }
+            ([], None, [bytecode]) => json!({"bytecode": bytecode, "value": value}),
+            _ => {
+                return Err(Missing(
+                    "an artifact's file, or a built contract with its arguments, such as Vault(5)",
+                ));
+            }
+        };
+        Ok(vec![sender_and_export(words, call)])
+    }
+}
+
+impl WriteTool for ContractDeploy {
+    async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
+        let (args, context) = permit.open();
+        let Artifact { init_code, constructor } =
+            match (&args.artifact, &args.bytecode, &args.constructor) {
+                (Some(name), None, None) => artifact::load(&context, name)?,
+                (None, Some(code), types) => {
+                    let types = types.as_deref().unwrap_or_default().trim();
+                    let types = types.strip_prefix("constructor").unwrap_or(types).trim();
+                    let signature = if types.starts_with('(') {
+                        format!("f{types}")
+                    } else {
+                        format!("f({types})")
+                    };
+                    Artifact {
+                        init_code: artifact::init_code(code)?,
+                        constructor: parse_function(&signature)?.inputs,
+                    }
+                }
+                _ => {
+                    let hint = "Give `artifact`, or else `bytecode` and the `constructor`'s types.";
+                    return Err(Problem::input(
+                        "bad-argument",
+                        "it is not clear what to deploy",
+                        hint,
+                    ));
+                }
+            };
+        let types: Vec<_> = constructor.iter().map(|it| it.selector_type()).collect();
+        let encoded =
+            encode_values(&constructor, &args.args, &|text| context.contract(&text.parse()?))
+                .map_err(|problem| problem.at(format!("constructor({})", types.join(","))))?;
+        let arguments = decode_values(&constructor, &encoded).unwrap_or_default();
+
+        let value = wei(args.value)?;
+        let coins = if value.is_zero() {
+            String::new()
+        } else {
+            format!(" with {} {}", Wei(value), context.network().symbol())
+        };
+        let title = format!("Deploy a contract of {} bytes{coins}", init_code.len());
+        let call = Call { from, to: None, value, data: [&init_code[..], &encoded].concat().into() };
+        let proposal = Proposal {
+            notes: describe(&arguments),
+            beneficiaries: accounts_in(&arguments, from),
+            ..Proposal::new(&title)
+        };
+        Ok(proposal
+            .note(format!("The keccak-256 of its init code is {}.", keccak256(&init_code)))
+            .step(title, call))
+    }
+}

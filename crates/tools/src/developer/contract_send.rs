@@ -1,0 +1,210 @@
+//! `contract_send`: one call of a contract's function.
+
+use alloy_json_abi::StateMutability;
+use alloy_sol_types::{SolInterface, sol};
+use avalanche_ai_chain::{
+    CallRequest, ChainError,
+    abi::{Argument, decode_values},
+};
+use avalanche_ai_gate::{
+    Account, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
+};
+use avalanche_ai_simulate::Call;
+use avalanche_ai_types::{Address, Decimal, Problem, Result, U256, Wei};
+use avalanche_ai_words::Words;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::calldata::{Calldata, spoken, wei};
+
+sol! {
+    /// Standard functions that can name an account only to take something from it.
+    interface Removal {
+        function approve(address spender, uint256 amount);
+        function setApprovalForAll(address operator, bool approved);
+        function revokeRole(bytes32 role, address account);
+    }
+}
+
+pub(super) struct ContractSend;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// The contract: an address, a contact or a listed name.
+    address: Account,
+    /// A known function's name, or a signature such as `mint(address,uint256)`.
+    function: Option<String>,
+    /// The function's arguments. Integers are in base units.
+    #[serde(default)]
+    args: Vec<Value>,
+    /// Raw calldata in hex, in place of `function`.
+    data: Option<String>,
+    /// Whole coins to send along.
+    value: Option<Decimal>,
+    /// An ABI file, for a function that is not standard or in the project.
+    abi: Option<String>,
+}
+
+impl Tool for ContractSend {
+    type Args = Args;
+
+    const SPEC: Spec = Spec::write(
+        "contract_send",
+        "Send a transaction that calls a contract's function. To only read, use contract_call.",
+        &[
+            "execute <call>",
+            "invoke <call>",
+            "send <call>",
+            "submit <call>",
+            "send * transaction",
+            "send calldata",
+        ],
+    );
+
+    fn fill(words: &Words) -> Fill {
+        let (call, data) = (spoken(&words.calls()), words.hex_data().first().copied());
+        if !words.orders(&["execute", "invoke", "send", "submit"])
+            || (call.is_none() && data.is_none())
+        {
+            return Ok(Vec::new());
+        }
+        let from = words.account_after(&["from"]);
+        let mut others = words.accounts();
+        others.retain(|&it| Some(it) != from);
+        let value = match words.amounts()[..] {
+            [] => None,
+            [amount] if amount.symbol.eq_ignore_ascii_case("AVAX") => Some(amount.number),
+            _ => return Err(Missing("at most one amount, in AVAX")),
+        };
+        let address = match (&others[..], &words.symbols()[..]) {
+            ([address], _) => *address,
+            ([], [token]) if value.is_none() => *token,
+            _ => return Err(Missing("one contract's address or name")),
+        };
+        let data = data.filter(|_| call.is_none());
+        let (function, args) = call.unzip();
+        let call = json!({"address": address, "function": function, "args": args, "data": data, "value": value});
+        Ok(vec![sender_and_export(words, call)])
+    }
+}
+
+impl WriteTool for ContractSend {
+    async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
+        let (args, context) = permit.open();
+        let (to, value) = (context.contract(&args.address)?, wei(args.value)?);
+        let abis = context.abis(args.abi.as_deref())?;
+        let Calldata { bytes: data, function } = Calldata::new(
+            &context,
+            &abis,
+            args.function.as_deref(),
+            &args.args,
+            args.data.as_deref(),
+        )?;
+        if data.is_empty() {
+            let hint = "Give `function` or `data`. To pay an address, use `transfer`.";
+            return Err(Problem::input("bad-argument", "no function is given", hint));
+        }
+        if let Some(it) = function.as_ref().filter(|it| {
+            matches!(it.state_mutability, StateMutability::View | StateMutability::Pure)
+        }) {
+            let message =
+                format!("{} changes nothing, so sending it would only cost a fee", it.signature());
+            return Err(Problem::input(
+                "read-only-function",
+                message,
+                "Read it with `contract_call`.",
+            ));
+        }
+
+        // The gate would catch a revert too, but knows only the standard errors.
+        let trial = CallRequest { from: Some(from), value, ..CallRequest::new(to, data.clone()) };
+        let (code, trial) =
+            futures::join!(context.evm().require_code(to), context.evm().call_raw(&trial));
+        code?;
+        if let Err(ChainError::Reverted { data, .. }) = &trial
+            && abis.decode_error(data).is_some()
+        {
+            return Err(abis.revert_problem(data));
+        }
+
+        let decoded = function
+            .and_then(|it| Some((it.signature(), decode_values(&it.inputs, data.get(4..)?)?)));
+        let coins = if value.is_zero() {
+            String::new()
+        } else {
+            format!(" with {} {}", Wei(value), context.network().symbol())
+        };
+        let title = format!(
+            "Call {} on {to}{coins}",
+            decoded.as_ref().map_or("an unknown function", |(signature, _)| signature)
+        );
+        let mut proposal = Proposal::new(&title);
+        match decoded {
+            Some((_, arguments)) => {
+                proposal.notes = describe(&arguments);
+                if !only_removes(&data) {
+                    proposal.beneficiaries = accounts_in(&arguments, from);
+                }
+            }
+            None => {
+                proposal.beneficiaries = probable_accounts_in(&data, from);
+                proposal = proposal.warning(
+                    "unknown-calldata",
+                    "The calldata fits no known function, so only the effects show what it does.",
+                );
+            }
+        }
+        Ok(proposal.step(title, Call { from, to: Some(to), value, data }))
+    }
+}
+
+/// Each value as it stands in the bytes. Names are left out, since the caller could choose them.
+pub(super) fn describe(arguments: &[Argument]) -> Vec<String> {
+    let line = |(argument, position): (&Argument, usize)| {
+        let value = Argument { name: String::new(), ..argument.clone() };
+        format!("Argument {position} ({}): {value}", argument.kind)
+    };
+    arguments.iter().zip(1..).map(line).collect()
+}
+
+/// Any address among the arguments could be given a power that no standard event reports.
+pub(super) fn accounts_in(arguments: &[Argument], sender: Address) -> Vec<Address> {
+    fn collect(value: &Value, found: &mut Vec<Address>) {
+        match value {
+            Value::String(text) if text.starts_with("0x") => found.extend(text.parse::<Address>()),
+            Value::Array(items) => items.iter().for_each(|item| collect(item, found)),
+            Value::Object(members) => members.values().for_each(|item| collect(item, found)),
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    for argument in arguments.iter().filter(|it| it.kind.contains("address")) {
+        collect(&argument.value, &mut found);
+    }
+    others(found, sender)
+}
+
+/// Words too large for an amount and too small for a hash.
+fn probable_accounts_in(data: &[u8], sender: Address) -> Vec<Address> {
+    let words = data.get(4..).unwrap_or_default().as_chunks::<32>().0.iter();
+    let plausible =
+        words.filter(|&&word| (113..=160).contains(&U256::from_be_bytes(word).bit_len()));
+    others(plausible.map(|word| Address::from_word(word.into())).collect(), sender)
+}
+
+fn others(mut accounts: Vec<Address>, sender: Address) -> Vec<Address> {
+    accounts.retain(|&it| it != sender && !it.is_zero());
+    accounts.sort_unstable();
+    accounts.dedup();
+    accounts
+}
+
+fn only_removes(data: &[u8]) -> bool {
+    match Removal::RemovalCalls::abi_decode(data) {
+        Ok(Removal::RemovalCalls::approve(call)) => call.amount.is_zero(),
+        Ok(Removal::RemovalCalls::setApprovalForAll(call)) => !call.approved,
+        Ok(Removal::RemovalCalls::revokeRole(_)) => true,
+        Err(_) => false,
+    }
+}

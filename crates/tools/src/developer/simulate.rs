@@ -1,0 +1,372 @@
+//! `simulate`: what calls would do, from any sender.
+
+use std::collections::BTreeMap;
+
+use alloy_sol_types::sol;
+use avalanche_ai_chain::abi::{Abis, Function, decode_values};
+use avalanche_ai_gate::{Account, Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_simulate::{Call, Fork, Outcome, Simulation};
+use avalanche_ai_types::{
+    Address, AssetId, Capability, Decimal, Fact, Problem, Result, U256,
+    text::{count, quoted},
+};
+use avalanche_ai_words::Words;
+use futures::future::try_join_all;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::calldata::{Calldata, hex, spoken, wei};
+use crate::{
+    basic::BlockNumber,
+    simulated::{effect_facts, effect_sentences, event_lines, trace_lines},
+};
+
+sol!(function transfer(address to, uint256 amount););
+
+/// The most calls in one use of the tool, each of which is recorded with its trace.
+const MAX_CALLS: usize = 50;
+
+/// The most effects that the summary spells out. The facts hold all of them.
+const MAX_SENTENCES: usize = 12;
+
+pub(super) struct Simulate;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    #[serde(flatten)]
+    first: Step,
+    /// Several calls to run in order, in place of the one above. Its `from` is their default.
+    #[serde(default)]
+    calls: Vec<Listed>,
+    /// State to pretend before the calls run.
+    #[serde(default)]
+    overrides: Vec<Override>,
+    /// An ABI file, for functions, events and errors that are not standard or in the project.
+    abi: Option<String>,
+    /// Run on the state after this block. Default: the latest.
+    block: Option<BlockNumber>,
+}
+
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+struct Step {
+    /// The sender, which needs no key and no gas money. Default: my wallet.
+    from: Option<Account>,
+    /// The contract or recipient. With none, `data` is init code to deploy.
+    to: Option<Account>,
+    /// A known function's name, or a signature such as `mint(address,uint256)`.
+    function: Option<String>,
+    /// The function's arguments. Integers are in base units.
+    #[serde(default)]
+    args: Vec<Value>,
+    /// Raw calldata in hex, in place of `function`.
+    data: Option<String>,
+    /// Whole coins to send along.
+    value: Option<Decimal>,
+    /// To simulate a plain payment to `to`: how much, in whole units.
+    amount: Option<Decimal>,
+    /// The symbol or address of the token of `amount`. Default: the coin.
+    token: Option<String>,
+}
+
+/// A misspelt field must not quietly change what is simulated.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Listed {
+    #[serde(flatten)]
+    step: Step,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Override {
+    /// The account.
+    address: Account,
+    /// Its balance in whole coins.
+    balance: Option<Decimal>,
+    /// Its runtime code in hex.
+    code: Option<String>,
+    /// Storage slots and their values, both as integers in hex or decimal.
+    #[serde(default)]
+    storage: BTreeMap<String, String>,
+}
+
+impl Tool for Simulate {
+    type Args = Args;
+
+    const SPEC: Spec = Spec {
+        capabilities: &[Capability::ChainRead, Capability::ChainSimulate],
+        ..Spec::read(
+            "simulate",
+            "What would these calls or this payment do, from any sender? Gives balance, allowance \
+             and authority changes, gas, the revert reason and the call trace. Sends nothing.",
+            &[
+                "simulate",
+                "simulation",
+                "dry run",
+                "what would happen",
+                "what happens if",
+                "what if",
+                "would * revert",
+                "would * succeed",
+                "estimate gas",
+                "how much gas would",
+            ],
+        )
+    };
+
+    fn fill(words: &Words) -> Fill {
+        let from = words.account_after(&["from", "as", "by"]);
+        let amounts = words.amounts();
+        let amount = match amounts[..] {
+            [] => None,
+            [amount] => Some(amount),
+            _ => return Err(Missing("only one amount")),
+        };
+        let mut others = words.accounts();
+        others.retain(|&it| Some(it) != from && amount.is_none_or(|amount| amount.symbol != it));
+        let (call, data) = (spoken(&words.calls()), words.hex_data().first().copied());
+        let is_call = call.is_some() || data.is_some();
+        let to = match (&others[..], &words.symbols()[..]) {
+            ([to], _) => *to,
+            ([], [token]) if is_call && amount.is_none() => *token,
+            _ => return Err(Missing("one contract or recipient, and `from` before any sender")),
+        };
+        let mut arguments = match (call, amount) {
+            (Some((function, args)), _) => json!({"function": function, "args": args}),
+            _ if is_call => json!({"data": data}),
+            (None, Some(_))
+                if !words.has_any(&["send", "sent", "transfer", "pay", "paid", "payment"]) =>
+            {
+                return Err(Missing(
+                    "a payment (\"send 5 USDC to 0x…\") or a call such as mint(0x…, 5)",
+                ));
+            }
+            (None, Some(it)) => json!({"amount": it.number, "token": it.symbol}),
+            (None, None) => {
+                return Err(Missing("an amount, calldata, or a call such as mint(0x…, 5)"));
+            }
+        };
+        let value = amount.filter(|_| is_call);
+        if value.is_some_and(|it| !it.symbol.eq_ignore_ascii_case("AVAX")) {
+            return Err(Missing("an amount in AVAX, since only the coin can go along with a call"));
+        }
+        let common = [
+            ("from", json!(from)),
+            ("to", json!(to)),
+            ("value", json!(value.map(|it| it.number))),
+            ("block", json!(BlockNumber::in_words(words)?)),
+        ];
+        if let Some(arguments) = arguments.as_object_mut() {
+            arguments.extend(common.map(|(name, value)| (name.to_owned(), value)));
+        }
+        Ok(vec![arguments])
+    }
+}
+
+impl ReadTool for Simulate {
+    async fn run(&self, permit: Permit<Args>) -> Result<Output> {
+        let (Args { mut first, calls, overrides, abi, block }, context) = permit.open();
+        let sender = first.from.take().unwrap_or_else(Account::mine);
+        let steps = steps(first, calls)?;
+        let abis = context.abis(abi.as_deref())?;
+        let resolved = steps.iter().zip(1..).map(|(step, number)| {
+            let (context, abis, sender, several) = (&context, &abis, &sender, steps.len() > 1);
+            async move {
+                let resolved = step.resolve(context, abis, sender).await;
+                resolved.map_err(|it| if several { it.at(format!("call {number}")) } else { it })
+            }
+        });
+        let resolved = try_join_all(resolved.collect::<Vec<_>>()).await?;
+        let (calls, functions): (Vec<_>, Vec<_>) = resolved.into_iter().unzip();
+
+        let evm = block.unwrap_or_default().view(context.evm()).await?;
+        let mut fork = Fork::latest(&evm).await?;
+        overrides.iter().try_for_each(|it| it.apply(&context, &mut fork))?;
+        let simulation = fork.run(&calls).await?;
+        Ok(report(&simulation, &functions, &abis, context.network().name(), !overrides.is_empty()))
+    }
+}
+
+fn steps(first: Step, calls: Vec<Listed>) -> Result<Vec<Step>> {
+    match (first == Step::default(), calls.len()) {
+        (false, 0) => Ok(vec![first]),
+        (true, 1..=MAX_CALLS) => Ok(calls.into_iter().map(|it| it.step).collect()),
+        (true, many @ 1..) => {
+            let message = format!("{many} calls are more than the limit of {MAX_CALLS}");
+            Err(Problem::input("too-many-transactions", message, "Simulate fewer at a time."))
+        }
+        _ => Err(Problem::input(
+            "bad-argument",
+            "simulate takes either one call or a list of `calls`",
+            "Give `to` with `function`, `data` or `amount`, or else put every call in `calls`.",
+        )),
+    }
+}
+
+impl Step {
+    async fn resolve(
+        &self,
+        context: &Context,
+        abis: &Abis,
+        sender: &Account,
+    ) -> Result<(Call, Option<Function>)> {
+        let from = context.contract(self.from.as_ref().unwrap_or(sender))?;
+        let to = self.to.as_ref().map(|to| context.contract(to)).transpose()?;
+        let Calldata { bytes: data, function } = Calldata::new(
+            context,
+            abis,
+            self.function.as_deref(),
+            &self.args,
+            self.data.as_deref(),
+        )?;
+        let refuse = |message| {
+            Err(Problem::input(
+                "bad-argument",
+                message,
+                "A payment is `to`, `amount` and `token`. A call is `to`, `function`, `args` and `value`.",
+            ))
+        };
+        match (to, self.amount) {
+            (None, _) if self.data.is_none() => refuse("`to` is missing"),
+            (Some(to), Some(amount)) if data.is_empty() && self.value.is_none() => {
+                Ok((self.payment(context, from, to, amount).await?, None))
+            }
+            (_, None) if self.token.is_none() => {
+                Ok((Call { from, to, value: wei(self.value)?, data }, function))
+            }
+            _ => refuse("the arguments are neither just a payment nor just a call"),
+        }
+    }
+
+    async fn payment(
+        &self,
+        context: &Context,
+        from: Address,
+        to: Address,
+        amount: Decimal,
+    ) -> Result<Call> {
+        let asset = context.network().asset_id(self.token.as_deref().unwrap_or("native"))?;
+        let asset = context.evm().asset(asset).await?;
+        let amount = amount.to_units(asset.decimals)?;
+        Ok(match asset.id {
+            AssetId::Native => Call { from, to: Some(to), value: amount, ..Call::default() },
+            AssetId::Token(token) => Call::function(from, token, &transferCall { to, amount }),
+        })
+    }
+}
+
+impl Override {
+    fn apply(&self, context: &Context, fork: &mut Fork) -> Result<()> {
+        let account = context.contract(&self.address)?;
+        if self.balance.is_some() {
+            fork.set_balance(account, wei(self.balance)?);
+        }
+        if let Some(code) = &self.code {
+            fork.set_code(account, hex(code)?);
+        }
+        for (slot, value) in &self.storage {
+            fork.set_storage(account, word(slot)?, word(value)?);
+        }
+        Ok(())
+    }
+}
+
+fn word(text: &str) -> Result<U256> {
+    text.trim().parse().ok().filter(|_| !text.trim().is_empty()).ok_or_else(|| {
+        let message = format!("{} is not a 256-bit integer", quoted(text));
+        Problem::input("bad-argument", message, "Give it in decimal, or in hex after 0x.")
+    })
+}
+
+fn report(
+    simulation: &Simulation,
+    functions: &[Option<Function>],
+    abis: &Abis,
+    network: &str,
+    pretended: bool,
+) -> Output {
+    let Simulation { block, outcomes, .. } = simulation;
+    let names: Vec<String> = (1..=outcomes.len()).map(|number| format!("call {number}")).collect();
+    let pretended = if pretended { " with overrides" } else { "" };
+    let mut sentences =
+        vec![format!("Simulated on {network} at block {block}{pretended}; nothing was sent.")];
+    let (mut facts, mut text, mut details) = (Vec::new(), Vec::new(), Vec::new());
+    for ((outcome, function), name) in outcomes.iter().zip(functions).zip(&names) {
+        let failure = outcome.failure_with(abis);
+        let subject =
+            if outcomes.len() == 1 { "It".to_owned() } else { name.replace("call", "Call") };
+        sentences.push(match &failure {
+            None => format!("{subject} succeeds, and uses {} gas.", outcome.gas_used),
+            Some(why) => format!("{subject} fails: {why:?} (untrusted text)."),
+        });
+        facts.extend(call_facts(name, outcome, failure.as_deref(), function.as_ref()));
+        let (trace, events) = (trace_lines(outcome, abis), event_lines(&outcome.logs, abis));
+        text.push(format!("Trace of {name}:\n{}", trace.join("\n")));
+        text.extend(
+            (!events.is_empty()).then(|| format!("Events of {name}:\n{}", events.join("\n"))),
+        );
+        details.push(json!({
+            "succeeded": outcome.succeeded(),
+            "reason": failure,
+            "output": outcome.output,
+            "gas_used": outcome.gas_used,
+            "gas_charged": outcome.gas_charged,
+            "gas_limit": outcome.gas_limit,
+            "effects": outcome.effects,
+        }));
+    }
+    let effects = effect_sentences(simulation);
+    let unsaid = effects.len().saturating_sub(MAX_SENTENCES);
+    if effects.is_empty() && outcomes.iter().any(Outcome::succeeded) {
+        sentences.push("No balance, allowance or known authority changes.".to_owned());
+    }
+    sentences.extend(effects.into_iter().take(MAX_SENTENCES));
+    sentences
+        .extend((unsaid > 0).then(|| format!("The facts list {} more.", count(unsaid, "effect"))));
+    facts.extend(effect_facts(simulation));
+    Output::new(sentences.join("\n"))
+        .facts(facts.into_iter().map(|fact| fact.at_block(*block)))
+        .gaps(simulation.gaps.iter().cloned().chain(codeless(outcomes)))
+        .text(text.join("\n"))
+        .with("inconclusive", simulation.is_inconclusive())
+        .with("calls", details)
+        .with("effects", &simulation.effects)
+        .with("assets", &simulation.assets)
+}
+
+fn call_facts(
+    name: &str,
+    outcome: &Outcome,
+    failure: Option<&str>,
+    function: Option<&Function>,
+) -> Vec<Fact> {
+    let gas = |fact: &str, gas: u64| Fact::new(name, fact, gas).unit("gas");
+    let mut facts =
+        vec![Fact::new(name, "status", if outcome.succeeded() { "success" } else { "reverted" })];
+    facts.extend(failure.map(|why| Fact::new(name, "reason", why).untrusted()));
+    facts.push(gas("gas_used", outcome.gas_used));
+    if outcome.succeeded() {
+        facts.extend([
+            gas("gas_charged", outcome.gas_charged),
+            gas("safe_gas_limit", outcome.gas_limit),
+        ]);
+        let returned = function.and_then(|it| decode_values(&it.outputs, &outcome.output));
+        facts.extend(returned.into_iter().flatten().map(|value| {
+            let fact = Fact::new(name, "returned", value.text());
+            if value.has_text() { fact.untrusted() } else { fact }
+        }));
+    }
+    facts
+}
+
+/// A call to an address with no code succeeds and does nothing, which is rarely what was meant.
+fn codeless(outcomes: &[Outcome]) -> impl Iterator<Item = String> {
+    let ordinary = outcomes.iter().filter(|it| it.succeeded() && it.precompiles.is_empty());
+    let idle = ordinary
+        .filter_map(|it| it.trace.first())
+        .filter(|it| !it.input.is_empty() && it.gas_used == 0);
+    idle.map(|call| {
+        format!("{} ran no code, so it is probably not a contract on this network.", call.to)
+    })
+}
