@@ -72,19 +72,21 @@ impl Lazy {
         &mut self,
         job: impl Fn(&mut World<'_>) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
-        let job = Arc::new(job);
+        let (job, mut work) = (Arc::new(job), 0);
         for _ in 0..=MAX_ROUNDS {
             let (job, known) = (Arc::clone(&job), Arc::clone(&self.known));
             let (env, changes) = (self.env, self.changes.clone());
             // A contract can compute for seconds, during which other tasks must go on.
             let attempt = tokio::task::spawn_blocking(move || {
-                let mut world = World::new(env, &known, changes);
+                let mut world = World::new(env, &known, changes, work);
                 (job(&mut world), world.finish())
             });
-            let (result, (changes, mut missing)) = attempt.await.map_err(Problem::internal)?;
+            let (result, (changes, mut missing, burned)) =
+                attempt.await.map_err(Problem::internal)?;
             if missing.is_empty() {
                 return result.inspect(|_| self.changes = changes);
             }
+            work = burned;
             missing.extend(mem::take(&mut self.foreseen));
             self.fetch(missing).await?;
         }

@@ -16,7 +16,7 @@ use super::{
     Answer, Env, Execution, Key, Tx, Value, execute::execute, lazy::MAX_READS, state::Changes,
 };
 
-/// The most gas that one simulation may burn, its trial runs and balance reads included.
+/// The most gas that code may burn in one simulation, in all its attempts, trials and measurements.
 pub const MAX_WORK: u64 = 3_000_000_000;
 
 /// The guess for a balance that is not known yet: enough that no transfer stops short for it.
@@ -32,12 +32,18 @@ pub(crate) struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub(super) fn new(env: Env, known: &'a HashMap<Key, Value>, changes: Changes) -> Self {
-        Self { env, known, changes, missing: RefCell::default(), work: Cell::default() }
+    pub(super) fn new(
+        env: Env,
+        known: &'a HashMap<Key, Value>,
+        changes: Changes,
+        work: u64,
+    ) -> Self {
+        Self { env, known, changes, missing: RefCell::default(), work: Cell::new(work) }
     }
 
-    pub(super) fn finish(self) -> (Changes, BTreeSet<Key>) {
-        (self.changes, self.missing.into_inner())
+    /// What it changed, what it guessed, and the work done so far.
+    pub(super) fn finish(self) -> (Changes, BTreeSet<Key>, u64) {
+        (self.changes, self.missing.into_inner(), self.work.get())
     }
 
     /// Whether this attempt has guessed, and so will be made again.
@@ -101,7 +107,8 @@ impl<'a> World<'a> {
             ));
         }
         let execution = execute(self, tx);
-        self.work.set(self.work.get().saturating_add(execution.outcome.gas_used));
+        let burned = execution.outcome.trace.first().map_or(0, |call| call.gas_used);
+        self.work.set(self.work.get().saturating_add(burned));
         Ok(execution)
     }
 

@@ -5,6 +5,7 @@
 mod effects;
 mod fetching;
 mod prepare;
+mod protocols;
 mod replay;
 mod rules;
 mod sandbox;
