@@ -197,8 +197,18 @@ impl ChainError {
     }
 }
 
-const HALTED: &[&str] =
-    &["revert", "invalid opcode", "invalid jump", "stack underflow", "out of gas", "evm error"];
+const HALTED: &[&str] = &[
+    "revert",
+    "invalid opcode",
+    "invalid jump",
+    "stack underflow",
+    "stack limit reached",
+    "return data out of bounds",
+    "gas uint64 overflow",
+    "write protection",
+    "out of gas",
+    "evm error",
+];
 const PRUNED: &[&str] = &[
     "missing trie node",
     "historical state",

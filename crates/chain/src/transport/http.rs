@@ -1,11 +1,8 @@
 //! One attempt at one HTTP endpoint.
 
 use std::{
-    sync::{
-        OnceLock,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-    time::Duration,
+    sync::{Mutex, OnceLock},
+    time::{Duration, Instant},
 };
 
 use avalanche_ai_http::{BodyError, Endpoint, client, describe, read_body, retry_after};
@@ -16,14 +13,17 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, value::RawValue};
 use tokio::sync::Semaphore;
 
-use super::{Reply, Request, pace::Pace};
+use super::{Reply, Request, lock, pace::Pace};
 use crate::{ChainError, Method, RpcError, error::clean};
 
-/// The longest reply that is read. Mainnet's whole validator list is about a tenth of it.
+/// The longest reply that is read.
 const MAX_REPLY_BYTES: usize = 32 << 20;
 
 /// The rate for an endpoint on another machine, unless the settings give one.
 const REMOTE_REQUESTS_PER_SECOND: u32 = 40;
+
+/// A passing fault can look like a refused batch, and must not slow a server down for good.
+const LOWERED_FOR: Duration = Duration::from_secs(60);
 
 /// What a network's settings allow each of its endpoints to be asked.
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +39,9 @@ pub(crate) struct Http {
     pub(crate) host: String,
     client: OnceLock<Result<Client, Problem>>,
     timeout: Duration,
-    /// Shrinks when the endpoint refuses a batch.
-    batch_limit: AtomicUsize,
+    batch_limit: usize,
+    /// A lower limit that the endpoint has forced, and when.
+    lowered: Mutex<Option<(usize, Instant)>>,
     slots: Semaphore,
     pace: Pace,
 }
@@ -81,7 +82,8 @@ impl Http {
             endpoint,
             client: OnceLock::new(),
             timeout: limits.timeout,
-            batch_limit: limits.batch.into(),
+            batch_limit: limits.batch,
+            lowered: Mutex::default(),
             slots: Semaphore::new(limits.concurrency),
             pace: Pace::new(limits.requests_per_second.or(usual_rate)),
         }
@@ -89,12 +91,13 @@ impl Http {
 
     /// One reply for each request, in order. Batches within the limit are sent concurrently.
     pub(super) fn send_all<'a>(&'a self, requests: &'a [Request<'a>]) -> BoxFuture<'a, Vec<Reply>> {
-        let chunks = requests.chunks(self.batch_limit.load(Relaxed));
+        let chunks = requests.chunks(self.batch_limit());
         let sent =
             join_all(chunks.map(async |chunk| match self.post(&self.endpoint, chunk).await {
                 Ok(replies) => replies,
                 Err(Failure::TooMuch(_)) if chunk.len() > 1 => {
-                    self.batch_limit.fetch_min(chunk.len() / 2, Relaxed);
+                    let limit = self.batch_limit().min(chunk.len() / 2);
+                    *lock(&self.lowered) = Some((limit, Instant::now()));
                     self.send_all(chunk).await
                 }
                 Err(Failure::TooMuch(error) | Failure::Other(error)) => {
@@ -102,6 +105,11 @@ impl Http {
                 }
             }));
         sent.map(|chunks| chunks.into_iter().flatten().collect()).boxed()
+    }
+
+    fn batch_limit(&self) -> usize {
+        let lowered = lock(&self.lowered).filter(|(_, since)| since.elapsed() < LOWERED_FOR);
+        lowered.map_or(self.batch_limit, |(limit, _)| limit)
     }
 
     /// Sends one request to `path` below the endpoint.

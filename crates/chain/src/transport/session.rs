@@ -76,7 +76,9 @@ impl Session {
                     pauses.push(pause);
                 }
                 for ((_, answer), reply) in open.iter_mut().zip(replies) {
-                    **answer = Answer { peer: index, reply };
+                    if !says_less(&reply, &answer.reply) {
+                        **answer = Answer { peer: index, reply };
+                    }
                 }
                 open.retain(|(_, it)| {
                     it.reply.as_ref().is_err_and(ChainError::is_local_to_endpoint)
@@ -136,6 +138,12 @@ impl Session {
             })
             .collect()
     }
+}
+
+/// Callers can work around pruned state or a missing method, so a dead spare must not hide them.
+fn says_less(new: &Reply, old: &Reply) -> bool {
+    matches!(new, Err(ChainError::Unavailable { .. }))
+        && matches!(old, Err(ChainError::Pruned { .. } | ChainError::MissingMethod { .. }))
 }
 
 /// An endpoint that refuses even to name its chain is unusable, whatever the call was.

@@ -98,12 +98,12 @@ async fn a_lagging_node_is_asked_again_for_the_pinned_block() {
 }
 
 #[tokio::test]
-async fn limits_and_missing_things_have_their_own_errors() {
+async fn limits_and_missing_things_have_their_own_errors_also_beside_a_dead_spare() {
     let anvil = Anvil::with(43_112, &["--prune-history", "2"]);
     anvil.mine(8);
     let proxy = Proxy::start(anvil.url());
     proxy.log_range(5).hide("eth_feeHistory");
-    let evm = view(proxy.url());
+    let evm = Evm::new(local(&[proxy.url(), "http://127.0.0.1:9"], ""), Trace::default());
 
     assert!(matches!(evm.at(1).balance(ALICE).await, Err(ChainError::Pruned { .. })));
     let logs = evm.logs(&LogFilter::default(), 0..=5).await;
