@@ -61,3 +61,5 @@ pub use options::{Options, Setup};
 pub use runtime::Runtime;
 pub use task::{Task, TaskCall};
 pub use tokio_util::sync::CancellationToken;
+#[doc(hidden)]
+pub use verify::recheck;

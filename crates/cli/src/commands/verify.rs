@@ -5,6 +5,7 @@ use std::{
 };
 
 use avalanche_ai_evidence::{Bundle, MAX_BUNDLE_BYTES, MAX_CHECKPOINT_BYTES, VerifierKey};
+use avalanche_ai_runtime::recheck;
 use avalanche_ai_types::{Problem, Result};
 use clap::Args;
 
@@ -13,9 +14,10 @@ use crate::{app::App, exit::Exit, render};
 const EXAMPLES: &str = "\
 Examples:
   avalanche-ai receipts export task-… > bundle.json
-  avalanche-ai verify bundle.json --key \"$(avalanche-ai evidence key)\"";
+  avalanche-ai verify bundle.json --key \"$(avalanche-ai evidence key)\"
+  avalanche-ai verify bundle.json --key ledger.pub --recheck --network fuji";
 
-/// Check a receipt's bundle, with no home folder and no network
+/// Check a receipt's bundle, with no home folder, and no network unless rechecking
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Verify {
@@ -25,14 +27,24 @@ pub(crate) struct Verify {
     /// The ledger's verifier key, or a file with it. Get it from the ledger's owner
     #[arg(long, value_name = "VKEY")]
     key: String,
+    /// Also repeat the bundle's pinned reads on an endpoint of your own
+    #[arg(long, requires = "network")]
+    recheck: bool,
+    /// The network to recheck on: a name or a chain id
+    #[arg(long, requires = "recheck")]
+    network: Option<String>,
 }
 
 impl Verify {
     pub(crate) async fn run(self, app: &App) -> Result<Exit> {
         let key = read_key(&self.key)?;
-        let report = Bundle::parse(&read_file(&self.file, MAX_BUNDLE_BYTES)?)
-            .and_then(|bundle| bundle.verify(&key)?.report())
-            .map_err(|problem| problem.at(self.file.display()))?;
+        let in_file = |problem: Problem| problem.at(self.file.display());
+        let bundle = Bundle::parse(&read_file(&self.file, MAX_BUNDLE_BYTES)?);
+        let bundle = bundle.and_then(|bundle| bundle.verify(&key)).map_err(in_file)?;
+        let mut report = bundle.report().map_err(in_file)?;
+        if let Some(network) = self.network.as_deref().filter(|_| self.recheck) {
+            report.recheck = Some(recheck(&app.setup, network, &bundle, &report).await?);
+        }
         app.console.print(&report, |page| render::report(page, &report))?;
         Ok(if report.has_failure() { Exit::Unverified } else { Exit::Completed })
     }

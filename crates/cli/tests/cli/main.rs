@@ -14,3 +14,6 @@ mod lifecycle;
 mod models;
 mod sandbox;
 mod simulate;
+mod networks;
+mod quorum;
+mod reads;

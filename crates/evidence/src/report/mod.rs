@@ -24,6 +24,8 @@ pub struct Report {
     pub policy: Finding,
     /// Whether the approvers' signatures hold. Null if the task has no approval.
     pub approvals: Option<Finding>,
+    /// Whether the checker's own endpoint repeats the recorded reads. Null unless that was asked.
+    pub recheck: Option<Finding>,
     /// Each verifier's verdict, as it was recorded when the task ran.
     pub verifications: Vec<Verification>,
     /// What was asked, unless it is withheld.
@@ -78,6 +80,7 @@ impl Report {
             ("integrity", Some(&self.integrity)),
             ("policy", Some(&self.policy)),
             ("approvals", self.approvals.as_ref()),
+            ("recheck", self.recheck.as_ref()),
         ];
         own.into_iter()
             .filter_map(|(name, finding)| finding.map(|it| (name, it.verdict, &*it.detail)))
@@ -100,6 +103,7 @@ impl VerifiedBundle {
             integrity: self.integrity(withheld.len()),
             policy: policy::judge(self)?,
             approvals: None,
+            recheck: None,
             verifications: self.verifications()?,
             objective: self.bodies::<Intent>()?.pop().map(|intent| intent.objective),
             answer: self.bodies::<Answer>()?.pop().map(|answer| answer.text),

@@ -1,10 +1,14 @@
 //! Named verifiers. Each answers `verified`, `failed` or `unverifiable`.
 
 mod chain_id;
+mod quorum;
+mod recheck;
+mod replay;
 
 use avalanche_ai_evidence::record::{Check, ToolResult, Verification};
 use avalanche_ai_types::text::{quoted, shorten};
 use futures::future::{BoxFuture, join_all};
+pub use recheck::recheck;
 
 use crate::orchestrator::Job;
 
@@ -25,11 +29,20 @@ struct Verifier {
     judge: for<'a> fn(&'a Subject<'a>) -> BoxFuture<'a, Result<Judgement, &'static str>>,
 }
 
-const VERIFIERS: &[Verifier] = &[Verifier {
-    kind: "chain-id",
-    remedy: "Correct the network's URL or chain id in config.toml. `avalanche-ai doctor` checks both.",
-    judge: |subject| Box::pin(async { chain_id::judge(subject.results) }),
-}];
+const VERIFIERS: &[Verifier] = &[
+    Verifier {
+        kind: "chain-id",
+        remedy: "Correct the network's URL or chain id in config.toml. `avalanche-ai doctor` checks both.",
+        judge: |subject| Box::pin(async { chain_id::judge(subject.results) }),
+    },
+    Verifier {
+        kind: "quorum",
+        remedy: "One of the endpoints is wrong. Ask a node that you trust, and take the other out of config.toml.",
+        judge: |subject| {
+            Box::pin(quorum::judge(subject.job.runtime.gate().networks(), subject.results))
+        },
+    },
+];
 
 /// The verifiers that must give a verdict on a task: `chain-id`, and those that were `asked` for.
 pub(crate) fn expected(asked: Vec<String>) -> Vec<String> {
