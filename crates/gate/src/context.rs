@@ -128,13 +128,14 @@ impl Context {
     }
 
     /// A later part of an earlier result of this task, as the model would read it.
-    pub fn page(&self, call: u32, skip: usize) -> Result<String> {
+    pub fn page(&self, call: u32, skip: usize) -> Result<Output> {
         let results = self.scope.journal.records::<ToolResult>()?;
         let result = results.iter().find(|result| result.call == call).ok_or_else(|| {
             let hint = "Use the number that the cut result gave.";
             Problem::input("unknown-call", format!("this task has no call {call}"), hint)
         })?;
-        Ok(crate::view(result, skip, self.gate.view_limit()))
+        let page = crate::view(result, skip, self.gate.view_limit());
+        Ok(Output::new(format!("Call {call}, from item {skip} on.")).with(crate::view::PAGE, page))
     }
 
     /// The record of a call that ended in `result`.

@@ -7,6 +7,9 @@ use avalanche_ai_types::{
 };
 use serde_json::Value;
 
+/// The output field of a result that is itself a view, which must not be cut again.
+pub(crate) const PAGE: &str = "result_page";
+
 /// Kept free for the line that announces a cut.
 const NOTICE_CHARS: usize = 120;
 
@@ -15,6 +18,9 @@ pub fn view(result: &ToolResult, skip: usize, limit: usize) -> String {
     if let Some(error) = &result.error {
         let text = format!("error ({}): {error:#}", error.code);
         return shorten(&printable(&text), limit).into_owned();
+    }
+    if let Some(page) = result.output.get(PAGE).and_then(Value::as_str) {
+        return shorten(page, limit).into_owned();
     }
     let items = items(result);
     let room = limit.saturating_sub(NOTICE_CHARS);

@@ -161,6 +161,12 @@ impl World {
         self.cli(&["call", tool, "--args", &arguments.to_string()])
     }
 
+    /// Edits the database behind the program's back.
+    pub fn sql(&self, statements: &str) {
+        let database = rusqlite::Connection::open(self.home().join("data/ledger.db")).unwrap();
+        database.execute_batch(statements).unwrap();
+    }
+
     /// Whether any file under the home folder holds `text`.
     pub fn home_holds(&self, text: &str) -> bool {
         fn holds(path: &Path, needle: &[u8]) -> bool {

@@ -10,6 +10,9 @@
     reason = "a test fails by panicking"
 )]
 
+mod chat;
+mod context;
+mod gate;
 mod lifecycle;
 mod models;
 mod sandbox;
@@ -17,3 +20,4 @@ mod simulate;
 mod networks;
 mod quorum;
 mod reads;
+mod settings;

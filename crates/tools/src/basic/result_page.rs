@@ -31,6 +31,6 @@ impl Tool for ResultPage {
 impl ReadTool for ResultPage {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {
         let (args, context) = permit.open();
-        Ok(Output::new(context.page(args.call, args.skip)?))
+        context.page(args.call, args.skip)
     }
 }
