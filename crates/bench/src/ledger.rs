@@ -77,12 +77,15 @@ fn full_check(empty: &World, full: &World, size: u64) -> [Figure; 2] {
 }
 
 /// Rounds of appends take turns with bare inserts of the lines that those appends made.
+/// Neither side is timed while it makes its bodies.
 fn appends(executor: &Runtime, world: &World, scale: Scale) -> Figure {
     let (ledger, tasks) = (executor.block_on(open(world)), scale.pick(25, 1));
     let mut bare = bare_database(&world.home().join("bare.db"));
     let round = |_| {
         let start = executor.block_on(ledger.size()).unwrap();
-        let ours = time(|| executor.block_on(write_concurrently(&ledger, tasks)));
+        let drafts = |_| (0..tasks).flat_map(|_| records(TaskId::random().unwrap())).collect();
+        let work = (0..WRITERS).map(drafts).collect();
+        let ours = time(|| executor.block_on(write_concurrently(&ledger, work)));
         let (mut range, mut lines) = (start..u64::MAX, Vec::new());
         while !range.is_empty() {
             lines.extend(executor.block_on(ledger.export_page(&mut range)).unwrap());
@@ -104,12 +107,12 @@ fn appends(executor: &Runtime, world: &World, scale: Scale) -> Figure {
     )
 }
 
-async fn write_concurrently(ledger: &Arc<Ledger>, tasks_each: usize) {
+async fn write_concurrently(ledger: &Arc<Ledger>, work: Vec<Vec<Draft>>) {
     let mut writers = JoinSet::new();
-    for _ in 0..WRITERS {
+    for records in work {
         let ledger = Arc::clone(ledger);
         writers.spawn(async move {
-            for record in (0..tasks_each).flat_map(|_| records(TaskId::random().unwrap())) {
+            for record in records {
                 ledger.commit(record.into()).await.unwrap();
             }
         });
@@ -149,7 +152,7 @@ async fn add_tasks(ledger: &Ledger, count: usize) -> TaskId {
     ledger.commit(Batch { records, writes: Vec::new() }).await.unwrap()[0].header.task
 }
 
-/// A task's records, drafted as they are asked for. Each body is about 300 bytes.
+/// A task's records. Each body is about 300 bytes.
 fn records(task: TaskId) -> impl Iterator<Item = Draft> {
     (1..=RECORDS_PER_TASK).map(move |place| {
         let draft = if place == RECORDS_PER_TASK {

@@ -13,6 +13,8 @@
 mod chat;
 mod context;
 mod gate;
+mod bundles;
+mod evidence;
 mod lifecycle;
 mod models;
 mod sandbox;
