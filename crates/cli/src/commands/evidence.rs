@@ -11,7 +11,7 @@ use clap::{Args, Subcommand};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::verify::{read_file, read_key};
+use super::verify::{read_file, read_key, text_of};
 use crate::{
     app::App,
     exit::Exit,
@@ -132,7 +132,7 @@ fn read_checkpoint(file: &Path, key: &VerifierKey) -> Result<Checkpoint> {
         checkpoint: String,
     }
     let bytes = read_file(file, MAX_BUNDLE_BYTES)?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = text_of(&bytes, file)?;
     let text = text.trim_start_matches('\u{feff}').trim();
     let note = serde_json::from_str(text).map_or_else(
         |_| text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect(),

@@ -58,8 +58,15 @@ pub(super) fn read_key(given: &str) -> Result<VerifierKey> {
         if given.contains('+') || !file.exists() {
             return Err(not_a_key);
         }
-        let text = read_file(file, MAX_CHECKPOINT_BYTES)?;
-        String::from_utf8_lossy(&text).parse().map_err(|it: Problem| it.at(file.display()))
+        let bytes = read_file(file, MAX_CHECKPOINT_BYTES)?;
+        text_of(&bytes, file)?.parse().map_err(|it: Problem| it.at(file.display()))
+    })
+}
+
+pub(super) fn text_of<'a>(bytes: &'a [u8], file: &Path) -> Result<&'a str> {
+    str::from_utf8(bytes).map_err(|_| {
+        let message = format!("{} is not UTF-8 text", file.display());
+        Problem::input("bad-file", message, "Save it as UTF-8.")
     })
 }
 

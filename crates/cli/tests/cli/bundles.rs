@@ -61,7 +61,8 @@ fn an_auditor_with_no_home_folder_reads_what_was_asked_decided_and_done() {
     assert_eq!(report.verdict("chain-id"), Some("verified"));
 
     let shown = auditor.feed(&["verify", "-", "--key", &key], &bundle).ok().stdout;
-    for part in [&objective, "balance_get on local: allow", "Verdicts", report.text("/disclaimer")]
+    for part in
+        [&objective, "allow (baseline-allow): balance_get", "Verdicts", report.text("/disclaimer")]
     {
         assert!(shown.contains(part), "{part} is not in {shown}");
     }

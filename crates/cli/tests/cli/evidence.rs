@@ -76,6 +76,8 @@ fn a_checkpoint_kept_elsewhere_exposes_truncation_and_a_rewritten_history() {
             "DELETE FROM records WHERE idx >= {one_task}; DELETE FROM documents; DELETE FROM tags"
         ),
     );
+    world.cli(&["evidence", "verify"]).fails(5, &format!("record {one_task} is missing"));
+    fs::remove_file(world.home().join("data/ledger.db-mark")).unwrap();
     assert_eq!(size(&world), one_task);
     verify(&note).fails(5, "ledger-truncated");
     sum(&world).ok();

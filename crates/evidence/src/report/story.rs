@@ -45,13 +45,7 @@ fn summary(entry: &Entry) -> Result<String> {
         ModelTurn::KIND => entry
             .body()?
             .map(|it: ModelTurn| format!("the model replied with {}", count(it.calls, "call"))),
-        Decision::KIND => entry.body()?.map(|it: Decision| {
-            let (rules, on) = (it.rules.join(", "), on(it.network));
-            format!(
-                "call {}, {}{on}: {} ({rules}) for {}",
-                it.call, it.tool, it.verdict, it.arguments
-            )
-        }),
+        Decision::KIND => entry.body()?.map(decision),
         ToolResult::KIND => entry.body()?.map(result),
         TaskState::KIND => {
             entry.body()?.map(|it: TaskState| format!("state saved: {}", it.status.name()))
@@ -75,6 +69,18 @@ fn plan(plan: Plan) -> String {
     let domains: Vec<&str> = plan.steps.iter().map(|step| &*step.domain).collect();
     let domains = if domains.is_empty() { "no domain".to_owned() } else { domains.join(", then ") };
     format!("{domains}, driven by {}", plan.driver)
+}
+
+fn decision(decision: Decision) -> String {
+    let Decision { call, tool, arguments, network, verdict, rules, .. } = decision;
+    let pair = |(name, value): (&String, &Value)| match value {
+        Value::String(word) if word.chars().all(|c| c.is_alphanumeric() || c == '.') => {
+            format!(" {name}={word}")
+        }
+        _ => format!(" {name}={value}"),
+    };
+    let pairs: String = arguments.as_object().into_iter().flatten().map(pair).collect();
+    format!("call {call}{}, {verdict} ({}): {tool}{pairs}", on(network), rules.join(", "))
 }
 
 fn result(result: ToolResult) -> String {

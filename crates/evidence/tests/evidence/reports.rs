@@ -36,7 +36,7 @@ fn a_report_tells_the_task_and_keeps_its_verdicts_apart() {
         [
             "X asked on local: X",
             "starting the task: allow (baseline-allow)",
-            r#"call 1, balance_get on local: allow (baseline-allow) for {"address":"0x01","depth":[0,-3,null,true]}"#,
+            "call 1 on local, allow (baseline-allow): balance_get address=0x01 depth=[0,-3,null,true]",
             "call 1: It holds 1.5 AVAX.",
             "X",
             "chain-id verified: X",

@@ -2,6 +2,7 @@
 
 mod documents;
 mod lock;
+mod mark;
 mod pool;
 mod records;
 mod schema;
@@ -19,7 +20,7 @@ use avalanche_ai_types::{Digest, Problem, Result, TaskId};
 use rusqlite::Connection;
 use tokio::sync::Semaphore;
 
-use self::{pool::Pool, writer::Writer};
+use self::{mark::Mark, pool::Pool, writer::Writer};
 use crate::{
     Batch, Document, Lock, Query, Row, Store, StoreError,
     files::{beside, blocking, unusable},
@@ -38,9 +39,14 @@ pub(crate) struct Sqlite {
 impl Sqlite {
     pub(crate) async fn open(path: &Path) -> Result<Self> {
         let locks = beside(path, "-locks");
-        let path = path.to_owned();
-        let pool = Arc::new(blocking(move || Pool::open(path)).await?);
-        let writer = Writer::start(Arc::clone(&pool))?;
+        let (mark, path) = (Mark::of(path), path.to_owned());
+        let (pool, mark) = blocking(move || {
+            let pool = Pool::open(path)?;
+            pool.with(|db| mark.check(db))?;
+            Ok((Arc::new(pool), mark))
+        })
+        .await?;
+        let writer = Writer::start(Arc::clone(&pool), mark)?;
         Ok(Self { pool, readers: Semaphore::new(MAX_READERS), writer, locks })
     }
 

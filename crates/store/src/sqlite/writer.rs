@@ -7,7 +7,7 @@ use avalanche_ai_types::{Problem, Result};
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
-use super::{Failure, documents, pool::Pool, records::Appender};
+use super::{Failure, documents, mark::Mark, pool::Pool, records::Appender};
 use crate::{Batch, StoreError};
 
 /// Bounds how long the first batch of a group, and other processes, wait.
@@ -20,10 +20,10 @@ type Job = (Batch, oneshot::Sender<Outcome>);
 pub(super) struct Writer(mpsc::Sender<Job>);
 
 impl Writer {
-    pub(super) fn start(pool: Arc<Pool>) -> Result<Self> {
+    pub(super) fn start(pool: Arc<Pool>, mark: Mark) -> Result<Self> {
         let (jobs, queue) = mpsc::channel();
         let thread = thread::Builder::new().name("store-writer".into());
-        thread.spawn(move || serve(&pool, &queue)).map_err(Problem::internal)?;
+        thread.spawn(move || serve(&pool, mark, &queue)).map_err(Problem::internal)?;
         Ok(Self(jobs))
     }
 
@@ -34,7 +34,7 @@ impl Writer {
     }
 }
 
-fn serve(pool: &Pool, queue: &mpsc::Receiver<Job>) {
+fn serve(pool: &Pool, mut mark: Mark, queue: &mpsc::Receiver<Job>) {
     while let Ok((first, reply)) = queue.recv() {
         let mut replies = vec![reply];
         // Lazy, so that batches which arrive while the earlier ones are written still join.
@@ -45,6 +45,10 @@ fn serve(pool: &Pool, queue: &mpsc::Receiver<Job>) {
         let outcomes = pool
             .with(|db| commit_group(db, iter::once(first).chain(others)))
             .unwrap_or_else(|problem| vec![Err(problem.into()); replies.len()]);
+        if let Some(last) = outcomes.iter().flatten().flatten().next_back() {
+            // The group is durable whatever becomes of the mark, which is allowed to lag.
+            let _ = mark.set(last.header.index + 1);
+        }
         for (reply, outcome) in replies.into_iter().zip(outcomes) {
             // A caller that stopped waiting needs no answer.
             let _ = reply.send(outcome);

@@ -121,7 +121,7 @@ async fn the_stored_checkpoint_exposes_truncation_and_rewriting_at_the_next_star
     assert_eq!(home.ledger().await.err().unwrap().code, "ledger-rewritten");
     assert_eq!(full_check(&home).await.unwrap_err().code, "ledger-rewritten");
 
-    home.database().execute("DELETE FROM records WHERE idx >= 70", []).unwrap();
+    home.truncate(70);
     assert_eq!(home.ledger().await.err().unwrap().code, "ledger-truncated");
     assert!(full_check(&home).await.unwrap_err().message.starts_with("record 70 is missing"));
 }
@@ -143,7 +143,7 @@ async fn a_checkpoint_kept_elsewhere_exposes_a_forger_who_has_the_key() {
     };
     forge(&home, 5..101).await;
     assert_eq!(signed_anew().await.check_extends(kept).await.unwrap_err().code, "ledger-rewritten");
-    home.database().execute("DELETE FROM records WHERE idx >= 5", []).unwrap();
+    home.truncate(5);
     assert_eq!(signed_anew().await.check_extends(kept).await.unwrap_err().code, "ledger-truncated");
 }
 

@@ -48,7 +48,7 @@ async fn a_file_that_does_not_end_as_the_ledger_does_is_refused_and_left_alone()
 #[tokio::test]
 async fn a_mirror_that_is_ahead_exposes_a_shortened_ledger() {
     let (home, _) = mirror_of_three().await;
-    home.database().execute("DELETE FROM records WHERE idx = 2", []).unwrap();
+    home.truncate(2);
     assert_eq!(home.mirrored().await.err().unwrap().code, "mirror-diverged");
 }
 

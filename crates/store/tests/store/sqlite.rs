@@ -54,6 +54,12 @@ impl Home {
         rusqlite::Connection::open(self.file("store.db")).unwrap()
     }
 
+    /// Drops the records from `index` on, and the mark that would give it away.
+    pub(crate) fn truncate(&self, index: u32) {
+        self.database().execute("DELETE FROM records WHERE idx >= ?", [index]).unwrap();
+        let _ = std::fs::remove_file(self.file("store.db-mark"));
+    }
+
     fn files(&self, mirror: Option<PathBuf>) -> LedgerFiles {
         LedgerFiles { key: self.file("ledger.key"), mirror }
     }
@@ -100,17 +106,40 @@ async fn a_long_log_is_folded_into_the_file_at_the_next_start() {
     assert_eq!(store.size().await.unwrap(), 1);
 }
 
+#[tokio::test]
+async fn a_damaged_log_is_an_error_and_not_a_silent_return_to_an_earlier_commit() {
+    let (home, copy) = (Home::new(), Home::new());
+    let store = home.store().await;
+    for text in ["apples", "quince", "cherry"] {
+        store.commit(answer(task(), text).into()).await.unwrap();
+    }
+    std::fs::create_dir(&copy.folder).unwrap();
+    for name in ["store.db", "store.db-wal", "store.db-mark"] {
+        let mut bytes = std::fs::read(home.file(name)).unwrap();
+        if let Some(at) = bytes.windows(6).position(|word| word == b"quince") {
+            bytes[at] ^= 1;
+        }
+        std::fs::write(copy.file(name), bytes).unwrap();
+    }
+
+    let problem = open(&copy.location()).await.err().unwrap();
+    assert_eq!(problem.message, "record 1 is missing: the ledger had 3, and has 1");
+    std::fs::remove_file(copy.file("store.db-mark")).unwrap();
+    assert_eq!(copy.store().await.size().await.unwrap(), 1);
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn every_file_is_for_its_owner_alone() {
     use std::os::unix::fs::PermissionsExt;
     let home = Home::new();
     let ledger = home.mirrored().await.unwrap();
+    ledger.commit(answer(task(), "").into()).await.unwrap();
     ledger.checkpoint().await.unwrap();
     drop(ledger.lock("task").await.unwrap());
 
     let files = ["", "store.db", "store.db-wal", "store.db-shm", "store.db-locks"];
-    for name in files.into_iter().chain(["ledger.key", "mirror.jsonl"]) {
+    for name in files.into_iter().chain(["store.db-mark", "ledger.key", "mirror.jsonl"]) {
         let mode = std::fs::metadata(home.file(name)).unwrap().permissions().mode();
         assert_eq!(mode & 0o077, 0, "{name}");
     }
