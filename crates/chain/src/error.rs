@@ -281,7 +281,7 @@ impl From<ChainError> for Problem {
             ChainError::MissingMethod { endpoint, method } => Self::failed(
                 "method-unavailable",
                 format!("{endpoint} does not serve {method}"),
-                "Use a node that does. Public endpoints leave some methods out.",
+                crate::node::instead_of(method),
             ),
             ChainError::LogLimit { endpoint, max_blocks } => Self::failed(
                 "log-limit",

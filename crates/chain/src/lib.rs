@@ -8,7 +8,7 @@ mod error;
 mod evm;
 mod method;
 mod network;
-mod node;
+pub mod node;
 mod sender;
 mod trace;
 mod transport;

@@ -10,6 +10,7 @@
 )]
 
 pub mod model;
+pub mod node;
 
 mod anvil;
 mod artifact;

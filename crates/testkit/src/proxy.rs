@@ -2,7 +2,6 @@
 
 use std::{
     io,
-    net::TcpListener,
     sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
@@ -18,7 +17,7 @@ use axum::{
 use serde_json::{Value, json};
 use tokio::{sync::oneshot, time::sleep};
 
-use crate::background::{self, RUNTIME};
+use crate::background;
 
 /// What to do to one HTTP request.
 #[derive(Clone, Debug)]
@@ -66,15 +65,8 @@ impl Proxy {
     pub fn start(upstream: &str) -> Self {
         let shared =
             Arc::new(Mutex::new(Shared { upstream: upstream.into(), ..Shared::default() }));
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        listener.set_nonblocking(true).unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
         let app = Router::new().fallback(handle).with_state(Arc::clone(&shared));
-        let (stop, stopped) = oneshot::channel();
-        RUNTIME.spawn(async move {
-            let server = axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), app);
-            server.with_graceful_shutdown(async { stopped.await.unwrap_or_default() }).await
-        });
+        let (url, stop) = background::serve(app);
         Self { url, shared, _stop: stop }
     }
 

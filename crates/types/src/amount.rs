@@ -177,6 +177,28 @@ pub struct NanoAvax(#[serde(with = "wire::text")] pub u64);
 impl NanoAvax {
     /// Decimal places in one AVAX.
     pub const DECIMALS: u8 = 9;
+
+    /// What is left after taking `other`, or nothing.
+    #[must_use]
+    pub fn less(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
+/// Saturates, at 25 times all the AVAX that can exist.
+impl std::iter::Sum for NanoAvax {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        Self(amounts.fold(0, |total, amount| total.saturating_add(amount.0)))
+    }
+}
+
+impl TryFrom<Decimal> for NanoAvax {
+    type Error = Problem;
+
+    fn try_from(avax: Decimal) -> Result<Self> {
+        let units = u64::try_from(avax.to_units(Self::DECIMALS)?);
+        units.map(Self).map_err(|_| bad_amount(&avax.to_string(), "it is too large"))
+    }
 }
 
 impl From<NanoAvax> for Wei {

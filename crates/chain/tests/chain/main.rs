@@ -11,6 +11,8 @@ mod abi;
 mod batching;
 mod faults;
 mod networks;
+mod node;
+mod node_samples;
 mod reads;
 mod replay;
 mod sending;

@@ -1,17 +1,37 @@
 //! One call's view of a node's P-Chain, X-Chain, info and health APIs.
+//!
+//! Replies are read leniently: an integer may be a string or a number, unknown fields are ignored,
+//! and a field that some nodes leave out is an `Option`.
+
+mod identify;
+mod info;
+mod loose;
+mod staking;
+mod subnet;
+mod transaction;
+mod utxo;
+mod validator;
 
 use std::sync::Arc;
 
-use avalanche_ai_types::{IdentityKind, Problem, wire};
+use avalanche_ai_types::{Chain, IdentityKind, Problem, wire};
 use futures::future::join;
+pub use info::{Health, NodeUptime};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+pub use staking::{Shares, StakingRules};
+pub use subnet::{Subnet, SubnetValidator, ValidatorFee};
 use tokio::sync::OnceCell;
+pub use transaction::{PlatformTx, TxKind, TxStatus};
+pub use utxo::{AssetDescription, MAX_UTXO_PAGES, Output, Standing, Utxos};
+pub use validator::{Delegator, Owner, Validator};
 
 use crate::{
     ChainError, Network, NodeMethod, Trace,
     transport::{BACKOFF, parse},
 };
+
+type Result<T, E = ChainError> = std::result::Result<T, E>;
 
 /// Reads avalanchego's own APIs. Clones share one check of the node's network id.
 #[derive(Clone)]
@@ -58,6 +78,30 @@ impl Node {
         self.network_id.get_or_init(check).await.clone()
     }
 
+    /// The height of the last accepted block of the P- or X-Chain. Their APIs answer only for the
+    /// present, so this dates the reads made beside it and does not pin them.
+    pub async fn height(&self, chain: Chain) -> Result<u64> {
+        let method = match chain {
+            Chain::X => NodeMethod::AvmGetHeight,
+            Chain::P | Chain::C => NodeMethod::PlatformGetHeight,
+        };
+        self.field(method, json!({}), "height").await
+    }
+
+    /// One field of a reply: a string or a number.
+    async fn field<T>(&self, method: NodeMethod, params: Value, name: &str) -> Result<T>
+    where
+        T: std::str::FromStr<Err: std::fmt::Display>,
+    {
+        let reply: Value = self.call(method, params).await?;
+        loose::scalar(reply.get(name).unwrap_or(&Value::Null))
+            .map_err(|error| self.malformed(&format!("{method}: {name}: {error}")))
+    }
+
+    fn malformed(&self, cause: &str) -> ChainError {
+        ChainError::malformed(self.network.node_endpoint().unwrap_or_default(), cause)
+    }
+
     async fn ask<T: DeserializeOwned>(
         &self,
         method: NodeMethod,
@@ -84,5 +128,30 @@ impl Node {
                 _ => return Err(error),
             }
         }
+    }
+}
+
+/// Turns the node's "not found" into an answer.
+fn found<T>(reply: Result<T>) -> Result<Option<T>> {
+    match reply {
+        Err(ChainError::Rejected { message, .. }) if message.contains("not found") => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// What to use where an endpoint lacks `method`.
+pub(crate) fn instead_of(method: &str) -> &'static str {
+    match method.parse() {
+        Ok(NodeMethod::InfoUptime | NodeMethod::InfoGetNodeId) => {
+            "Set `node_url` to your own node, or ask validator_get about its NodeID."
+        }
+        Ok(NodeMethod::HealthHealth | NodeMethod::InfoPeers | NodeMethod::InfoGetNodeVersion) => {
+            "Set `node_url` to your own node, or use network_status for the chain's progress."
+        }
+        Ok(NodeMethod::PlatformGetStake) => {
+            "Use stake_get, which also looks in the validator list, or set `node_url` to your own node."
+        }
+        Ok(_) => "Set `node_url` to your own node, or to a provider that serves it.",
+        Err(_) => "Use a node that does. Public endpoints leave some methods out.",
     }
 }
