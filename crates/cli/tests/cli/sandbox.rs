@@ -65,3 +65,20 @@ fn a_fork_knows_its_origins_tokens_and_the_operators_own_wallet() {
     drop(anvil);
     assert_eq!(pay("USDC").ok().fact("status"), "success", "what was once read is kept");
 }
+
+#[test]
+fn racing_and_killed_processes_leave_a_block_for_each_coin_and_no_other() {
+    let world = World::default();
+    world.cli(&["contacts"]).ok();
+    let fund = |_| world.command(&["sandbox", "fund", CAROL, "1"]).spawn().unwrap();
+    let mut children: Vec<_> = (0..8).map(fund).collect();
+    for pair in children.chunks_mut(2) {
+        assert!(pair[0].wait().unwrap().success());
+        pair[1].kill().unwrap();
+        pair[1].wait().unwrap();
+    }
+    let coins: u64 =
+        world.cli(&["sandbox", "fund", CAROL, "1"]).ok().text("/balance").parse().unwrap();
+    assert!((5..=9).contains(&coins));
+    assert_eq!(world.cli(&["sandbox"]).ok().json["block"], coins);
+}

@@ -97,3 +97,41 @@ impl Net {
 fn signed(amount: U256) -> I256 {
     I256::try_from(amount).unwrap_or(I256::MAX)
 }
+
+#[cfg(test)]
+mod tests {
+    use alloy_primitives::{B256, keccak256};
+
+    use super::*;
+
+    #[test]
+    fn standard_events_of_any_shape_and_size_cause_no_overflow_and_no_empty_change() {
+        let signatures = [
+            "Transfer(address,address,uint256)",
+            "Approval(address,address,uint256)",
+            "TransferBatch(address,address,address,uint256[],uint256[])",
+            "Deposit(address,uint256)",
+            "Lockdown(address,address,address)",
+            "RoleGranted(bytes32,address,address)",
+        ];
+        let words = [B256::ZERO, B256::with_last_byte(64), B256::repeat_byte(0xff)];
+        let (mut random, mut changes) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..200 {
+            let log = |_| {
+                let mut some = |most| -> Vec<B256> {
+                    (0..random.usize(..=most)).map(|_| words[random.usize(..3)]).collect()
+                };
+                let (mut topics, data) = (some(3), some(4).concat());
+                topics.insert(0, keccak256(random.choice(signatures).unwrap()));
+                Log::new_unchecked(Address::ZERO, topics, data.into())
+            };
+            let effects =
+                from_receipt(&Call::default(), None, &(0..20).map(log).collect::<Vec<_>>());
+            let twice = combine([&effects, &effects]);
+            assert!(twice.balance_changes.iter().all(|it| !it.change.is_zero()));
+            assert_eq!(twice.balance_changes.len(), effects.balance_changes.len());
+            changes += twice.balance_changes.len();
+        }
+        assert!(changes > 0);
+    }
+}

@@ -45,3 +45,34 @@ pub(super) fn open(bytes: &[u8]) -> Option<UnsignedTx> {
     };
     (impersonate(&tx, body.nonce) == *bytes).then_some(tx)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_transaction_comes_back_whole_and_no_changed_byte_gives_the_same_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let [from, to] =
+                [(); 2].map(|()| Address::left_padding_from(&random.u128(..).to_be_bytes()));
+            let nonce = random.u64(..);
+            let tx = UnsignedTx {
+                chain_id: random.u64(..),
+                from,
+                to: random.bool().then_some(to),
+                value: Wei(U256::from(random.u128(..))),
+                data: (0..random.usize(..80)).map(|_| random.u8(..)).collect(),
+                gas_limit: random.u64(..),
+                max_fee_per_gas: random.u128(..),
+                max_priority_fee_per_gas: random.u128(..),
+                nonce: Some(nonce),
+            };
+            let mut bytes = impersonate(&tx, nonce).to_vec();
+            assert_eq!(open(&bytes).as_ref(), Some(&tx));
+            let place = random.usize(..bytes.len());
+            bytes[place] ^= random.u8(1..);
+            assert_ne!(open(&bytes), Some(tx));
+        }
+    }
+}
