@@ -1,9 +1,9 @@
 //! From a function and its arguments, or from raw hex, to calldata.
 
 use avalanche_ai_chain::abi::{Abis, Function, encode_call, split_list};
-use avalanche_ai_gate::Context;
+use avalanche_ai_gate::{Context, Missing};
 use avalanche_ai_types::{Bytes, Decimal, Problem, Result, U256, Wei, text::quoted};
-use avalanche_ai_words::Call;
+use avalanche_ai_words::{Call, Words};
 use serde_json::Value;
 
 /// Calldata, and its function where that is known.
@@ -63,4 +63,19 @@ pub(super) fn spoken(calls: &[Call<'_>]) -> Option<(String, Vec<Value>)> {
         [call] => Some((call.name.to_owned(), values(call))),
         _ => None,
     }
+}
+
+/// For the planner: the coins that an objective sends along with a call.
+pub(super) fn spoken_value(words: &Words) -> Result<Option<&str>, Missing> {
+    match words.amounts()[..] {
+        [] => Ok(None),
+        [amount] if amount.symbol.eq_ignore_ascii_case("AVAX") => Ok(Some(amount.number)),
+        _ => Err(Missing("at most one amount, in AVAX: only the coin can go along with a call")),
+    }
+}
+
+/// ` with 1.5 AVAX` for the end of a title, or nothing.
+pub(super) fn with_coins(context: &Context, wei: U256) -> String {
+    let coin = context.network().symbol();
+    if wei.is_zero() { String::new() } else { format!(" with {} {coin}", Wei(wei)) }
 }

@@ -6,7 +6,7 @@ use avalanche_ai_gate::{
     Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
 };
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, Decimal, Problem, Result, Wei};
+use avalanche_ai_types::{Address, Decimal, Problem, Result};
 use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{
     artifact::{self, Artifact},
-    calldata::{spoken, wei},
+    calldata::{spoken, spoken_value, wei, with_coins},
     contract_send::{accounts_in, describe},
 };
 
@@ -50,11 +50,7 @@ impl Tool for ContractDeploy {
         }
         let (name, args) = spoken(&words.calls()).unzip();
         let name = name.as_deref().map(|name| name.trim_end_matches("()"));
-        let value = match words.amounts()[..] {
-            [] => None,
-            [amount] if amount.symbol.eq_ignore_ascii_case("AVAX") => Some(amount.number),
-            _ => return Err(Missing("at most one amount, in AVAX")),
-        };
+        let value = spoken_value(words)?;
         let call = match (&words.files()[..], &name, &words.hex_data()[..]) {
             ([artifact], ..) | ([], Some(artifact), _) => {
                 json!({"artifact": artifact, "args": args, "value": value})
@@ -105,11 +101,7 @@ impl WriteTool for ContractDeploy {
         let arguments = decode_values(&constructor, &encoded).unwrap_or_default();
 
         let value = wei(args.value)?;
-        let coins = if value.is_zero() {
-            String::new()
-        } else {
-            format!(" with {} {}", Wei(value), context.network().symbol())
-        };
+        let coins = with_coins(&context, value);
         let title = format!("Deploy a contract of {} bytes{coins}", init_code.len());
         let call = Call { from, to: None, value, data: [&init_code[..], &encoded].concat().into() };
         let proposal = Proposal {

@@ -10,13 +10,13 @@ use avalanche_ai_gate::{
     Account, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
 };
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, Decimal, Problem, Result, U256, Wei};
+use avalanche_ai_types::{Address, Decimal, Problem, Result, U256};
 use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::calldata::{Calldata, spoken, wei};
+use super::calldata::{Calldata, spoken, spoken_value, wei, with_coins};
 
 sol! {
     /// Standard functions that can name an account only to take something from it.
@@ -72,11 +72,7 @@ impl Tool for ContractSend {
         let from = words.account_after(&["from"]);
         let mut others = words.accounts();
         others.retain(|&it| Some(it) != from);
-        let value = match words.amounts()[..] {
-            [] => None,
-            [amount] if amount.symbol.eq_ignore_ascii_case("AVAX") => Some(amount.number),
-            _ => return Err(Missing("at most one amount, in AVAX")),
-        };
+        let value = spoken_value(words)?;
         let address = match (&others[..], &words.symbols()[..]) {
             ([address], _) => *address,
             ([], [token]) if value.is_none() => *token,
@@ -130,11 +126,7 @@ impl WriteTool for ContractSend {
 
         let decoded = function
             .and_then(|it| Some((it.signature(), decode_values(&it.inputs, data.get(4..)?)?)));
-        let coins = if value.is_zero() {
-            String::new()
-        } else {
-            format!(" with {} {}", Wei(value), context.network().symbol())
-        };
+        let coins = with_coins(&context, value);
         let title = format!(
             "Call {} on {to}{coins}",
             decoded.as_ref().map_or("an unknown function", |(signature, _)| signature)

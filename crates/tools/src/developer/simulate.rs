@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::calldata::{Calldata, hex, spoken, wei};
+use super::calldata::{Calldata, hex, spoken, spoken_value, wei};
 use crate::{
     basic::BlockNumber,
     simulated::{effect_facts, effect_sentences, event_lines, trace_lines},
@@ -147,14 +147,11 @@ impl Tool for Simulate {
                 return Err(Missing("an amount, calldata, or a call such as mint(0x…, 5)"));
             }
         };
-        let value = amount.filter(|_| is_call);
-        if value.is_some_and(|it| !it.symbol.eq_ignore_ascii_case("AVAX")) {
-            return Err(Missing("an amount in AVAX, since only the coin can go along with a call"));
-        }
+        let value = if is_call { spoken_value(words)? } else { None };
         let common = [
             ("from", json!(from)),
             ("to", json!(to)),
-            ("value", json!(value.map(|it| it.number))),
+            ("value", json!(value)),
             ("block", json!(BlockNumber::in_words(words)?)),
         ];
         if let Some(arguments) = arguments.as_object_mut() {
