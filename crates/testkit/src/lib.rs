@@ -13,6 +13,7 @@ pub mod model;
 pub mod node;
 
 mod anvil;
+mod approval;
 mod artifact;
 mod background;
 mod files;
@@ -21,6 +22,7 @@ mod token;
 mod world;
 
 pub use anvil::{Anvil, Mined, cast};
+pub use approval::payment_request;
 pub use artifact::Artifact;
 pub use files::{foundry, npm, root, shared};
 pub use proxy::{Fault, Proxy, rpc_error};

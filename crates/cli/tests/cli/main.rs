@@ -23,3 +23,6 @@ mod reads;
 mod settings;
 mod sandbox;
 mod simulate;
+mod policy;
+mod signer;
+mod signer_process;

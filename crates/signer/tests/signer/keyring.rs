@@ -1,7 +1,7 @@
 use std::fs;
 
 use avalanche_ai_signer::{AccountKey, Signer, Terms};
-use avalanche_ai_testkit::Anvil;
+use avalanche_ai_testkit::{Anvil, root};
 
 use crate::support::*;
 
@@ -77,4 +77,14 @@ fn every_file_is_the_owners_alone() {
         [files.keystore(), files.enrolment(), files.journal(), approvers.join("operator.json")];
     assert_eq!(secrets.map(mode), [0o600; 4]);
     assert_eq!([desk.folder.path().to_owned(), approvers, files.0].map(mode), [0o700; 3]);
+}
+
+#[test]
+fn only_the_command_line_links_key_handling() {
+    let crates = fs::read_dir(root().join("crates")).unwrap().map(|entry| entry.unwrap());
+    let linking = crates.filter(|entry| {
+        let manifest = fs::read_to_string(entry.path().join("Cargo.toml")).unwrap_or_default();
+        manifest.lines().any(|line| line.split(['.', ' ']).next() == Some("avalanche-ai-signer"))
+    });
+    assert_eq!(linking.map(|entry| entry.file_name()).collect::<Vec<_>>(), ["cli"]);
 }

@@ -1,13 +1,10 @@
-use avalanche_ai_policy::{ApprovalRequest, BoundNetwork};
+use avalanche_ai_policy::ApprovalRequest;
 use avalanche_ai_signer::{AccountKey, ApproverSecret, Cost, Keyring, Passphrase, Signer, Terms};
 use avalanche_ai_signer_client::{
     AccountFolder, Authorization, Folder, SignError, SignRequest, SignedTx, Slot,
 };
-use avalanche_ai_testkit::Anvil;
-use avalanche_ai_types::{
-    Address, ApprovalId, Capability, Digest, Effects, Environment, Period, Problem, Risk, TaskId,
-    Timestamp, U256, UnsignedTx, Wei,
-};
+use avalanche_ai_testkit::{Anvil, payment_request};
+use avalanche_ai_types::{Address, Problem, Timestamp};
 use tempfile::TempDir;
 
 pub(crate) const ACME: Address = Address::repeat_byte(0x22);
@@ -56,47 +53,9 @@ impl Desk {
 
     /// A request to pay `ACME` each of `amounts`, in wei.
     pub(crate) fn request(&self, amounts: &[u64]) -> ApprovalRequest {
-        let payment = |amount: &u64| UnsignedTx {
-            chain_id: CHAIN,
-            from: self.account,
-            to: Some(ACME),
-            value: Wei(U256::from(*amount)),
-            data: [].into(),
-            gas_limit: 21_000,
-            max_fee_per_gas: 100_000_000_000,
-            max_priority_fee_per_gas: 1,
-            nonce: None,
-        };
-        let created = Timestamp::now().max(self.folder.enrolment(self.account).unwrap().since);
-        ApprovalRequest {
-            id: ApprovalId::random().unwrap(),
-            task: TaskId::random().unwrap(),
-            created,
-            expires: created.plus(Period::from_days(1)),
-            permissions: [Capability::TxSign, Capability::ChainWrite].into(),
-            risk: Risk::Critical,
-            actor: "agent".into(),
-            reason: "Pay Acme".into(),
-            tool: "transfer".into(),
-            domain: None,
-            arguments: serde_json::json!({}),
-            policy: Digest::default(),
-            quorums: Vec::new(),
-            network: Some(BoundNetwork {
-                name: "local".into(),
-                chain_id: CHAIN,
-                environment: Environment::Local,
-                generation: None,
-            }),
-            transactions: amounts.iter().map(payment).collect(),
-            effects: Effects::default(),
-            inconclusive: false,
-            assets: Vec::new(),
-            beneficiaries: Vec::new(),
-            notes: Vec::new(),
-            warnings: Vec::new(),
-            preview: None,
-        }
+        let request = payment_request(self.account, ACME, amounts);
+        let since = self.folder.enrolment(self.account).unwrap().since;
+        ApprovalRequest { created: request.created.max(since), ..request }
     }
 
     /// `request`, approved by the operator, with its transactions at nonces from 0.
