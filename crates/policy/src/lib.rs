@@ -22,7 +22,7 @@ pub use approver::{Approver, ApproverKey, Quorum};
 pub use cap::{Budget, Release};
 pub use file::MAX_POLICY_BYTES;
 pub use money::{Beneficiary, History, Money, Origin, Outflow, OutflowKind, Spent};
-pub use names::Names;
+pub use names::{Names, NetworkNames};
 pub use policy::{Decision, Policy, RuleSummary};
 pub use request::{Permission, Request, Target};
 pub use standing::{Charge, StandingApproval, StandingCap, Window};

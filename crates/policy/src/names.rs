@@ -1,8 +1,15 @@
 //! The names in a policy file whose meaning lies outside it.
 
+use std::collections::BTreeSet;
+
 use avalanche_ai_types::{
-    Problem, Result,
+    Environment, Problem, Result,
     text::{quoted, suggest},
+};
+
+use crate::{
+    Target,
+    rule::{Call, When},
 };
 
 /// Everything that a rule can name, for [`Policy::check_names`](crate::Policy::check_names).
@@ -14,12 +21,21 @@ pub struct Names<'a> {
     pub domains: Vec<&'a str>,
     /// The kinds of actor. A rule's `mcp` matches the actors `mcp` and `mcp:anything`.
     pub actors: Vec<&'a str>,
-    /// The networks' own names, without aliases, which a request never carries.
-    pub networks: Vec<&'a str>,
-    /// The chain ids of those networks.
-    pub chain_ids: Vec<u64>,
-    /// The symbols of all networks' coins and listed tokens.
-    pub symbols: Vec<&'a str>,
+    /// The configured networks.
+    pub networks: Vec<NetworkNames<'a>>,
+}
+
+/// What a rule can name of one network.
+#[derive(Clone, Debug)]
+pub struct NetworkNames<'a> {
+    /// Its own name. A request never carries an alias.
+    pub name: &'a str,
+    /// Its chain id.
+    pub chain_id: u64,
+    /// What is at stake on it.
+    pub environment: Environment,
+    /// The symbols of its coin and its listed tokens.
+    pub symbols: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +47,7 @@ pub(crate) enum NameKind {
     Symbol,
 }
 
-/// One use of a name in the file.
+/// One use of a name in a rule.
 #[derive(Clone, Debug)]
 pub(crate) struct Mention {
     pub kind: NameKind,
@@ -40,26 +56,42 @@ pub(crate) struct Mention {
 }
 
 impl Names<'_> {
-    pub(crate) fn check(&self, Mention { kind, name, line }: &Mention) -> Result<()> {
-        let (noun, known, advice) = match kind {
-            NameKind::Tool => ("a tool", &self.tools, ""),
-            NameKind::Domain => ("a domain", &self.domains, ""),
-            NameKind::Actor => ("a kind of actor", &self.actors, ""),
-            NameKind::Network if name.parse().is_ok_and(|id| self.chain_ids.contains(&id)) => {
+    pub(crate) fn check(&self, Mention { kind, name, line }: &Mention, when: &When) -> Result<()> {
+        let networks = self.networks.iter();
+        let (noun, known): (_, BTreeSet<&str>) = match kind {
+            NameKind::Tool => ("a tool", self.tools.iter().copied().collect()),
+            NameKind::Domain => ("a domain", self.domains.iter().copied().collect()),
+            NameKind::Actor => ("a kind of actor", self.actors.iter().copied().collect()),
+            NameKind::Network if networks.clone().any(|it| name.parse() == Ok(it.chain_id)) => {
                 return Ok(());
             }
-            NameKind::Network => ("a network's own name or chain id", &self.networks, ""),
+            NameKind::Network => {
+                ("a network's own name or chain id", networks.map(|it| it.name).collect())
+            }
             NameKind::Symbol => {
-                ("a listed symbol", &self.symbols, " Name any other token by its address.")
+                let covered =
+                    networks.filter(|&&NetworkNames { name, chain_id, environment, .. }| {
+                        when.covers_network(&Call::on(Target::Known {
+                            name,
+                            chain_id,
+                            environment,
+                        }))
+                    });
+                let symbols = covered.flat_map(|it| &it.symbols).map(String::as_str);
+                ("a listed symbol on any network that the rule covers", symbols.collect())
             }
         };
         if known.iter().any(|it| it.eq_ignore_ascii_case(name)) {
             return Ok(());
         }
-        let mut known = known.clone();
-        known.sort_unstable();
-        known.dedup();
-        let message = format!("line {line}: {} is not {noun}", quoted(name));
-        Err(Problem::input("bad-policy", message, suggest(name, known) + advice))
+        let mut hint = suggest(name, known);
+        if let NameKind::Symbol = kind {
+            hint += " Name any other token by its address, or list it in config.toml.";
+        }
+        Err(Problem::input(
+            "bad-policy",
+            format!("line {line}: {} is not {noun}", quoted(name)),
+            hint,
+        ))
     }
 }

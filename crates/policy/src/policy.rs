@@ -4,7 +4,6 @@ use avalanche_ai_types::{Digest, Period, Result, Verdict};
 
 use crate::{
     Budget, History, Names, Quorum, Request, Target, baseline, file,
-    names::Mention,
     rule::{Call, Outcome, Rule},
 };
 
@@ -12,7 +11,6 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Policy {
     pub(crate) rules: Vec<Rule>,
-    pub(crate) mentions: Vec<Mention>,
     pub(crate) approval_expiry: Period,
     pub(crate) digest: Digest,
 }
@@ -71,7 +69,6 @@ impl Policy {
     pub fn baseline() -> Self {
         Self {
             rules: Vec::new(),
-            mentions: Vec::new(),
             approval_expiry: Self::DEFAULT_EXPIRY,
             digest: file::digest("{}"),
         }
@@ -87,7 +84,9 @@ impl Policy {
     /// Refuses a rule that names a tool, domain, actor, network or symbol that does not exist,
     /// since such a rule would silently never match.
     pub fn check_names(&self, names: &Names<'_>) -> Result<()> {
-        self.mentions.iter().try_for_each(|mention| names.check(mention))
+        self.rules.iter().try_for_each(|rule| {
+            rule.mentions.iter().try_for_each(|it| names.check(it, &rule.when))
+        })
     }
 
     /// Identifies what the file says. Comments, layout and line endings do not change it.

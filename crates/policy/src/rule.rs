@@ -9,6 +9,7 @@ use avalanche_ai_types::{
 use crate::{
     Beneficiary, Money, Outflow, OutflowKind, Quorum, Request, RuleSummary, Spent, Target,
     cap::{Cap, Excess},
+    names::Mention,
 };
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub(crate) struct Rule {
     pub verdict: Verdict,
     pub when: When,
     pub quorum: Option<Quorum>,
+    /// The outside names in `when` and in the examples.
+    pub mentions: Vec<Mention>,
 }
 
 impl Rule {

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
-use avalanche_ai_chain::Networks;
+use avalanche_ai_chain::{Network, Networks};
 use avalanche_ai_gate::{Catalog, Gate, Mask};
 use avalanche_ai_model::Model;
-use avalanche_ai_policy::{Names, Policy};
+use avalanche_ai_policy::{Names, NetworkNames, Policy};
 use avalanche_ai_signer_client::SignerClient;
 use avalanche_ai_simulate::sandbox::Sandbox;
 use avalanche_ai_store::{Ledger, Store};
@@ -146,26 +146,32 @@ fn load_policy(
     networks: &Networks,
 ) -> Result<Policy> {
     let Some(text) = read_settings(&home.policy())? else { return Ok(Policy::baseline()) };
-    let symbols = symbols(networks);
     let names = Names {
         tools: catalog.tools().map(|tool| tool.name.as_str()).collect(),
         domains: domains.iter().map(|domain| domain.id.as_str()).collect(),
         actors: ACTOR_KINDS.to_vec(),
-        networks: networks.iter().map(|network| network.name()).collect(),
-        chain_ids: networks.iter().map(|network| network.chain_id()).collect(),
-        symbols: symbols.iter().map(String::as_str).collect(),
+        networks: networks.iter().map(|network| network_names(network, networks)).collect(),
     };
     let checked =
         Policy::parse(&text).and_then(|policy| policy.check_names(&names).map(|()| policy));
     checked.map_err(|problem| problem.at(home.policy().display()))
 }
 
+fn network_names<'a>(network: &'a Network, all: &Networks) -> NetworkNames<'a> {
+    // The sandbox can be a fork of any other network.
+    let symbols = if network.is_sandbox() { symbols(all) } else { symbols_of(network) };
+    let (name, chain_id, environment) = (network.name(), network.chain_id(), network.environment());
+    NetworkNames { name, chain_id, environment, symbols }
+}
+
 /// The symbols of every network's coin and listed tokens.
 pub(crate) fn symbols(networks: &Networks) -> Vec<String> {
-    let mut symbols = BTreeSet::new();
-    for network in networks.iter() {
-        symbols.insert(network.symbol().to_owned());
-        symbols.extend(network.registry().tokens().map(|token| token.symbol.clone()));
-    }
+    let symbols: BTreeSet<String> = networks.iter().flat_map(|it| symbols_of(it)).collect();
     symbols.into_iter().collect()
+}
+
+fn symbols_of(network: &Network) -> Vec<String> {
+    let mut symbols = vec![network.symbol().to_owned()];
+    symbols.extend(network.registry().tokens().map(|token| token.symbol.clone()));
+    symbols
 }

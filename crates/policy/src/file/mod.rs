@@ -46,7 +46,7 @@ pub(crate) fn parse(text: &str) -> Result<Policy> {
     let mut content = toml::from_str(text).map_err(|error| reader.syntax_error(&error))?;
     make_exact(&mut content);
     let digest = digest(&canonical_json(&content)?);
-    Ok(Policy { rules, mentions: reader.into_mentions(), approval_expiry, digest })
+    Ok(Policy { rules, approval_expiry, digest })
 }
 
 fn bad(message: impl Into<String>, hint: impl Into<String>) -> Problem {
@@ -80,13 +80,14 @@ fn read_rule(
         verdict: written.verdict,
         when: reader.when(&written.when)?,
         quorum: read_quorum(reader, written, keys)?,
+        mentions: Vec::new(),
     };
     for (examples, should_match) in [(&written.matches, true), (&written.misses, false)] {
         for example in examples {
             reader.at(example, |reader, it| example::check(reader, &rule, it, should_match))?;
         }
     }
-    Ok(rule)
+    Ok(Rule { mentions: reader.take_mentions(), ..rule })
 }
 
 fn read_quorum(

@@ -33,8 +33,9 @@ impl Reader {
         Self { line_ends, line: 1, defined: BTreeMap::new(), mentions: Vec::new() }
     }
 
-    pub(super) fn into_mentions(self) -> Vec<Mention> {
-        self.mentions
+    /// The names that were noted since this was last called.
+    pub(super) fn take_mentions(&mut self) -> Vec<Mention> {
+        std::mem::take(&mut self.mentions)
     }
 
     fn line_of(&self, offset: usize) -> usize {

@@ -1,16 +1,20 @@
-use avalanche_ai_policy::{MAX_POLICY_BYTES, Names, Policy};
-use avalanche_ai_types::{Period, Problem};
+use avalanche_ai_policy::{MAX_POLICY_BYTES, Names, NetworkNames, Policy};
+use avalanche_ai_types::{Environment, Period, Problem};
 
 use crate::support::*;
 
 fn load(text: &str) -> Result<Policy, Problem> {
+    let network = |name, chain_id, symbols: &[&str]| NetworkNames {
+        name,
+        chain_id,
+        environment: Environment::Testnet,
+        symbols: symbols.iter().map(ToString::to_string).collect(),
+    };
     let names = Names {
         tools: vec!["transfer", "batch_pay", "contract_send"],
         domains: vec!["treasury"],
         actors: vec!["agent", "mcp"],
-        networks: vec!["fuji"],
-        chain_ids: vec![43_113],
-        symbols: vec!["AVAX", "USDC"],
+        networks: vec![network("fuji", 43_113, &["AVAX", "USDC"]), network("l1", 778, &["GAS"])],
     };
     let policy = Policy::parse(text)?;
     policy.check_names(&names).map(|()| policy)
@@ -33,7 +37,7 @@ fn no_slip_of_the_keyboard_can_switch_a_denial_off() {
         ("tool = []", "matches nothing"),
         ("domain = 'treasurey'", "Did you mean `treasury`?"),
         ("actor = 'mpc:claude'", "`mpc` is not a kind of actor"),
-        ("network = 'testnet'", "Known: fuji."),
+        ("network = 'testnet'", "Known: fuji, l1."),
         ("network = 43131", "`43131` is not a network"),
         ("environment = 'production'", "is not an environment"),
         ("capability = 'chain:wrte'", "Did you mean `chain:write`?"),
@@ -41,6 +45,7 @@ fn no_slip_of_the_keyboard_can_switch_a_denial_off() {
         ("to = '0x2222'", "4 hex digits"),
         ("contract = '0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAeD'", "bad checksum"),
         ("above = '5 USCD'", "Did you mean `USDC`?"),
+        ("network = 'l1', above = '5 USDC'", "on any network that the rule covers. Known: GAS."),
         ("above = 5", "not an amount and an asset"),
         ("above = '1,000 USDC'", "comma"),
         ("above = '-1 USDC'", "negative"),
