@@ -223,7 +223,6 @@ const BEHIND: &[&str] = &[
     "block not found",
     "unknown block",
     "beyond current head",
-    "not yet executed",
 ];
 const LOG_LIMIT: &[&str] = &[
     "too many blocks",
@@ -308,3 +307,36 @@ impl std::fmt::Display for ChainError {
 }
 
 impl std::error::Error for ChainError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wordings_of_avalanche_nodes_are_told_apart() {
+        for (method, message, code) in [
+            ("eth_call", "cannot query unfinalized data", "node-behind"),
+            ("eth_call", "block not found: not accepted yet: block 9", "node-behind"),
+            ("eth_getLogs", "requested to block 9 after last accepted block 8", "node-behind"),
+            (
+                "eth_getLogs",
+                "requested too many blocks from 1 to 9, maximum is set to 2",
+                "log-limit",
+            ),
+            ("eth_getBalance", "missing trie node 5f1c (path )", "state-pruned"),
+            ("eth_call", "invalid opcode: INVALID", "reverted"),
+            ("eth_call", "insufficient funds for gas * price + value", "rpc-error"),
+            (
+                "platform.getStake",
+                "rpc: can't find method \"platform.GetStake\"",
+                "method-unavailable",
+            ),
+            // A contract must not be able to pose as a fault of the node.
+            ("eth_call", "execution reverted: rate limit", "reverted"),
+            ("eth_call", "execution reverted: missing trie node", "reverted"),
+        ] {
+            let error = ChainError::from_rpc("host", method, &RpcError::new(message));
+            assert_eq!(Problem::from(error).code, code, "{message}");
+        }
+    }
+}
