@@ -1,6 +1,6 @@
 //! Signatures and ABI files.
 
-use alloy_json_abi::{Event, Function, JsonAbi};
+use alloy_json_abi::{AbiItem, Event, Function, JsonAbi};
 use avalanche_ai_types::{Problem, Result, text::quoted};
 use serde::Deserialize;
 use serde_json::Value;
@@ -43,7 +43,15 @@ pub fn parse_abi(text: &str) -> Result<JsonAbi> {
     };
     let signatures = |lines: Vec<&str>| {
         let lines = lines.into_iter().map(declaration).collect::<Result<Vec<_>>>()?;
-        JsonAbi::parse(lines).map_err(|error| refuse(&error))
+        let parse = |line| {
+            AbiItem::parse(line).map_err(|_| {
+                refuse(&format_args!(
+                    "{} is neither JSON nor a declaration such as `function f()`",
+                    quoted(line)
+                ))
+            })
+        };
+        lines.into_iter().map(parse).collect()
     };
     let text = text.trim_start_matches('\u{feff}').trim();
     if text.is_empty() {

@@ -118,6 +118,8 @@ fn an_abi_reads_alike_in_every_form_and_adds_named_tuples() {
         assert_eq!(problem(parse_abi(broken)).code, "bad-abi");
     }
 
+    assert!(problem(parse_abi("function f()\nfuncton g()")).message.contains("`functon g()`"));
+
     let router = npm("@uniswap/v3-periphery/artifacts/contracts/SwapRouter.sol/SwapRouter.json");
     let mut abis = Abis::standard().clone();
     abis.add(&parse_abi(&std::fs::read_to_string(router).unwrap()).unwrap());

@@ -10,18 +10,18 @@
     reason = "a test fails by panicking"
 )]
 
+mod bundles;
 mod chat;
 mod context;
-mod gate;
-mod bundles;
 mod evidence;
+mod gate;
 mod lifecycle;
 mod models;
 mod networks;
 mod quorum;
 mod reads;
-mod settings;
 mod sandbox;
+mod settings;
 mod simulate;
 mod policy;
 mod signer;

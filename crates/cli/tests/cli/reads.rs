@@ -223,6 +223,8 @@ fn the_planner_reaches_each_basic_tool() {
         (format!("USDC balance of {BOB} at block 1"), "balance_get", "0 USDC"),
         ("What is the network status?".into(), "network_status", "at block 2"),
         ("what's the gas price right now".into(), "network_status", "gwei"),
+        (format!("balance of {BOB} in wei"), "balance_get", "10000 AVAX"),
+        ("what block are we on".into(), "network_status", "at block 2"),
         ("latest block?".into(), "block_get", "Block 2"),
         ("Show block 1".into(), "block_get", "Block 1"),
         (format!("What is the status of transaction {hash}?"), "tx_get", "succeeded"),
@@ -248,4 +250,6 @@ fn the_planner_reaches_each_basic_tool() {
     world.run(&format!("How much FOO does {BOB} hold?")).fails(2, "FOO");
     let past = world.run(&format!("What was the AVAX balance of {BOB} yesterday?"));
     assert!(!past.tools().contains(&"balance_get"), "today's balance is no answer");
+    let other = world.run(&format!("Is {BOB} a friend of mine?"));
+    assert!(!other.tools().contains(&"balance_get"), "nobody asked for a balance");
 }

@@ -45,7 +45,14 @@ impl Tool for BalanceGet {
             it.follows(&["token", "much", "much of", "many"])
                 || it.precedes(&["does", "do", "tokens"])
         };
+        // An address alone asks for its balance, but one inside another question does not.
+        if words.text().split_whitespace().count() > 3
+            && !words.has_any(&["balance", "hold", "much", "many"])
+        {
+            return Ok(Vec::new());
+        }
         let mut tokens = words.symbols();
+        tokens.retain(|symbol| !["wei", "gwei", "navax"].contains(&&*symbol.to_lowercase()));
         let mut holders = [words.accounts(), words.avax_addresses()].concat();
         if holders.len() > 1 {
             tokens.extend(words.of(Kind::Account).filter(is_token).map(|it| it.text.as_str()));

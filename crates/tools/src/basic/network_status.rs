@@ -40,6 +40,7 @@ impl Tool for NetworkStatus {
             "chain id",
             "block height",
             "block number",
+            "block are we",
             "gas price",
             "base fee",
             "gas * now",
