@@ -182,6 +182,60 @@ pub struct TaskState {
 pub struct Answer {
     /// The text, with unsupported values marked.
     pub text: String,
+    /// The values in `text`, if a model wrote it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
+}
+
+impl Answer {
+    /// An answer that no model wrote.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), claims: Vec::new() }
+    }
+}
+
+/// One number, date or identifier in an answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Claim {
+    /// The value as the answer has it, with its unit.
+    pub text: String,
+    /// Where it starts in the answer, in bytes of UTF-8.
+    pub start: usize,
+    /// Where it ends.
+    pub end: usize,
+    /// What supports it. Null if nothing does.
+    pub source: Option<Source>,
+}
+
+impl Claim {
+    /// The claim that `text` makes from byte `start` of an answer.
+    pub fn new(text: &str, start: usize, source: Option<Source>) -> Self {
+        Self { text: text.to_owned(), start, end: start + text.len(), source }
+    }
+}
+
+/// Where a value in an answer came from.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Source {
+    /// A fact's value, subject, block or height.
+    Fact {
+        /// The fact's place among the facts of all the task's calls, from 0.
+        fact: usize,
+    },
+    /// What a call said besides its facts: its summary, gaps, text or error.
+    Call {
+        /// The call's number in its task, from 1.
+        call: u32,
+    },
+    /// The id of a chain that was read.
+    ChainId,
+    /// The caller's own words.
+    Objective,
 }
 
 /// One verifier's judgement.

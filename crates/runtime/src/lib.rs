@@ -54,7 +54,9 @@ pub mod sandbox;
 #[doc(hidden)]
 pub mod tasks;
 
-pub use avalanche_ai_evidence::record::{Check, PlanStep, Receipt, Status, Usage, Verification};
+pub use avalanche_ai_evidence::record::{
+    Check, Claim, PlanStep, Receipt, Source, Status, Usage, Verification,
+};
 pub use avalanche_ai_gate::{Event, Stage};
 pub use avalanche_ai_types::{Fact, Problem, ProblemKind, TaskId, Timestamp, Verdict};
 pub use options::{Options, Setup};

@@ -15,11 +15,11 @@ const LEAD: u32 = 4;
 /// Words that put everyday ones such as "price" and "send" on the subject.
 const ON_TOPIC: &str = "avalanche, chain, blockchain, onchain, crypto, token, coin, wallet, \
     address, contract, transaction, block, gas, evm, nft, erc20, network, rpc, node, funds, \
-    protocol, c chain, logs, events, pool, bridge, balance, budget, project, tests, fees";
+    protocol, c chain, logs, events, pool, bridge, balance, budget, project, fees";
 /// The other avalanches, and other everyday uses of the trade's words.
 const OFF_TOPIC: &str = "hockey, nhl, colorado, stanley cup, playoff, goalie, puck, roster, \
     game tonight, last night's game, who won, tickets, snow, snowpack, ski, snowboard, \
-    backcountry, mountain, slope, alps, hike, avalanche beacon, avalanche danger, \
+    backcountry, mountain, slope, alps, hike, avalanche beacon, avalanche danger, avalanche risk, \
     avalanche warning, avalanche forecast, survive, weather, recipe, dinner, poem, song, movie, \
     joke, flight, hotel, chevy, chevrolet, truck, credit card, bank account, mortgage, \
     debt avalanche, swimming, work life, gas station, gasoline, email, subnet mask, kubernetes";

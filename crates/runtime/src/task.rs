@@ -3,8 +3,8 @@
 use avalanche_ai_evidence::{
     Entry,
     record::{
-        Answer, Decision, Intent, ModelTurn, Plan, PlanStep, Recall, Receipt, Record, Status,
-        TaskState, ToolResult, Usage, Verification,
+        Answer, Claim, Decision, Intent, ModelTurn, Plan, PlanStep, Recall, Receipt, Record,
+        Status, TaskState, ToolResult, Usage, Verification,
     },
 };
 use avalanche_ai_types::{ConversationId, Fact, Problem, Result, TaskId, Timestamp, Verdict};
@@ -35,6 +35,8 @@ pub struct Task {
     pub steps: Vec<PlanStep>,
     /// The answer. Empty if the task stopped before it had one.
     pub answer: String,
+    /// Each value in a model's answer: where it stands, and what supports it.
+    pub claims: Vec<Claim>,
     /// Each call, refused ones included.
     pub calls: Vec<TaskCall>,
     /// The facts of all calls.
@@ -81,6 +83,7 @@ impl Task {
                 Problem::input("unknown-task", format!("there is no {id}"), hint)
             })?;
         let results = records::<ToolResult>(entries)?;
+        let answer = records::<Answer>(entries)?.pop().unwrap_or_else(|| Answer::new(""));
         let receipt = records::<Receipt>(entries)?.pop();
         let saved = records::<TaskState>(entries)?.pop().map(|state| state.status);
         Ok(Self {
@@ -92,7 +95,8 @@ impl Task {
             network: intent.network,
             conversation: intent.conversation,
             steps: records::<Plan>(entries)?.pop().map(|plan| plan.steps).unwrap_or_default(),
-            answer: records::<Answer>(entries)?.pop().map(|it| it.text).unwrap_or_default(),
+            answer: answer.text,
+            claims: answer.claims,
             facts: results.iter().flat_map(|result| result.facts.clone()).collect(),
             calls: calls(records(entries)?, results),
             memories: records::<Recall>(entries)?.into_iter().flat_map(|it| it.entries).collect(),

@@ -7,12 +7,12 @@ const EXTENSIONS: &str = "abi bin bundle csv env hex html json jsonl md sol toml
 const LONGEST_PATH: usize = 1024;
 
 /// The leading letters and digits of `text`.
-pub(crate) fn alphanumeric(text: &str) -> &str {
+pub fn alphanumeric(text: &str) -> &str {
     text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default()
 }
 
 /// The kind and length of the identifier that starts `text`, given the word before it.
-pub(crate) fn identifier(text: &str, before: &str) -> Option<(Kind, usize)> {
+pub fn identifier(text: &str, before: &str) -> Option<(Kind, usize)> {
     let head = alphanumeric(text);
     let tail = text.get(head.len()..)?;
     if let Some(body) = tail.strip_prefix('-').map(alphanumeric) {

@@ -17,9 +17,11 @@ mod token;
 mod value;
 mod words;
 
+pub use identifier::{alphanumeric, identifier};
 pub use name::MY_WALLET;
 pub use phrase::{Match, Phrase};
 pub use screen::screen;
-pub use stem::terms;
+pub use stem::{among, terms};
+pub use time::Stamp;
 pub use value::{Amount, Call, Kind, Value};
 pub use words::{Lexicon, Words};

@@ -12,7 +12,7 @@ const COURTESIES: &str = "please pls kindly now just first also ok okay hey hi c
     you i we want wanna need like to let lets go ahead help me";
 const CONJUNCTIONS: &str = "and then also plus afterwards but so";
 const QUESTIONS: &str = "what whats why how when where which who whether is are was were does do \
-    did has have can could will would should am any";
+    did has have can could will would should am any if";
 const VERBS: &str = "add analyse analyze approve audit build buy calculate call chart check compare \
     compile confirm convert count create debug decode delegate deploy describe encode estimate \
     explain export fetch find fix follow generate get give grant inspect list look make mint move \

@@ -59,7 +59,7 @@ pub(crate) fn stem(word: &str) -> String {
 }
 
 /// Whether `word` is in a list of words with spaces between them.
-pub(crate) fn among(word: &str, list: &str) -> bool {
+pub fn among(word: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
 }
 

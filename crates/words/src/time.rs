@@ -64,7 +64,12 @@ pub(crate) enum Moment {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Day {
-    Date { year: Option<i16>, month: i8, day: Option<i8> },
+    /// `days` are the first and the last. Without them it is the whole month.
+    Date {
+        year: Option<i16>,
+        month: i8,
+        days: Option<(i8, i8)>,
+    },
     FromToday(i8),
     Last(Weekday),
     ThisWeek,
@@ -129,7 +134,7 @@ fn day(tokens: &Tokens, at: usize) -> Option<(Option<Day>, usize)> {
 fn numeric_date(word: &str) -> Option<Option<Day>> {
     let parts: Vec<&str> = word.split(['-', '/', '.']).collect();
     let date = |year: &str, month: i8, day: i8| {
-        Some(Day::Date { year: Some(year.parse().ok()?), month, day: Some(day) })
+        Some(Day::Date { year: Some(year.parse().ok()?), month, days: Some((day, day)) })
     };
     match parts[..] {
         [year, month, day] if year.len() == 4 => {
@@ -144,7 +149,7 @@ fn numeric_date(word: &str) -> Option<Option<Day>> {
     }
 }
 
-/// `March 1st, 2026`, `1 Mar`, `the 1st of March`, `in March`.
+/// `March 1st, 2026`, `1 Mar`, `March 4-11`, `the 1st of March`, `in March`.
 fn written_date(tokens: &Tokens, at: usize) -> Option<(Day, usize)> {
     let month = |at: usize| {
         let word = tokens.word(at);
@@ -153,7 +158,10 @@ fn written_date(tokens: &Tokens, at: usize) -> Option<(Day, usize)> {
         months.find(|(name, _)| is_it(name)).map(|(_, month)| month)
     };
     let ordinal = |at: usize| {
-        let day = tokens.word(at).parse::<i8>().ok().filter(|day| (1..=31).contains(day))?;
+        let word = tokens.word(at);
+        let (first, last) = word.split_once(['-', '–']).unwrap_or((word, word));
+        let day: (i8, i8) = (first.parse().ok()?, last.parse().ok()?);
+        let day = Some(day).filter(|&(first, last)| 1 <= first && first <= last && last <= 31)?;
         Some((day, at + 1 + usize::from(among(tokens.next(at + 1), "st nd rd th"))))
     };
     let (month, day, end) = match ordinal(at) {
@@ -170,7 +178,7 @@ fn written_date(tokens: &Tokens, at: usize) -> Option<(Day, usize)> {
     let is_date = day.is_some()
         || year.is_some()
         || among(tokens.before(at, 1), "in during since for of until last");
-    is_date.then_some((Day::Date { year, month, day }, end + usize::from(year.is_some())))
+    is_date.then_some((Day::Date { year, month, days: day }, end + usize::from(year.is_some())))
 }
 
 /// The time of day that starts at `at`, which is `None` if it is unclear, and where it ends.
@@ -205,7 +213,57 @@ fn clock(tokens: &Tokens, at: usize) -> Option<(Option<Time>, usize)> {
     Some((Time::new(hour, minute, second, 0).ok().filter(|_| is_utc), end))
 }
 
+/// A date or time in UTC, as far as it was written out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamp {
+    year: Option<i16>,
+    month: Option<i8>,
+    day: Option<i8>,
+    time: Option<Time>,
+}
+
+impl Stamp {
+    /// All parts of `instant`.
+    pub fn of(instant: Timestamp) -> Self {
+        let instant = jiff::Timestamp::from_millisecond(instant.millis()).unwrap_or_default();
+        let at = TimeZone::UTC.to_datetime(instant);
+        let (year, month, day) = (Some(at.year()), Some(at.month()), Some(at.day()));
+        Self { year, month, day, time: Some(at.time()) }
+    }
+
+    /// The year, if it was written.
+    pub fn year(self) -> Option<i16> {
+        self.year
+    }
+
+    /// Whether it is `full` with nothing changed, and perhaps some parts or the seconds left out.
+    pub fn abridges(self, full: Self) -> bool {
+        let same_time = |(short, full): (Time, Time)| {
+            (short.hour(), short.minute()) == (full.hour(), full.minute())
+                && (short.second() == 0 || short.second() == full.second())
+        };
+        (self.year.is_none() || self.year == full.year)
+            && (self.month.is_none() || self.month == full.month)
+            && (self.day.is_none() || self.day == full.day)
+            && (self.time.is_none() || self.time.zip(full.time).is_some_and(same_time))
+    }
+}
+
 impl Moment {
+    /// What it spells out, where that does not depend on the present.
+    pub(crate) fn stamps(self) -> Vec<Stamp> {
+        match self {
+            Self::Exact(instant) => vec![Stamp::of(instant)],
+            Self::On(Day::Date { year, month, days }, time) => {
+                let stamp = |day| Stamp { year, month: Some(month), day, time };
+                let (first, last) = days.unzip();
+                if first == last { vec![stamp(first)] } else { vec![stamp(first), stamp(last)] }
+            }
+            Self::On(_, time) => vec![Stamp { time, ..Stamp::default() }],
+            Self::Ago(_) | Self::Unclear => Vec::new(),
+        }
+    }
+
     /// When it starts and ends. Both are the same unless it is a whole day, week, month or year.
     pub(crate) fn resolve(self, now: Timestamp) -> Option<(Timestamp, Timestamp)> {
         let (day, time) = match self {
@@ -230,11 +288,12 @@ impl Day {
     /// Its first date and its length. Without a year, it is the latest such day that has begun.
     fn resolve(self, today: Date) -> Option<(Date, jiff::Span)> {
         Some(match self {
-            Self::Date { year, month, day } => {
-                let is_ahead = (month, day.unwrap_or(1)) > (today.month(), today.day());
+            Self::Date { year, month, days } => {
+                let day = days.map_or(1, |(first, _)| first);
+                let is_ahead = (month, day) > (today.month(), today.day());
                 let year = year.unwrap_or(today.year() - i16::from(is_ahead));
-                let first = Date::new(year, month, day.unwrap_or(1)).ok()?;
-                (first, if day.is_some() { 1.day() } else { 1.month() })
+                let first = Date::new(year, month, day).ok()?;
+                (first, days.map_or(1.month(), |(_, last)| (last - day + 1).days()))
             }
             Self::FromToday(days) => (today.checked_add(days.days()).ok()?, 1.day()),
             Self::Last(weekday) => (today.nth_weekday(-1, weekday).ok()?, 1.day()),

@@ -5,8 +5,8 @@ use std::{collections::HashSet, ops::Range};
 use avalanche_ai_types::{Period, Problem, Result, Timestamp, text::printable};
 
 use crate::{
-    Amount, Call, Kind, Match, Phrase, Value, name, network, number, reader::Reader, request, time,
-    token::Tokens,
+    Amount, Call, Kind, Match, Phrase, Stamp, Value, name, network, number, reader::Reader,
+    request, time, token::Tokens,
 };
 
 /// The names that mean something to this operator.
@@ -189,6 +189,17 @@ impl Words {
     /// Dates and times in RFC 3339, a day as its first instant. An unclear one stays as typed.
     pub fn times(&self, now: Timestamp) -> Vec<String> {
         self.of(Kind::Time).map(|value| self.bounds(value, now).0).collect()
+    }
+
+    /// The bytes of each date or time that is written with digits, and what it says:
+    /// nothing if it is unclear, and both ends of "March 4–11".
+    pub fn stamps(&self) -> Vec<(Range<usize>, Vec<Stamp>)> {
+        let is_written = |it: &&Value| it.text.contains(|c: char| c.is_ascii_digit());
+        let stamp = |value: &Value| match time::moment(&self.tokens, value.tokens.start)?.0 {
+            time::Moment::Ago(_) => None,
+            moment => Some((value.span.clone(), moment.stamps())),
+        };
+        self.of(Kind::Time).filter(is_written).filter_map(stamp).collect()
     }
 
     /// The stretch of the past that the text is about, with ends as in [`times`](Self::times):

@@ -33,7 +33,7 @@ fn the_documented_example_has_the_documented_hashes() {
 
 #[test]
 fn a_sealed_draft_hashes_its_canonical_header_and_keeps_its_body() {
-    let answer = Answer { text: "é\n".into() };
+    let answer = Answer::new("é\n");
     let seal = || Draft::new(TaskId::random().unwrap(), &answer).unwrap().seal(7, Digest([9; 32]));
     let entry = seal();
     let canonical = canonical_json(&entry.header).unwrap();
@@ -49,7 +49,7 @@ fn a_body_that_no_verifier_would_read_is_not_drafted() {
     let nested = |depth| Recall { entries: vec![(2..depth).fold(json!(0), |it, _| json!([it]))] };
     assert!(Draft::new(task, &nested(MAX_BODY_DEPTH)).is_ok());
     assert_eq!(Draft::new(task, &nested(MAX_BODY_DEPTH + 1)).unwrap_err().code, "record-too-large");
-    let long = Answer { text: "x".repeat(MAX_BODY_BYTES) };
+    let long = Answer::new("x".repeat(MAX_BODY_BYTES));
     assert_eq!(Draft::new(task, &long).unwrap_err().code, "record-too-large");
     assert!(Draft::new(task, &Recall { entries: vec![json!(1.5)] }).is_err());
 }

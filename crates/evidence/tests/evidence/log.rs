@@ -76,7 +76,7 @@ impl Log {
         self.append(task, &decision(verdict));
         let fact = Fact::new(text, text, "1.5").unit(text).on(text).at_block(12);
         self.append(task, &ToolResult { facts: vec![fact], ..result() });
-        self.append(task, &Answer { text: text.into() });
+        self.append(task, &Answer::new(text));
         self.append(task, &Verification::new("chain-id", Check::Verified, text));
         let mut receipt = Receipt::new(task, Status::Completed, text, verdict);
         receipt.verifiers.insert("chain-id".into(), Check::Verified);

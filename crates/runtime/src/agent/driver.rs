@@ -14,6 +14,7 @@ use crate::{
     Runtime,
     memory::{Memory, Origin, Tier},
     orchestrator::{Job, Stop, Work},
+    verify::claims,
 };
 
 /// A cautious guess that holds for hex and JSON, which take more tokens than prose.
@@ -49,14 +50,19 @@ impl Job {
     /// Runs the loop until it stops.
     pub(crate) async fn drive(&self, mut run: Run, driver: &Driver) -> Result<Stop> {
         loop {
-            match run.next(&self.runtime.config().limits)? {
+            let next = run.next(&self.runtime.config().limits);
+            match next.or_else(|problem| standing_draft(&run, problem).map(Next::Close))? {
                 Next::Open(domain) => {
                     let detail = format!("{domain}, with {}", driver.name());
                     self.scope.observer.stage(Stage::ToolExecution, detail);
                     run.open(&self.step_briefing(&domain, &run).await?);
                 }
                 Next::Ask(domain) => match driver {
-                    Driver::Model(model) => self.ask(model.as_ref(), &domain, &mut run).await?,
+                    Driver::Model(model) => {
+                        if let Err(problem) = self.ask(model.as_ref(), &domain, &mut run).await {
+                            self.close(standing_draft(&run, problem)?, driver, &mut run)?;
+                        }
+                    }
                     Driver::Planner => self.plan(&domain, &mut run)?,
                 },
                 Next::Call(domain, calls) => self.call(&domain, calls, &mut run).await?,
@@ -154,6 +160,15 @@ impl Job {
     }
 
     fn close(&self, answer: String, driver: &Driver, run: &mut Run) -> Result<()> {
+        if matches!(driver, Driver::Model(_))
+            && run.draft().is_none()
+            && let Some(correction) = claims::correction(&self.check_claims(&answer)?.claims)
+        {
+            let message = "the draft has unsupported values; asking for a correction".to_owned();
+            self.scope.observer.tell(Event::Notice { message });
+            run.send_back(answer, correction);
+            return Ok(());
+        }
         let results = self.step_results(run)?;
         let mut errors = results.iter().filter_map(|result| result.error.clone());
         // A model can work around a failed call. The planner cannot.
@@ -183,6 +198,11 @@ impl Job {
         results.sort_by_key(|result| result.call);
         Ok(results)
     }
+}
+
+/// If a correction cannot be had, the first answer stands, and its unsupported values are marked.
+fn standing_draft(run: &Run, problem: Problem) -> Result<String> {
+    run.draft().map(str::to_owned).ok_or(problem)
 }
 
 fn event(progress: Progress) -> Event {

@@ -28,6 +28,9 @@ pub(crate) struct Run {
     results: Vec<CallResult>,
     /// The gate's numbers for the current step's calls.
     step_calls: Vec<u32>,
+    /// The step's first answer, once the model has been asked to correct it.
+    #[serde(default)]
+    draft: Option<String>,
     answers: Vec<String>,
     failure: Option<Problem>,
     tokens: u64,
@@ -57,6 +60,7 @@ impl Run {
             messages: Vec::new(),
             results: Vec::new(),
             step_calls: Vec::new(),
+            draft: None,
             answers: Vec::new(),
             failure: None,
             tokens: 0,
@@ -102,11 +106,23 @@ impl Run {
         }
     }
 
+    /// Sends the step's answer back with a `correction`.
+    pub(super) fn send_back(&mut self, answer: String, correction: String) {
+        self.draft = Some(answer);
+        self.messages.push(Message::User(correction));
+    }
+
+    /// The answer that was sent back, if the step has had its one correction.
+    pub(super) fn draft(&self) -> Option<&str> {
+        self.draft.as_deref()
+    }
+
     /// Ends the step with its answer. A failed step ends the run: later ones may depend on it.
     pub(super) fn close(&mut self, answer: String, failure: Option<Problem>) {
         self.answers.extend(Some(answer).filter(|answer| !answer.is_empty()));
         self.messages.clear();
         self.step_calls.clear();
+        self.draft = None;
         let ended = if failure.is_some() { self.domains.len() } else { 1 };
         self.domains = self.domains.iter().skip(ended).cloned().collect();
         self.failure = failure;

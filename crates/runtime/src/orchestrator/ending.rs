@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use avalanche_ai_evidence::record::{
-    Answer, Check, Decision, Plan, PolicyCheck, Receipt, Status, ToolResult, Verification,
+    Answer, Check, Decision, ModelTurn, Plan, PolicyCheck, Receipt, Status, ToolResult,
+    Verification,
 };
 use avalanche_ai_gate::Stage;
 use avalanche_ai_store::Write;
@@ -52,13 +53,18 @@ impl Job {
         let journal = &self.scope.journal;
         let results = journal.records::<ToolResult>()?;
         let (answer, failure, cancelled) = match stop {
-            Stop::Done { answer, failure } => (naming_networks(answer, &results), failure, false),
+            Stop::Done { answer, failure } => (answer, failure, false),
             Stop::Cancelled => (String::new(), None, true),
         };
-        if !answer.is_empty() {
-            journal.note(&Answer { text: answer.clone() })?;
+        let is_models = !answer.is_empty() && !journal.records::<ModelTurn>()?.is_empty();
+        let mut answer = if is_models { self.check_claims(&answer)? } else { Answer::new(answer) };
+        answer.text = naming_networks(answer.text, &results);
+        if !answer.text.is_empty() {
+            journal.note(&answer)?;
         }
-        let verifications = verify::all(&verify::Subject { job: &self, results: &results }).await;
+        let claims = is_models.then_some(answer.claims.as_slice());
+        let verifications =
+            verify::all(&verify::Subject { job: &self, results: &results, claims }).await;
         for verification in &verifications {
             let Verification { kind, verdict, .. } = verification;
             self.scope.observer.stage(Stage::Verification, format!("{kind}: {}", verdict.name()));
@@ -79,7 +85,7 @@ impl Job {
         journal.write(self.row(status).write()?);
         if self.lock.is_some() {
             journal.write(Write::delete(STATES, journal.task().to_string()));
-            self.leave_traces(status, &answer).await?;
+            self.leave_traces(status, &answer.text).await?;
         }
         journal.flush().await?;
         self.scope.observer.stage(Stage::Receipt, status.name());

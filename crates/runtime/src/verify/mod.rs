@@ -1,11 +1,12 @@
 //! Named verifiers. Each answers `verified`, `failed` or `unverifiable`.
 
 mod chain_id;
+pub(crate) mod claims;
 mod quorum;
 mod recheck;
 mod replay;
 
-use avalanche_ai_evidence::record::{Check, ToolResult, Verification};
+use avalanche_ai_evidence::record::{Check, Claim, ToolResult, Verification};
 use avalanche_ai_types::text::{quoted, shorten};
 use futures::future::{BoxFuture, join_all};
 pub use recheck::recheck;
@@ -16,6 +17,8 @@ use crate::orchestrator::Job;
 pub(crate) struct Subject<'a> {
     pub(crate) job: &'a Job,
     pub(crate) results: &'a [ToolResult],
+    /// The values in the answer, if a model wrote one.
+    pub(crate) claims: Option<&'a [Claim]>,
 }
 
 /// A verifier's verdict and its reason.
@@ -34,6 +37,11 @@ const VERIFIERS: &[Verifier] = &[
         kind: "chain-id",
         remedy: "Correct the network's URL or chain id in config.toml. `avalanche-ai doctor` checks both.",
         judge: |subject| Box::pin(async { chain_id::judge(subject.results) }),
+    },
+    Verifier {
+        kind: "claims",
+        remedy: "Rely on the table of facts and not on the marked values, or ask again.",
+        judge: |subject| Box::pin(async { claims::judge(subject.claims) }),
     },
     Verifier {
         kind: "quorum",

@@ -24,7 +24,7 @@ fn task() -> TaskId {
 }
 
 fn answer(task: TaskId, text: impl ToString) -> Draft {
-    Draft::new(task, &Answer { text: text.to_string() }).unwrap()
+    Draft::new(task, &Answer::new(text.to_string())).unwrap()
 }
 
 fn receipt(task: TaskId) -> Draft {
