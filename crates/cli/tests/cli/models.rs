@@ -141,7 +141,7 @@ fn broken_arguments_go_back_to_the_model_while_the_other_calls_run() {
     for wire in Wire::BOTH {
         let mixed = calls_raw("calculate", r#"{"expression": "1 +"#)
             .and_calls("calculate", json!({ "expression": "6 * 7" }));
-        let model = ModelServer::start(wire, [mixed, says("42")]);
+        let model = ModelServer::start(wire, [mixed, says("Done.")]);
 
         assert_eq!(run(&model, "").ok().tools(), ["calculate"]);
 

@@ -10,9 +10,9 @@ use super::{
     unit::{Dimension, Symbols, Unit, is_counted},
 };
 
-const ABOUT: &str = "about approx approximately around circa estimated roughly some";
+const ABOUT: &str = "about almost approx approximately around circa estimated nearly roughly some";
 const OVER: &str = "over above exceeds least";
-const UNDER: &str = "under below almost nearly within";
+const UNDER: &str = "under below within";
 
 /// How exact the writer says that a number is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
