@@ -64,7 +64,7 @@ fn a_model_can_recover_from_its_own_bad_call() {
     let script = [
         calls("calculator", json!({})).and_calls("calculate", json!({"formula": "1 + 1"})),
         calls("calculate", json!({"expression": "1 + 1"})),
-        says("2"),
+        says("Done."),
     ];
     let model = ModelServer::start(Wire::Anthropic, script);
 
