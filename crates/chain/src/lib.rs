@@ -15,8 +15,8 @@ mod transport;
 
 pub use error::{ChainError, RpcError};
 pub use evm::{
-    AccessListItem, Block, CallRequest, Evm, Fees, Log, LogFilter, Receipt, Replayed, Transaction,
-    token_text,
+    AccessListItem, Block, CallRequest, Evm, Fees, Log, LogFilter, Order, Receipt, Replayed,
+    Transaction, Window, token_text,
 };
 pub use method::{Method, NodeMethod};
 pub use network::{

@@ -54,7 +54,14 @@ impl App {
 
     /// Prints a task, and gives its exit code.
     pub(crate) fn report(&self, task: &Task) -> Result<Exit> {
-        self.console.print(task, |page| render::task(page, task))?;
+        match task.calls.iter().rev().find_map(|call| call.output.get("csv")?.as_str()) {
+            // The file is the result, so that it can be redirected.
+            Some(csv) if !self.console.json => {
+                self.console.print(task, |page| page.line(csv.trim_end()))?;
+                Console::aside(|page| render::brief(page, task));
+            }
+            _ => drop(self.console.print(task, |page| render::task(page, task))?),
+        }
         if let Some(problem) = &task.error {
             self.console.explain(problem);
         }

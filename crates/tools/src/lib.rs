@@ -4,6 +4,7 @@ mod analytics;
 mod basic;
 mod defi;
 mod developer;
+mod history;
 mod l1;
 mod security;
 mod simulated;

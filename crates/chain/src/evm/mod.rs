@@ -1,9 +1,11 @@
 //! One call's view of an EVM chain.
 
+mod clock;
 mod essence;
 mod replay;
 mod reply;
 mod request;
+mod scan;
 mod token;
 
 use std::{
@@ -19,6 +21,7 @@ use futures::future::{BoxFuture, FutureExt, Shared, join, try_join_all};
 pub use replay::Replayed;
 pub use reply::{AccessListItem, Block, Log, Receipt, Transaction};
 pub use request::{CallRequest, LogFilter};
+pub use scan::{Order, Window};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 pub use token::token_text;

@@ -1,5 +1,6 @@
 //! Output for people. The result goes to standard output, and all else to standard error.
 
+mod chart;
 mod console;
 mod page;
 mod progress;
@@ -11,4 +12,4 @@ pub(crate) use console::Console;
 pub(crate) use page::{Cell, Page, joined};
 pub(crate) use progress::{Progress, bar};
 pub(crate) use report::report;
-pub(crate) use task::{receipt, task, task_rows, verifications};
+pub(crate) use task::{brief, receipt, task, task_rows, verifications};

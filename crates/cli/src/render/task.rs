@@ -22,7 +22,20 @@ pub(crate) fn task(page: &mut Page, task: &Task) {
         page.gap();
         page.line(text.trim_end());
     }
+    for call in &task.calls {
+        super::chart::charts(page, &call.output);
+    }
     facts(page, &task.facts);
+    ending(page, task);
+}
+
+/// A task without its facts.
+pub(crate) fn brief(page: &mut Page, task: &Task) {
+    page.line(&task.answer);
+    ending(page, task);
+}
+
+fn ending(page: &mut Page, task: &Task) {
     verifications(page, task);
     match &task.receipt {
         Some(ended) => receipt(page, task, ended),

@@ -1,0 +1,276 @@
+//! An account's transfers, with those that only pretend set apart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use avalanche_ai_chain::Evm;
+use avalanche_ai_types::{
+    Address, AssetId, AssetInfo, B256, Decimal, Fact, Result, Timestamp, U256, text::count,
+};
+use futures::future::{try_join_all, try_join3};
+use serde::Serialize;
+
+use crate::{
+    basic::amount_in_words,
+    history::{TokenTransfer, assets_of, block_times, csv, looks_like},
+};
+
+const MAX_COUNTERPARTY_FACTS: usize = 10;
+const MAX_TRANSFER_FACTS: usize = 50;
+
+pub(super) struct Statement {
+    account: Address,
+    lines: Vec<Line>,
+}
+
+/// One transfer, from the account's side.
+#[derive(Serialize)]
+pub(super) struct Line {
+    time: Timestamp,
+    block: u64,
+    hash: B256,
+    direction: &'static str,
+    counterparty: Address,
+    amount: Decimal,
+    #[serde(skip)]
+    units: U256,
+    asset: AssetInfo,
+    /// Why it is not counted.
+    flag: Option<String>,
+}
+
+#[derive(Default)]
+struct Flow {
+    received: U256,
+    sent: U256,
+}
+
+impl Statement {
+    /// `trusted` is a token that the caller named, whose events therefore count.
+    pub(super) async fn read(
+        evm: &Evm,
+        account: Address,
+        trusted: Option<Address>,
+        transfers: Vec<TokenTransfer>,
+    ) -> Result<Self> {
+        let registry = evm.network().registry();
+        let is_trusted = |token| trusted == Some(token) || registry.token_at(token).is_some();
+        let doubtful = transfers.iter().filter(|it| it.from == account && !is_trusted(it.token));
+        let (assets, times, own) = try_join3(
+            assets_of(evm, transfers.iter().map(|it| it.token).collect()),
+            block_times(evm, transfers.iter().map(|it| it.block).collect()),
+            sent_by(evm, account, doubtful.map(|it| it.hash).collect()),
+        )
+        .await?;
+        let imitations =
+            imitations(evm, assets.keys().copied().filter(|it| !is_trusted(*it)).collect()).await?;
+
+        let lines =
+            transfers.into_iter().map(|TokenTransfer { token, from, to, units, block, hash }| {
+                let flag = match imitations.get(&token) {
+                    Some(real) => Some(format!("its token imitates {real}")),
+                    None if !assets.contains_key(&token) => {
+                        Some("its contract is no ERC-20 token".to_owned())
+                    }
+                    None if units.is_zero() => Some("it moves nothing".to_owned()),
+                    None if from == account && !is_trusted(token) && !own.contains(&hash) => Some(
+                        "an unlisted token claims it, in somebody else's transaction".to_owned(),
+                    ),
+                    None => None,
+                };
+                let unknown = || AssetInfo {
+                    id: AssetId::Token(token),
+                    symbol: token.to_string(),
+                    decimals: 0,
+                    listed: false,
+                };
+                let asset = assets.get(&token).cloned().unwrap_or_else(unknown);
+                let (direction, counterparty) = match (from == account, to == account) {
+                    (true, true) => ("self", account),
+                    (true, false) => ("out", to),
+                    (false, _) => ("in", from),
+                };
+                let time = times.get(&block).copied().unwrap_or_default();
+                Line {
+                    time,
+                    block,
+                    hash,
+                    direction,
+                    counterparty,
+                    amount: asset.whole(units),
+                    units,
+                    asset,
+                    flag,
+                }
+            });
+        let mut statement = Self { account, lines: lines.collect() };
+        statement.flag_look_alikes();
+        Ok(statement)
+    }
+
+    /// A planted address resembles one that the account has really paid. It comes with a forged
+    /// transfer, or with real dust, which still counts for nothing.
+    fn flag_look_alikes(&mut self) {
+        let mut paid = Vec::new();
+        for line in &mut self.lines {
+            let real_payment = line.flag.is_none() && line.direction == "out";
+            if real_payment && !paid.contains(&line.counterparty) {
+                paid.push(line.counterparty);
+            } else if let Some(real) = paid.iter().find(|it| looks_like(**it, line.counterparty))
+                && !paid.contains(&line.counterparty)
+            {
+                let earlier =
+                    line.flag.take().map(|flag| format!("{flag}, and ")).unwrap_or_default();
+                line.flag =
+                    Some(format!("{earlier}{} is a look-alike of {real}", line.counterparty));
+            }
+        }
+    }
+
+    pub(super) fn lines(&self) -> &[Line] {
+        &self.lines
+    }
+
+    fn counted(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| line.flag.is_none())
+    }
+
+    fn flows<K: Ord>(&self, key: impl Fn(&Line) -> K) -> BTreeMap<K, (&Line, Flow, usize)> {
+        let mut flows = BTreeMap::new();
+        for line in self.counted().filter(|line| line.direction != "self") {
+            let (_, flow, times) = flows.entry(key(line)).or_insert((line, Flow::default(), 0));
+            let side = if line.direction == "in" { &mut flow.received } else { &mut flow.sent };
+            *side = side.saturating_add(line.units);
+            *times += 1;
+        }
+        flows
+    }
+
+    pub(super) fn summary(&self, range: &str) -> String {
+        let counted = self.counted().count();
+        let mut lines =
+            vec![format!("{} had {} {range}.", self.account, count(counted, "token transfer"))];
+        lines.extend(self.flows(|line| line.asset.id).values().map(
+            |(Line { asset, .. }, flow, _)| {
+                let net = net(asset, flow);
+                format!(
+                    "In: {}. Out: {}. Net: {net}.",
+                    amount_in_words(asset, flow.received),
+                    asset.whole(flow.sent)
+                )
+            },
+        ));
+        let flagged = self.lines.len() - counted;
+        if flagged > 0 {
+            lines.push(format!(
+                "Flagged and not counted: {}, probably forged to plant an address. Never copy a payee from history.",
+                count(flagged, "transfer")
+            ));
+        }
+        lines.join("\n")
+    }
+
+    pub(super) fn totals(&self) -> Vec<Fact> {
+        let counted = self.counted().count();
+        let mut facts = vec![
+            Fact::new(self.account, "transfers", counted),
+            Fact::new(self.account, "flagged_transfers", self.lines.len() - counted),
+        ];
+        for (Line { asset, .. }, flow, _) in self.flows(|line| line.asset.id).values() {
+            let amounts = [
+                ("total_in", asset.whole(flow.received).to_string()),
+                ("total_out", asset.whole(flow.sent).to_string()),
+                ("net", net(asset, flow)),
+            ];
+            facts.extend(
+                amounts
+                    .map(|(name, value)| Fact::new(self.account, name, value).unit(&asset.symbol)),
+            );
+        }
+        facts
+    }
+
+    /// The most frequent counterparties, then the latest transfers.
+    pub(super) fn details(&self) -> Vec<Fact> {
+        let mut parties: Vec<_> =
+            self.flows(|line| (line.counterparty, line.asset.id)).into_values().collect();
+        parties.sort_by_key(|(.., times)| std::cmp::Reverse(*times));
+        let mut facts = Vec::new();
+        for (Line { counterparty, asset, .. }, flow, _) in
+            parties.into_iter().take(MAX_COUNTERPARTY_FACTS)
+        {
+            let sides = [("received_from", flow.received), ("sent_to", flow.sent)];
+            let sides = sides.into_iter().filter(|(_, units)| !units.is_zero());
+            facts.extend(sides.map(|(name, units)| {
+                Fact::new(counterparty, name, asset.whole(units)).unit(&asset.symbol)
+            }));
+        }
+        for line in self.lines.iter().rev().take(MAX_TRANSFER_FACTS) {
+            let Line { hash, counterparty, time, asset, .. } = line;
+            let about = match &line.flag {
+                Some(flag) => {
+                    vec![Fact::new(hash, "flagged", format!("token {}: {flag}", asset.id))]
+                }
+                None => vec![
+                    Fact::new(hash, format!("amount_{}", line.direction), line.amount)
+                        .unit(&asset.symbol),
+                    Fact::new(hash, "counterparty", counterparty),
+                    Fact::new(hash, "time", format!("{time:#}")),
+                ],
+            };
+            facts.extend(about.into_iter().map(|fact| fact.at_block(line.block)));
+        }
+        facts
+    }
+
+    pub(super) fn csv(&self) -> Result<String> {
+        let columns = [
+            "time",
+            "block",
+            "transaction",
+            "direction",
+            "counterparty",
+            "amount",
+            "symbol",
+            "token",
+            "flag",
+        ];
+        let rows = self.lines.iter().map(|line| {
+            [
+                format!("{:#}", line.time),
+                line.block.to_string(),
+                line.hash.to_string(),
+                line.direction.to_owned(),
+                line.counterparty.to_string(),
+                line.amount.to_string(),
+                line.asset.symbol.clone(),
+                line.asset.id.to_string(),
+                line.flag.clone().unwrap_or_default(),
+            ]
+        });
+        csv(columns, rows)
+    }
+}
+
+fn net(asset: &AssetInfo, flow: &Flow) -> String {
+    let sign = if flow.sent > flow.received { "-" } else { "" };
+    format!("{sign}{}", asset.whole(flow.received.abs_diff(flow.sent)))
+}
+
+/// Those of `hashes` that `account` signed or, as a Safe is, was called in.
+async fn sent_by(evm: &Evm, account: Address, hashes: BTreeSet<B256>) -> Result<BTreeSet<B256>> {
+    let reads: Vec<_> = hashes.iter().map(|hash| evm.transaction(*hash)).collect();
+    let transactions = try_join_all(reads).await?.into_iter().flatten();
+    Ok(transactions
+        .filter(|it| it.from == account || it.to == Some(account))
+        .map(|it| it.hash)
+        .collect())
+}
+
+/// For each of `tokens` that calls itself like a listed one, that one's symbol.
+async fn imitations(evm: &Evm, tokens: Vec<Address>) -> Result<BTreeMap<Address, String>> {
+    let reads: Vec<_> = tokens.iter().map(|token| evm.token_symbol(*token)).collect();
+    let claims = tokens.iter().zip(try_join_all(reads).await?);
+    Ok(claims
+        .filter_map(|(token, claim)| Some((*token, evm.network().imitated(&claim?)?)))
+        .collect())
+}

@@ -1,0 +1,11 @@
+//! What tools that look into the past share: the range arguments, scans with a budget, and exports.
+
+mod export;
+mod scan;
+mod stretch;
+mod transfers;
+
+pub(crate) use export::{Format, Series, csv};
+pub(crate) use scan::scan;
+pub(crate) use stretch::{Moment, Stretch};
+pub(crate) use transfers::{TokenTransfer, assets_of, block_times, looks_like};
