@@ -1,5 +1,9 @@
 //! Holdings and payments.
 
+mod batch_pay;
+
 use avalanche_ai_gate::Group;
 
-pub(crate) fn register(_tools: &mut Group) {}
+pub(crate) fn register(tools: &mut Group) {
+    tools.write(batch_pay::BatchPay);
+}
