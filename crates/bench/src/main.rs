@@ -13,6 +13,7 @@ mod measure;
 
 mod cold_start;
 mod ledger;
+mod log_scan;
 mod simulation;
 
 use measure::{Figure, Scale};
@@ -22,6 +23,7 @@ type Benchmark = fn(Scale) -> Vec<Figure>;
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cold-start", cold_start::run),
+    ("log-scan", log_scan::run),
     ("ledger", ledger::run),
     ("simulation", simulation::run),
 ];

@@ -10,21 +10,22 @@
     reason = "a test fails by panicking"
 )]
 
+mod analytics;
 mod bundles;
 mod chat;
+mod claims;
 mod context;
 mod evidence;
 mod gate;
-mod claims;
 mod lifecycle;
 mod models;
 mod networks;
+mod policy;
 mod quorum;
 mod reads;
+mod routing;
 mod sandbox;
 mod settings;
-mod simulate;
-mod policy;
 mod signer;
 mod signer_process;
-mod routing;
+mod simulate;

@@ -34,7 +34,9 @@ pub(super) struct Line {
     #[serde(skip)]
     units: U256,
     asset: AssetInfo,
-    /// Why it is not counted.
+    /// Whether it is in the totals.
+    counted: bool,
+    /// What is suspect about it.
     flag: Option<String>,
 }
 
@@ -99,6 +101,7 @@ impl Statement {
                     amount: asset.whole(units),
                     units,
                     asset,
+                    counted: flag.is_none(),
                     flag,
                 }
             });
@@ -107,21 +110,18 @@ impl Statement {
         Ok(statement)
     }
 
-    /// A planted address resembles one that the account has really paid. It comes with a forged
-    /// transfer, or with real dust, which still counts for nothing.
+    /// A planted address resembles one that the account has really paid. A real transfer with one
+    /// still counts: it is dust, or a payment that went astray.
     fn flag_look_alikes(&mut self) {
-        let mut paid = Vec::new();
+        let mut paid = BTreeSet::new();
         for line in &mut self.lines {
-            let real_payment = line.flag.is_none() && line.direction == "out";
-            if real_payment && !paid.contains(&line.counterparty) {
-                paid.push(line.counterparty);
-            } else if let Some(real) = paid.iter().find(|it| looks_like(**it, line.counterparty))
-                && !paid.contains(&line.counterparty)
-            {
+            let party = line.counterparty;
+            if let Some(real) = paid.iter().find(|it| looks_like(**it, party)) {
                 let earlier =
                     line.flag.take().map(|flag| format!("{flag}, and ")).unwrap_or_default();
-                line.flag =
-                    Some(format!("{earlier}{} is a look-alike of {real}", line.counterparty));
+                line.flag = Some(format!("{earlier}{party} is a look-alike of {real}"));
+            } else if line.counted && line.direction == "out" {
+                paid.insert(party);
             }
         }
     }
@@ -131,7 +131,11 @@ impl Statement {
     }
 
     fn counted(&self) -> impl Iterator<Item = &Line> {
-        self.lines.iter().filter(|line| line.flag.is_none())
+        self.lines.iter().filter(|line| line.counted)
+    }
+
+    fn flagged(&self) -> usize {
+        self.lines.iter().filter(|line| line.flag.is_some()).count()
     }
 
     fn flows<K: Ord>(&self, key: impl Fn(&Line) -> K) -> BTreeMap<K, (&Line, Flow, usize)> {
@@ -159,10 +163,10 @@ impl Statement {
                 )
             },
         ));
-        let flagged = self.lines.len() - counted;
+        let flagged = self.flagged();
         if flagged > 0 {
             lines.push(format!(
-                "Flagged and not counted: {}, probably forged to plant an address. Never copy a payee from history.",
+                "Flagged as forged or as planting a look-alike address: {}. Forged ones are not counted. Never copy a payee from history.",
                 count(flagged, "transfer")
             ));
         }
@@ -173,7 +177,7 @@ impl Statement {
         let counted = self.counted().count();
         let mut facts = vec![
             Fact::new(self.account, "transfers", counted),
-            Fact::new(self.account, "flagged_transfers", self.lines.len() - counted),
+            Fact::new(self.account, "flagged_transfers", self.flagged()),
         ];
         for (Line { asset, .. }, flow, _) in self.flows(|line| line.asset.id).values() {
             let amounts = [
@@ -206,18 +210,20 @@ impl Statement {
         }
         for line in self.lines.iter().rev().take(MAX_TRANSFER_FACTS) {
             let Line { hash, counterparty, time, asset, .. } = line;
-            let about = match &line.flag {
-                Some(flag) => {
-                    vec![Fact::new(hash, "flagged", format!("token {}: {flag}", asset.id))]
-                }
-                None => vec![
+            let flag = line
+                .flag
+                .iter()
+                .map(|flag| Fact::new(hash, "flagged", format!("token {}: {flag}", asset.id)));
+            let amounts = line.counted.then(|| {
+                [
                     Fact::new(hash, format!("amount_{}", line.direction), line.amount)
                         .unit(&asset.symbol),
                     Fact::new(hash, "counterparty", counterparty),
                     Fact::new(hash, "time", format!("{time:#}")),
-                ],
-            };
-            facts.extend(about.into_iter().map(|fact| fact.at_block(line.block)));
+                ]
+            });
+            let about = flag.chain(amounts.into_iter().flatten());
+            facts.extend(about.map(|fact| fact.at_block(line.block)));
         }
         facts
     }
@@ -232,6 +238,7 @@ impl Statement {
             "amount",
             "symbol",
             "token",
+            "counted",
             "flag",
         ];
         let rows = self.lines.iter().map(|line| {
@@ -244,6 +251,7 @@ impl Statement {
                 line.amount.to_string(),
                 line.asset.symbol.clone(),
                 line.asset.id.to_string(),
+                line.counted.to_string(),
                 line.flag.clone().unwrap_or_default(),
             ]
         });
