@@ -6,6 +6,7 @@ mod defi;
 mod developer;
 mod history;
 mod l1;
+mod primary;
 mod security;
 mod simulated;
 mod treasury;

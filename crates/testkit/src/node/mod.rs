@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 pub use state::{AVAX, DAY, Delegator, L1Validator, State, Subnet, Transaction, Utxo, Validator};
 use tokio::sync::oneshot;
 
-use crate::{background, rpc_error};
+use crate::{World, background, rpc_error};
 
 /// A scripted node. It stops on drop.
 pub struct ScriptedNode {
@@ -56,6 +56,11 @@ impl ScriptedNode {
             "default_network = \"{name}\"\n[networks.{name}]\n\
              rpc_url = \"{url}/ext/bc/C/rpc\"\nnode_url = \"{url}\"\n"
         )
+    }
+
+    /// A user's machine that is set up with [`toml`](Self::toml).
+    pub fn world(&self) -> World {
+        World::default().configure(&self.toml())
     }
 
     /// What it answers from, to read or change. It answers nothing while this is held.

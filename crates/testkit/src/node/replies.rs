@@ -69,6 +69,12 @@ impl State {
                 let missing = || format!("problem retrieving subnet {subnet:?}: not found");
                 json!({"blockchainIDs": self.subnet(&subnet).ok_or_else(missing)?.chains})
             }
+            "getBlockchains" => {
+                let chains = self.subnets.iter().flat_map(|subnet| {
+                    subnet.chains.iter().map(|chain| json!({"id": chain, "subnetID": subnet.id}))
+                });
+                json!({"blockchains": chains.collect::<Value>()})
+            }
             "validatedBy" => self.validated_by(&id_in(params, "blockchainID")?)?,
             "getL1Validator" => self.l1_validator(&id_in(params, "validationID")?)?,
             "getTx" => self.transaction(&tx, params)?,

@@ -1,7 +1,7 @@
 //! How much of one asset does an address hold?
 
 use avalanche_ai_gate::{Account, Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_types::{Address, AssetId, Fact, Result};
+use avalanche_ai_types::{Address, AssetId, AvaxAddress, Chain, Fact, Problem, Result};
 use avalanche_ai_words::{Kind, Words};
 use futures::future::join;
 use schemars::JsonSchema;
@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{BlockNumber, amount_in_words};
+use crate::primary::{Holdings, at_height, avax};
 
 pub(super) struct BalanceGet;
 
@@ -20,6 +21,15 @@ pub(super) struct Args {
     token: Option<String>,
     /// A block number. Default: the latest.
     block: Option<BlockNumber>,
+    /// The chain. Default: the one that the address names.
+    chain: Option<Side>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+enum Side {
+    C,
+    P,
+    X,
 }
 
 impl Tool for BalanceGet {
@@ -27,7 +37,7 @@ impl Tool for BalanceGet {
 
     const SPEC: Spec = Spec::read(
         "balance_get",
-        "How much of the coin, or of one ERC-20 token, does an address hold?",
+        "How much of the coin, or of one ERC-20 token, does an address hold? Also AVAX on the P- or X-Chain.",
         &[
             "balance",
             "hold",
@@ -64,10 +74,12 @@ impl Tool for BalanceGet {
         let block = BlockNumber::in_words(words)?;
         let tokens: Vec<_> =
             if tokens.is_empty() { vec![None] } else { tokens.into_iter().map(Some).collect() };
+        let named = ["C", "P", "X"].into_iter().filter(|it| words.has(&format!("{it} chain")));
+        let chain = if let [only] = named.collect::<Vec<_>>()[..] { Some(only) } else { None };
         let calls = holders.iter().flat_map(|address| {
             tokens
                 .iter()
-                .map(move |token| json!({"address": address, "token": token, "block": block}))
+                .map(move |token| json!({"address": address, "token": token, "block": block, "chain": chain}))
         });
         Ok(calls.collect())
     }
@@ -76,8 +88,48 @@ impl Tool for BalanceGet {
 impl ReadTool for BalanceGet {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {
         let (args, context) = permit.open();
-        on_evm(context.contract(&args.address)?, &args, &context).await
+        let on = |chain| context.avax_address(&args.address).map(|it| it.on(chain));
+        let holder = match (args.chain, context.contract(&args.address)) {
+            (Some(Side::P), _) => on(Chain::P)?,
+            (Some(Side::X), _) => on(Chain::X)?,
+            (Some(Side::C), holder) | (None, holder @ Ok(_)) => {
+                return on_evm(holder?, &args, &context).await;
+            }
+            (None, Err(problem)) => {
+                let holder = context.avax_address(&args.address).ok();
+                holder.filter(|it| it.chain != Chain::C).ok_or(problem)?
+            }
+        };
+        on_primary(holder, &args, &context).await
     }
+}
+
+async fn on_primary(holder: AvaxAddress, args: &Args, context: &Context) -> Result<Output> {
+    let (node, chain, network) = (context.node(), holder.chain, context.network().name());
+    if args.block.is_some()
+        || args.token.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case("AVAX"))
+    {
+        return Err(Problem::input(
+            "bad-argument",
+            format!("on the {chain}-Chain, only the present balance of AVAX can be read"),
+            "Leave out token and block. portfolio lists its other assets.",
+        ));
+    }
+    let keys = node.own_addresses(&[holder], chain).await?;
+    let (held, height) = join(Holdings::read(node, chain, None, &keys), node.height(chain)).await;
+    let (held, height) = (held?, height?);
+    let facts = [vec![avax(holder, "balance", held.total())], held.facts(&holder.to_string())];
+    let summary = format!(
+        "{holder} holds {} on the {chain}-Chain of {network} at height {height}. That leaves out \
+         stake and funds that await an import, which portfolio shows.",
+        held.in_words()
+    );
+    Ok(Output::new(summary)
+        .facts(at_height(facts.concat(), height))
+        .with("address", holder)
+        .with("balance", held.total().to_string())
+        .with("base_units", held.total())
+        .gaps(held.gaps))
 }
 
 async fn on_evm(holder: Address, args: &Args, context: &Context) -> Result<Output> {
