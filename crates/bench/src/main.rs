@@ -14,7 +14,9 @@ mod measure;
 mod cold_start;
 mod ledger;
 mod log_scan;
+mod portfolio;
 mod simulation;
+mod validator_search;
 
 use measure::{Figure, Scale};
 
@@ -25,6 +27,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cold-start", cold_start::run),
     ("log-scan", log_scan::run),
     ("ledger", ledger::run),
+    ("portfolio", portfolio::run),
+    ("validator-search", validator_search::run),
     ("simulation", simulation::run),
 ];
 
