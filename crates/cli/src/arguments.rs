@@ -62,6 +62,7 @@ commands! {
     chat::Chat,
     call::Call,
     route::Route,
+    watch::Watch,
 
     tasks::Tasks,
     signer::Signer,

@@ -13,6 +13,8 @@ pub(crate) enum Exit {
     Denied = 3,
     AwaitingApproval = 4,
     Unverified = 5,
+    /// A check of `watch` is past its threshold.
+    Alert = 6,
     Interrupted = 130,
 }
 

@@ -23,6 +23,8 @@ pub struct Config {
     pub limits: Limits,
     /// What is kept beside the ledger.
     pub evidence: Evidence,
+    /// The checks of `avalanche-ai watch`.
+    pub watch: crate::watch::WatchConfig,
 }
 
 /// The `[evidence]` table.

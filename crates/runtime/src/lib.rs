@@ -53,6 +53,8 @@ pub mod memory;
 pub mod sandbox;
 #[doc(hidden)]
 pub mod tasks;
+#[doc(hidden)]
+pub mod watch;
 
 pub use avalanche_ai_evidence::record::{
     Check, Claim, PlanStep, Receipt, Source, Status, Usage, Verification,

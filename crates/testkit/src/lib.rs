@@ -19,6 +19,7 @@ mod background;
 mod files;
 mod proxy;
 mod token;
+mod webhook;
 mod world;
 
 pub use anvil::{Anvil, Mined, cast};
@@ -27,4 +28,5 @@ pub use artifact::Artifact;
 pub use files::{foundry, npm, root, shared};
 pub use proxy::{Fault, Proxy, rpc_error};
 pub use token::{Quirk, Token};
+pub use webhook::Webhook;
 pub use world::{Ran, World, binary};

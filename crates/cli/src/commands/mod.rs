@@ -19,6 +19,7 @@ pub(crate) mod signer;
 pub(crate) mod tasks;
 pub(crate) mod tools;
 pub(crate) mod verify;
+pub(crate) mod watch;
 
 use avalanche_ai_runtime::Options;
 use clap::{Args, Subcommand};

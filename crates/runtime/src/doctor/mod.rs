@@ -1,5 +1,7 @@
 //! Checking a set-up, and saying how to mend it.
 
+mod live;
+
 use std::collections::BTreeSet;
 
 use avalanche_ai_chain::{Evm, Trace};
