@@ -9,6 +9,7 @@ mod json;
 pub mod record;
 pub mod report;
 pub mod tree;
+mod writes;
 
 pub use bundle::{Bundle, MAX_BUNDLE_BYTES, Selector, VerifiedBundle};
 pub use checkpoint::{Checkpoint, LedgerKey, MAX_CHECKPOINT_BYTES, VerifierKey};

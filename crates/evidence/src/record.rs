@@ -11,6 +11,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
+pub use crate::writes::{
+    ApprovalClosed, ApprovalGiven, ApprovalRequested, ApprovalState, ApprovalUsed, Case,
+    Comparison, StandingGranted, Transaction, TransactionState, Transactions, Waiting,
+};
+
 /// What every receipt says about itself.
 pub const DISCLAIMER: &str = "This receipt attests what policy decided and that the evidence is \
     unmodified. It does not attest that the model's reasoning, generated code or the operator's \
@@ -38,6 +43,14 @@ kinds! {
     ModelTurn = "model-turn",
     Decision = "decision",
     ToolResult = "tool-result",
+    ApprovalRequested = "approval-requested",
+    ApprovalGiven = "approval-given",
+    ApprovalUsed = "approval-used",
+    ApprovalClosed = "approval-closed",
+    StandingGranted = "standing-granted",
+    Transactions = "transactions",
+    Comparison = "comparison",
+    Waiting = "waiting",
     TaskState = "task-state",
     Answer = "answer",
     Verification = "verification",

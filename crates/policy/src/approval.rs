@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use alloy_primitives::B512;
 use avalanche_ai_types::{
-    ApprovalId, AssetInfo, Capability, Digest, Effects, Environment, Result, Risk, TaskId,
-    Timestamp, UnsignedTx,
+    ApprovalId, AssetId, AssetInfo, Capability, Digest, Effects, Environment, Result, Risk, TaskId,
+    Timestamp, U256, UnsignedTx, wire,
 };
 use ed25519_dalek::{Signature, Signer as _, SigningKey};
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,8 @@ pub struct ApprovalRequest {
     pub actor: String,
     /// Why, in the words of the objective or the operator, never the model's.
     pub reason: String,
+    /// The job in a line, as the tool words it.
+    pub title: String,
     /// The tool.
     pub tool: String,
     /// The domain on whose behalf it is called.
@@ -50,6 +52,10 @@ pub struct ApprovalRequest {
     pub network: Option<BoundNetwork>,
     /// The exact transactions, in the order in which they are sent.
     pub transactions: Vec<UnsignedTx>,
+    /// What each of them is for, as the tool words it.
+    pub labels: Vec<String>,
+    /// The least that must come back. Without one, that is all that came back in simulation.
+    pub minimum: Option<Minimum>,
     /// What they did in simulation, all together.
     pub effects: Effects,
     /// Whether the simulation could not model all of them. Only a fresh approval covers that.
@@ -78,6 +84,17 @@ pub struct BoundNetwork {
     pub environment: Environment,
     /// For the sandbox, a value that each reset changes.
     pub generation: Option<String>,
+}
+
+/// The least of an asset by which the sender's balance must rise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Minimum {
+    /// What is received.
+    pub asset: AssetId,
+    /// How much, in base units.
+    #[serde(with = "wire::text")]
+    pub amount: U256,
 }
 
 /// A reason to look twice before approving.

@@ -17,7 +17,9 @@ mod rule;
 mod standing;
 
 pub use action::Action;
-pub use approval::{Approvable, Approval, ApprovalRequest, BoundNetwork, Signatories, Warning};
+pub use approval::{
+    Approvable, Approval, ApprovalRequest, BoundNetwork, Minimum, Signatories, Warning,
+};
 pub use approver::{Approver, ApproverKey, Quorum};
 pub use cap::{Budget, Release};
 pub use file::MAX_POLICY_BYTES;

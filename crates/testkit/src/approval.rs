@@ -48,5 +48,8 @@ pub fn payment_request(from: Address, to: Address, amounts: &[u64]) -> ApprovalR
         notes: Vec::new(),
         warnings: Vec::new(),
         preview: None,
+        title: "Pay".into(),
+        labels: Vec::new(),
+        minimum: None,
     }
 }

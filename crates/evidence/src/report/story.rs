@@ -11,8 +11,9 @@ use crate::{
     Entry,
     bundle::Item,
     record::{
-        Answer, Decision, Intent, ModelTurn, Plan, PolicyCheck, Recall, Receipt, Record, TaskState,
-        ToolResult, Verification,
+        Answer, ApprovalClosed, ApprovalGiven, ApprovalRequested, ApprovalUsed, Comparison,
+        Decision, Intent, ModelTurn, Plan, PolicyCheck, Recall, Receipt, Record, StandingGranted,
+        TaskState, ToolResult, Transactions, Verification, Waiting,
     },
 };
 
@@ -55,10 +56,43 @@ fn summary(entry: &Entry) -> Result<String> {
             .body()?
             .map(|it: Verification| format!("{} {}: {}", it.kind, it.verdict.name(), it.detail)),
         Receipt::KIND => entry.body()?.map(receipt),
-        _ => None,
+        _ => of_a_write(entry)?,
     };
     // A kind from a later version is still shown.
     Ok(told.unwrap_or_else(|| entry.body_text().to_owned()))
+}
+
+fn of_a_write(entry: &Entry) -> Result<Option<String>> {
+    Ok(match &*entry.header.kind {
+        ApprovalRequested::KIND => entry.body()?.map(|it: ApprovalRequested| {
+            format!("call {} asks for {}: {}", it.call, it.request.id, it.request.title)
+        }),
+        ApprovalGiven::KIND => entry.body()?.map(|it: ApprovalGiven| match it.signature {
+            Some(signature) => {
+                format!("{} signed {} with {}", it.approver, it.id, signature.approver())
+            }
+            None => format!("{} was approved with no key, as a rehearsal", it.id),
+        }),
+        ApprovalUsed::KIND => entry.body()?.map(|it: ApprovalUsed| match it.standing {
+            Some(granted) => {
+                format!("{} was used under the standing {}", it.id, granted.standing.id)
+            }
+            None => format!("{} was used", it.id),
+        }),
+        ApprovalClosed::KIND => entry
+            .body()?
+            .map(|it: ApprovalClosed| format!("{} is {}: {}", it.id, it.state.name(), it.reason)),
+        StandingGranted::KIND => entry.body()?.map(|StandingGranted { standing, signatures }| {
+            format!("the standing {} has {}", standing.id, count(signatures.len(), "signature"))
+        }),
+        Transactions::KIND => entry.body()?.map(|it: Transactions| {
+            let each = it.transactions.iter().map(|it| format!("{} {}", it.hash, it.state.name()));
+            format!("call {}: {}", it.call, each.collect::<Vec<_>>().join(", "))
+        }),
+        Comparison::KIND => entry.body()?.map(|it: Comparison| format!("{}: {}", it.id, it.detail)),
+        Waiting::KIND => entry.body()?.map(|it: Waiting| it.note),
+        _ => None,
+    })
 }
 
 fn on(network: Option<String>) -> String {

@@ -7,5 +7,6 @@ mod spoken;
 pub(crate) mod tool;
 mod written;
 
+pub use avalanche_ai_policy::Minimum;
 pub use spoken::sender_and_export;
-pub use tool::{Done, DoneStep, LocalTool, Minimum, Preview, Proposal, Step, WriteTool};
+pub use tool::{Done, DoneStep, LocalTool, Preview, Proposal, Step, WriteTool};

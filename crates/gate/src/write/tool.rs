@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use avalanche_ai_policy::Warning;
+use avalanche_ai_policy::{Minimum, Warning};
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, AssetId, AssetInfo, B256, Effects, Result, U256, wire};
+use avalanche_ai_types::{Address, AssetInfo, B256, Effects, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -77,6 +77,8 @@ pub struct Proposal {
     pub minimum: Option<Minimum>,
     /// Handed to [`WriteTool::report`], perhaps in another process. It holds no floats.
     pub memo: Value,
+    /// The transaction in the outbox whose nonce the only step takes, at a higher fee.
+    pub replaces: Option<B256>,
 }
 
 impl Proposal {
@@ -126,16 +128,6 @@ pub struct Step {
     pub key: Option<String>,
 }
 
-/// The least of an asset by which the sender's balance must rise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Minimum {
-    /// What is received.
-    pub asset: AssetId,
-    /// How much, in base units.
-    #[serde(with = "wire::text")]
-    pub amount: U256,
-}
-
 /// A proposal that was carried out.
 #[derive(Clone, Debug)]
 pub struct Done {
@@ -152,7 +144,7 @@ pub struct Done {
 }
 
 /// A step that was mined and succeeded.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DoneStep {
     /// The step's label.
     pub label: String,

@@ -147,5 +147,8 @@ pub(crate) fn request(transactions: impl Into<Vec<UnsignedTx>>) -> ApprovalReque
         notes: Vec::new(),
         warnings: Vec::new(),
         preview: None,
+        title: "Pay".into(),
+        labels: Vec::new(),
+        minimum: None,
     }
 }
