@@ -1,5 +1,6 @@
 //! What an auditor reads: separate verdicts, and what was asked, decided, approved and done.
 
+mod approvals;
 mod html;
 mod policy;
 mod story;
@@ -102,7 +103,7 @@ impl VerifiedBundle {
         Ok(Report {
             integrity: self.integrity(withheld.len()),
             policy: policy::judge(self)?,
-            approvals: None,
+            approvals: approvals::judge(self)?,
             recheck: None,
             verifications: self.verifications()?,
             objective: self.bodies::<Intent>()?.pop().map(|intent| intent.objective),

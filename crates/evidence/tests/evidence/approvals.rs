@@ -1,0 +1,107 @@
+//! Approvers' signatures, checked from a bundle alone.
+
+use avalanche_ai_evidence::record::{
+    ApprovalGiven, ApprovalRequested, ApprovalUsed, Check, Receipt, Status,
+};
+use avalanche_ai_policy::{Approval, ApprovalRequest, Approver, ApproverKey, Quorum};
+use avalanche_ai_types::{ApprovalId, Digest, Effects, TaskId, Verdict};
+use ed25519_dalek::SigningKey;
+use serde_json::json;
+
+use crate::log::{Log, decision, result};
+
+struct Signed {
+    call: u32,
+    request: ApprovalRequest,
+    approvals: Vec<Approval>,
+}
+
+fn key(seed: u8) -> SigningKey {
+    SigningKey::from_bytes(&[seed; 32])
+}
+
+fn sign(it: &mut Signed, seeds: &[u8]) {
+    it.approvals =
+        seeds.iter().map(|&seed| Approval::sign(&key(seed), &it.request).unwrap()).collect();
+}
+
+/// The finding on a call that needed approval and ran, signed by key 1 and then changed by `edit`.
+fn judged(edit: impl FnOnce(&mut Signed), withhold: Option<&str>) -> (Check, String) {
+    let (mut log, task) = (Log::new(), TaskId::random().unwrap());
+    let request: ApprovalRequest = serde_json::from_value(json!({
+        "id": ApprovalId::random().unwrap(), "task": task, "created": "2026-01-01",
+        "expires": "2026-01-02", "permissions": ["local:write"], "risk": "medium",
+        "actor": "operator", "reason": "", "tool": "file_write", "arguments": {},
+        "policy": Digest::default(), "quorums": [], "transactions": [],
+        "effects": Effects::default(), "inconclusive": false, "assets": [], "beneficiaries": [],
+        "notes": [], "title": "", "labels": [], "warnings": [],
+    }))
+    .unwrap();
+    let mut signed = Signed { call: 1, request, approvals: vec![] };
+    sign(&mut signed, &[1]);
+    edit(&mut signed);
+
+    log.append(task, &decision(Verdict::RequireApproval));
+    let Signed { call, request, approvals } = signed;
+    let id = request.id;
+    let memo = json!(null);
+    log.append(task, &ApprovalRequested { call, request, block: None, by_hand: false, memo });
+    for signature in approvals.into_iter().map(Some) {
+        log.append(
+            task,
+            &ApprovalGiven { id, approver: "alice".into(), signature, complete: true },
+        );
+    }
+    log.append(task, &ApprovalUsed { id, standing: None });
+    log.append(task, &result());
+    log.append(task, &Receipt::new(task, Status::Completed, "", Verdict::RequireApproval));
+    let mut bundle = log.bundle(task);
+    withhold.iter().for_each(|kind| bundle.withhold(&kind.parse().unwrap()).unwrap());
+    let finding = log.verify(bundle.to_json().unwrap()).unwrap().approvals.unwrap();
+    (finding.verdict, finding.detail)
+}
+
+#[test]
+fn a_good_signature_is_verified_and_its_key_is_named() {
+    let approver = ApproverKey::from(key(1).verifying_key());
+    assert_eq!(judged(|_| (), None), (Check::Verified, format!("signed by {approver}")));
+}
+
+#[test]
+fn even_the_ledgers_owner_cannot_change_or_borrow_what_was_approved() {
+    let (verdict, detail) = judged(|it| it.request.tool = "project_run".into(), None);
+    assert!(verdict == Check::Failed && detail.ends_with("is not over it"), "{detail}");
+
+    let borrowed = |it: &mut Signed| {
+        it.request.task = TaskId::random().unwrap();
+        sign(it, &[1]);
+    };
+    assert_eq!(judged(borrowed, None).0, Check::Failed);
+}
+
+#[test]
+fn a_quorum_counts_each_of_its_own_keys_once() {
+    let two_of_two = |seeds: &'static [u8]| {
+        move |it: &mut Signed| {
+            let approver = |seed: u8| Approver {
+                name: seed.to_string(),
+                key: key(seed).verifying_key().into(),
+            };
+            it.request.quorums = vec![Quorum::new(2, vec![approver(1), approver(2)]).unwrap()];
+            sign(it, seeds);
+        }
+    };
+    assert_eq!(judged(two_of_two(&[1, 2]), None).0, Check::Verified);
+    let short = judged(two_of_two(&[1, 1, 3]), None);
+    assert!(short.0 == Check::Failed && short.1.ends_with("it needs 2 of 1, 2"), "{short:?}");
+}
+
+#[test]
+fn a_missing_or_withheld_signature_is_never_verified() {
+    assert_eq!(judged(|it| it.approvals.clear(), None).0, Check::Failed);
+    assert_eq!(judged(|it| it.call = 2, None).0, Check::Unverifiable);
+    for kind in ["approval-requested", "approval-given", "approval-used", "decision", "tool-result"]
+    {
+        assert_eq!(judged(|_| (), Some(kind)).0, Check::Unverifiable);
+    }
+}
