@@ -19,8 +19,6 @@ const STAKEABLE_LOCK: u32 = 22;
 /// An unspent amount of some asset.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
-    /// The transaction that made it.
-    pub tx_id: Id,
     /// The asset.
     pub asset: Id,
     /// The asset's base units.
@@ -176,7 +174,7 @@ enum Decoded {
 fn decode(bytes: &[u8]) -> Option<Decoded> {
     let mut from = Reader(bytes);
     let [0, 0] = from.take()? else { return None };
-    let (tx_id, _index, asset) = (from.id()?, from.u32()?, from.id()?);
+    let (_tx_id, _index, asset) = (from.id()?, from.u32()?, from.id()?);
     let (stake_only_until, kind) = match from.u32()? {
         STAKEABLE_LOCK => (from.time()?, from.u32()?),
         kind => (Timestamp::default(), kind),
@@ -187,7 +185,7 @@ fn decode(bytes: &[u8]) -> Option<Decoded> {
     let (amount, locktime) = (u64::from_be_bytes(from.take()?), from.time()?);
     let threshold = usize::try_from(from.u32()?).ok()?;
     let owners = (0..from.u32()?).map(|_| from.take()).collect::<Option<_>>()?;
-    let output = Output { tx_id, asset, amount, locktime, stake_only_until, threshold, owners };
+    let output = Output { asset, amount, locktime, stake_only_until, threshold, owners };
     Some(Decoded::Amount(output))
 }
 

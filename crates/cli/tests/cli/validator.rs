@@ -134,6 +134,18 @@ fn a_reward_is_exact_for_each_role_that_the_network_allows() {
 }
 
 #[test]
+fn the_limits_of_staking_are_the_networks() {
+    for (network, stake, days) in [("mainnet", "2000", "2"), ("fuji", "1", "0.5")] {
+        let node = ScriptedNode::start(network);
+        let ran = node.world().run("what is the minimum stake?").ok();
+        assert_eq!(
+            (ran.fact("min_validator_stake"), ran.fact("min_validation_period")),
+            (stake, days)
+        );
+    }
+}
+
+#[test]
 fn stake_is_found_among_validations_and_delegations() {
     let node = node_with(
         "fuji",
@@ -151,6 +163,9 @@ fn stake_is_found_among_validations_and_delegations() {
     assert_eq!((ran.fact("staked"), ran.facts("stake")), ("2100", vec!["100", "2000"]));
     assert_eq!((ran.facts("time_left"), ran.fact("potential_reward")), (vec!["30", "200"], "4.9"));
     assert!(ran.answer().contains("in doubt") && !ran.answer().contains("Not seen"));
+
+    let ran = node.world().run(&format!("how much have I staked? {}", node.address('P', 1)));
+    assert_eq!(ran.ok().fact("staked"), "2100");
 
     node.hide("platform.getStake");
     let ran = node.world().call("stake_get", json!({"address": node.address('X', 1)})).ok();
@@ -237,6 +252,7 @@ fn a_transaction_is_told_with_its_fee_and_its_reward() {
     let ran = world.run(&format!("Was P-Chain transaction {} accepted?", id(1))).ok();
     assert_eq!((ran.fact("type"), ran.fact("stake")), ("AddPermissionlessDelegatorTx", "25"));
     assert_eq!((ran.fact("fee"), ran.fact("reward_paid")), ("0.000007", "0.25"));
+    assert_eq!(world.run(&format!("status of {}", id(2))).ok().fact("status"), "committed");
     let get = |number| world.call("pchain_tx_get", json!({"tx_id": id(number)}));
     assert_eq!(get(2).ok().fact("destination_chain"), "C-Chain");
     assert_eq!(get(3).ok().fact("fee"), "0.000000009");

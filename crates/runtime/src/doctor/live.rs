@@ -21,6 +21,7 @@ const RECENT_BLOCKS: u64 = 20;
 /// argument's name and the name of its sample.
 const NEEDS: &[(&str, &[(&str, &str)])] = &[
     ("stake_get", &[("address", "p_address"), ("node_id", "node_id")]),
+    ("staking_reward", &[("amount", "amount"), ("days", "days")]),
     ("portfolio", &[("address", "both_addresses")]),
     ("l1_describe", &[("subnet_id", "subnet_id")]),
     ("l1_validators", &[("subnet_id", "subnet_id")]),

@@ -63,6 +63,7 @@ impl Tool for L1Describe {
             "which chains",
             "what chains",
             "validator manager",
+            "who manages * validators",
             "fee config",
             "min base fee",
             "vm",

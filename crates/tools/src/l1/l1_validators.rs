@@ -54,6 +54,7 @@ impl Tool for L1Validators {
          below what consensus and Warp need? With the top-ups that last a number of days.",
         &[
             "runway",
+            "runway * <id>",
             "run out",
             "run dry",
             "top up",

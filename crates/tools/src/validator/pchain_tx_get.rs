@@ -37,6 +37,7 @@ impl Tool for PchainTxGet {
             "<id> * accepted",
             "<id> * committed",
             "<id> * rewarded",
+            "status of <id>",
             "<id>",
         ],
     );

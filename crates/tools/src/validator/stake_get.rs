@@ -44,6 +44,7 @@ impl Tool for StakeGet {
             "my stake",
             "my delegation",
             "have * staked",
+            "much * have * staked",
             "stake * return",
             "stake * back",
             "stake * unlock",

@@ -1,7 +1,7 @@
 //! What would this stake earn?
 
 use avalanche_ai_chain::node::{Shares, StakingRules, Validator};
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Chain, Decimal, Fact, NanoAvax, NodeId, Problem, Result, Timestamp};
 use avalanche_ai_words::Words;
 use futures::{future::OptionFuture, try_join};
@@ -20,10 +20,10 @@ pub(super) struct StakingReward;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Args {
-    /// The AVAX to stake.
-    amount: Decimal,
+    /// The AVAX to stake. Leave out both this and days for the network's limits and rate.
+    amount: Option<Decimal>,
     /// For how many days, from now.
-    days: Decimal,
+    days: Option<Decimal>,
     /// The validator to delegate to, whose fee, room and end then count.
     node_id: Option<NodeId>,
     /// A delegation fee in percent, in place of a validator's. Default: the lowest, 2.
@@ -36,13 +36,17 @@ impl Tool for StakingReward {
     const SPEC: Spec = Spec::read(
         "staking_reward",
         "What would this much AVAX earn over this many days, as a validator and as a delegator? \
-         Exact, by the P-Chain's formula at today's supply.",
+         Exact, by the P-Chain's formula at today's supply. Or: what are the limits of staking?",
         &[
             "earn",
             "yield",
             "apr",
             "apy",
             "staking reward",
+            "minimum * stake",
+            "min stake",
+            "minimum * delegate",
+            "staking requirements",
             "stake <amount>",
             "reward * <amount>",
             "<amount> * <node-id>",
@@ -51,6 +55,11 @@ impl Tool for StakingReward {
     );
 
     fn fill(words: &Words) -> Fill {
+        if words.amounts().is_empty()
+            && words.has_any(&["minimum", "min", "requirements", "apr", "apy"])
+        {
+            return Ok(vec![json!({})]);
+        }
         let amount = avax_in(words).ok_or(Missing("an amount of AVAX"))?;
         let days = days_in(words).ok_or(Missing("a period, such as 90 days"))?;
         let call =
@@ -68,7 +77,16 @@ impl ReadTool for StakingReward {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {
         let (args, context) = permit.open();
         let (node, network, now) = (context.node(), context.network().name(), Timestamp::now());
-        let (amount, period) = (NanoAvax::try_from(args.amount)?, period_of(args.days)?);
+        let (amount, period) = match (args.amount, args.days) {
+            (Some(amount), Some(days)) => (NanoAvax::try_from(amount)?, period_of(days)?),
+            (None, None) if args.node_id.is_none() && args.fee.is_none() => {
+                return terms(&context).await;
+            }
+            _ => {
+                let message = "a reward needs both an amount and a number of days";
+                return Err(Problem::input("bad-argument", message, "Give amount and days."));
+            }
+        };
         let validator = async {
             OptionFuture::from(args.node_id.map(|id| node.validator(id))).await.transpose()
         };
@@ -132,6 +150,37 @@ impl ReadTool for StakingReward {
             .facts(at_height(facts, height))
             .gaps(assumed_rules(&rules)))
     }
+}
+
+/// What the network asks of stakers, and what a year of staking yields.
+async fn terms(context: &Context) -> Result<Output> {
+    let (node, network, now) = (context.node(), context.network().name(), Timestamp::now());
+    let (rules, supply, height) =
+        try_join!(node.staking_rules(), node.supply(), node.height(Chain::P))?;
+    let (stake, year) = (StakingRules::MAX_WEIGHT, StakingRules::MAX_PERIOD);
+    let rate = percent(rules.reward(stake, now, year, supply).0.into(), stake.0.into());
+    let (validator, delegator) = (rules.min_validator_stake, rules.min_delegator_stake);
+    let (validation, delegation) =
+        (rules.min_validation_period(now), rules.min_delegation_period());
+    let required = rules.required_uptime(now);
+    let summary = format!(
+        "On {network} a validator stakes at least {validator} AVAX for at least {}, and a delegator \
+         at least {delegator} AVAX for at least {}. The longest period is {}, and it yields {rate}% \
+         before any delegation fee, if the validator's uptime is at least {required}%.",
+        span(validation),
+        span(delegation),
+        span(year)
+    );
+    let facts = vec![
+        avax(network, "min_validator_stake", validator),
+        avax(network, "min_delegator_stake", delegator),
+        duration(network, "min_validation_period", validation),
+        duration(network, "min_delegation_period", delegation),
+        duration(network, "max_period", year),
+        Fact::new(network, "yearly_rate", rate).unit("%"),
+        Fact::new(network, "required_uptime", required).unit("%"),
+    ];
+    Ok(Output::new(summary).facts(at_height(facts, height)).gaps(assumed_rules(&rules)))
 }
 
 fn fee(args: &Args, validator: Option<&Validator>) -> Result<Shares> {

@@ -35,6 +35,7 @@ impl Tool for ValidatorGet {
         &[
             "<node-id>",
             "uptime",
+            "uptime * <node-id>",
             "validating",
             "<node-id> * reward",
             "reward * <node-id>",

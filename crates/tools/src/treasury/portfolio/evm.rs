@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use avalanche_ai_chain::{ChainError, Evm, Network};
-use avalanche_ai_types::{Address, AssetId, AssetInfo, Fact, U256, text::count};
+use avalanche_ai_types::{Address, AssetId, AssetInfo, Fact, U256};
 use futures::future::{join, join_all, try_join_all};
 
 use super::Report;
@@ -47,7 +47,7 @@ impl Report {
         let Some(assets) = self.gaps.read(&format!("the balances on {chain}"), read) else {
             return;
         };
-        let (registry, mut parts, mut empty) = (network.registry(), Vec::new(), 0);
+        let (registry, mut parts, mut has_empty) = (network.registry(), Vec::new(), false);
         for Balances { id, wanted, read } in assets {
             let name = match id {
                 AssetId::Native => network.symbol().to_owned(),
@@ -64,7 +64,7 @@ impl Report {
                 self.total = self.total.saturating_add(sum);
             }
             if sum.is_zero() && !wanted {
-                empty += 1;
+                has_empty = true;
                 continue;
             }
             let unlisted = !asset.listed && asset.symbol != name;
@@ -82,8 +82,8 @@ impl Report {
                 unlisted.then(|| Fact::new(id, "unlisted_token", &asset.symbol).untrusted()),
             );
         }
-        if empty > 0 {
-            parts.push(format!("none of {}", count(empty, "other listed token")));
+        if has_empty {
+            parts.push("no other listed token".to_owned());
         }
         if !parts.is_empty() {
             self.lines.push(format!("- {chain}: {}", parts.join(", ")));

@@ -44,6 +44,7 @@ impl Tool for Portfolio {
             "where did <symbol>",
             "where are funds",
             "where is money",
+            "what does <account> hold",
             "all balances",
             "all tokens",
             "what tokens",
