@@ -94,7 +94,7 @@ impl Node {
             }
             None => Problem::input(
                 "unknown-id",
-                format!("{id} is not {wanted} that the P-Chain of {network} knows"),
+                format!("{id} is not {wanted} that {network} knows"),
                 "Check the id, and that it belongs to this network and not to another.",
             ),
         };

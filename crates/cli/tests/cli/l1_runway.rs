@@ -3,7 +3,7 @@
 use avalanche_ai_testkit::{
     Anvil, Proxy, Ran,
     model::{ModelServer, Wire, calls, says},
-    node::{AVAX, DAY, L1Validator, ScriptedNode, id},
+    node::{AVAX, DAY, L1Validator, ScriptedNode, id, node_id},
 };
 use avalanche_ai_types::Timestamp;
 use serde_json::json;
@@ -141,6 +141,23 @@ fn a_configured_l1_needs_no_id_and_gives_its_current_fees() {
     ));
     assert_eq!(world.run("what is the fee config of our L1?").ok().fact("min_base_fee"), "1.5");
     assert_eq!(world.run("how long until our L1 halts?").ok().fact("runway"), "3");
+}
+
+#[test]
+fn a_question_about_a_validator_is_not_lost_beside_one_about_runway() {
+    let (node, subnet, _) = l1(&[(1, AVAX)]);
+    let (one, other) = (
+        format!("Is {} validating?", node_id(1)),
+        format!("What is the runway of subnet {subnet}?"),
+    );
+    assert_eq!(
+        node.world().run(&format!("{one} {other}")).ok().tools(),
+        ["validator_get", "l1_validators"]
+    );
+    assert_eq!(
+        node.world().run(&format!("{other} {one}")).ok().tools(),
+        ["l1_validators", "validator_get"]
+    );
 }
 
 #[test]

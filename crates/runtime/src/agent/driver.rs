@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use avalanche_ai_evidence::record::{Decision, ModelTurn, Status, ToolResult, Usage};
+use avalanche_ai_evidence::record::{Decision, ModelTurn, Plan, Status, ToolResult, Usage};
 use avalanche_ai_gate::{Call, Event, Outcome, Scope, Stage, ToolInfo, view};
 use avalanche_ai_model::{
     AssistantMessage, CallResult, Model, ModelError, Progress, Prompt, Reply, ToolCall, ToolSpec,
@@ -114,7 +114,9 @@ impl Job {
         } else {
             let words = self.runtime.words(&self.intent.objective, &self.scope.workspace.directory);
             let made = self.scope.journal.records::<Decision>()?;
-            match planner::choose(&words, domain, &self.offered(domain)?) {
+            let steps = self.scope.journal.records::<Plan>()?.into_iter().flat_map(|it| it.steps);
+            let planned: Vec<_> = steps.map(|step| step.domain).collect();
+            match planner::choose(&words, domain, &planned, &self.offered(domain)?) {
                 Ok(calls) => reply.calls = planner::not_yet_made(calls, &made),
                 // Another step may serve the objective, so only the last one's lack is fatal.
                 Err(lack) if run.has_answer() || !run.later_domains().is_empty() => {

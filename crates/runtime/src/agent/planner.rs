@@ -50,12 +50,30 @@ impl From<Lack> for Problem {
     }
 }
 
-/// The calls of the best-matching tool whose arguments the objective gives.
+/// The calls of one step. `planned` holds the domain of every step.
 pub(super) fn choose(
     words: &Words,
     domain: &str,
+    planned: &[String],
     tools: &[&ToolInfo],
 ) -> Result<Vec<ToolCall>, Lack> {
+    // Where the best match is another step's tool, taking it would leave this step's own
+    // question unasked.
+    let best = tools.iter().max_by_key(|tool| score(words, tool));
+    if best.is_some_and(|tool| tool.group != domain && planned.contains(&tool.group)) {
+        let is_own = |tool: &&ToolInfo| {
+            tool.group == domain && tool.is_read_only() && score(words, tool) >= WORD
+        };
+        let own: Vec<_> = tools.iter().copied().filter(is_own).collect();
+        if let Ok(calls) = best_calls(words, domain, &own) {
+            return Ok(calls);
+        }
+    }
+    best_calls(words, domain, tools)
+}
+
+/// The calls of the best-matching tool whose arguments the objective gives.
+fn best_calls(words: &Words, domain: &str, tools: &[&ToolInfo]) -> Result<Vec<ToolCall>, Lack> {
     let mut matches: Vec<_> = tools.iter().map(|tool| (score(words, tool), *tool)).collect();
     // A write is never inferred from a bare value.
     matches.retain(|(score, tool)| *score >= if tool.is_read_only() { 1 } else { WORD });
