@@ -14,6 +14,7 @@ mod measure;
 mod cold_start;
 mod ledger;
 mod log_scan;
+mod mcp;
 mod portfolio;
 mod simulation;
 mod validator_search;
@@ -26,6 +27,7 @@ type Benchmark = fn(Scale) -> Vec<Figure>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cold-start", cold_start::run),
     ("log-scan", log_scan::run),
+    ("mcp", mcp::run),
     ("ledger", ledger::run),
     ("portfolio", portfolio::run),
     ("validator-search", validator_search::run),

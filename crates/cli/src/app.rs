@@ -13,12 +13,17 @@ use crate::{
 pub(crate) struct App {
     pub(crate) console: Console,
     pub(crate) setup: Setup,
+    pub(crate) profile: Option<String>,
 }
 
 impl App {
     pub(crate) fn new(global: &Global) -> Self {
         let setup = global.profile.iter().fold(Setup::default(), Setup::profile);
-        Self { console: Console::new(global.json, global.quiet), setup }
+        Self {
+            console: Console::new(global.json, global.quiet),
+            setup,
+            profile: global.profile.clone(),
+        }
     }
 
     /// Opens the runtime. A command that needs no home folder never calls this.

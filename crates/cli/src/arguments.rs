@@ -81,6 +81,8 @@ commands! {
     contacts::Contacts,
     memory::Memory,
 
+    mcp::Mcp,
+
     doctor::Doctor,
     completions::Completions,
 }

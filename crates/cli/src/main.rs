@@ -6,6 +6,7 @@ mod commands;
 mod exit;
 mod keys;
 mod render;
+mod signals;
 
 use std::process::ExitCode;
 

@@ -4,10 +4,11 @@ use std::{path::Path, sync::Arc};
 
 use avalanche_ai_chain::{Evm, Network, Networks, Node, Trace};
 use avalanche_ai_evidence::record::ToolResult;
-use avalanche_ai_types::{Address, AvaxAddress, Problem, Result, text::quoted};
+use avalanche_ai_types::{Address, AvaxAddress, Problem, Result, TaskId, text::quoted};
 
 use crate::{
-    Account, Directory, Event, Files, Gate, Location, NameSource, Output, Scope, files, pipeline,
+    Account, Directory, Event, Files, Gate, Journal, Location, NameSource, Output, Scope, files,
+    pipeline,
 };
 
 /// What a tool may reach during one call. Every read through it is traced, and every read of the
@@ -127,14 +128,19 @@ impl Context {
         self.scope.observer.tell(Event::Progress { unit: unit.to_owned(), done, total });
     }
 
-    /// A later part of an earlier result of this task, as the model would read it.
-    pub fn page(&self, call: u32, skip: usize) -> Result<Output> {
-        let results = self.scope.journal.records::<ToolResult>()?;
+    /// A later part of an earlier result of this task, or of another, as a model would read it.
+    pub async fn page(&self, task: Option<TaskId>, call: u32, skip: usize) -> Result<Output> {
+        let store = self.gate.store();
+        let journal = match task {
+            Some(task) => Journal::new(Arc::clone(store), task, store.task_entries(task).await?)?,
+            None => self.scope.journal.clone(),
+        };
+        let results = journal.records::<ToolResult>()?;
         let result = results.iter().find(|result| result.call == call).ok_or_else(|| {
-            let hint = "Use the number that the cut result gave.";
-            Problem::input("unknown-call", format!("this task has no call {call}"), hint)
+            let hint = "Use the values that the cut result gave.";
+            Problem::input("unknown-call", format!("{} has no call {call}", journal.task()), hint)
         })?;
-        let page = crate::view(result, skip, self.gate.view_limit());
+        let page = crate::view_in(task, result, skip, self.gate.view_limit());
         Ok(Output::new(format!("Call {call}, from item {skip} on.")).with(crate::view::PAGE, page))
     }
 

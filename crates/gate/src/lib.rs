@@ -28,7 +28,7 @@ pub use output::Output;
 pub use pipeline::{Call, Gate, Outcome, Unflushed, refusal, target};
 pub use scope::{Caller, Scope, Workspace};
 pub use tool::{Fill, Missing, Permit, Reach, ReadTool, Spec, Tool};
-pub use view::view;
+pub use view::{view, view_in};
 pub use write::{
     Done, DoneStep, LocalTool, Minimum, Preview, Proposal, Step, WriteTool, sender_and_export,
 };

@@ -2,7 +2,7 @@
 
 use avalanche_ai_evidence::record::ToolResult;
 use avalanche_ai_types::{
-    Fact,
+    Fact, TaskId,
     text::{one_line, printable, shorten},
 };
 use serde_json::Value;
@@ -15,6 +15,11 @@ const NOTICE_CHARS: usize = 120;
 
 /// The items of a result from number `skip` on, one to a line, in at most `limit` characters.
 pub fn view(result: &ToolResult, skip: usize, limit: usize) -> String {
+    view_in(None, result, skip, limit)
+}
+
+/// As [`view`], for a reader who is outside the result's `task` and has to name it to read on.
+pub fn view_in(task: Option<TaskId>, result: &ToolResult, skip: usize, limit: usize) -> String {
     if let Some(error) = &result.error {
         let text = format!("error ({}): {error:#}", error.code);
         return shorten(&printable(&text), limit).into_owned();
@@ -35,10 +40,13 @@ pub fn view(result: &ToolResult, skip: usize, limit: usize) -> String {
     }
     let next = skip.saturating_add(shown.len());
     if next < items.len() {
+        let task = task.map(|task| format!("task={task} ")).unwrap_or_default();
         let (left, call) = (items.len() - next, result.call);
         shown.push(
-            format!("[cut: {left} more items. Call result_page with call={call} skip={next}.]")
-                .into(),
+            format!(
+                "[cut: {left} more items. Call result_page with {task}call={call} skip={next}.]"
+            )
+            .into(),
         );
     }
     shown.join("\n")

@@ -53,6 +53,11 @@ impl Home {
         })
     }
 
+    /// The home folder, which holds every profile.
+    pub fn base(&self) -> &Path {
+        &self.base
+    }
+
     /// The profile's folder.
     pub fn folder(&self) -> &Path {
         &self.folder

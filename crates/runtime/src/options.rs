@@ -46,6 +46,7 @@ impl Setup {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) network: Option<String>,
+    pub(crate) default_network: Option<String>,
     pub(crate) domain: Option<String>,
     pub(crate) max_steps: Option<NonZeroUsize>,
     pub(crate) verifiers: Vec<String>,
@@ -112,6 +113,13 @@ impl Options {
     #[must_use]
     pub fn cancel_on(self, token: CancellationToken) -> Self {
         Self { cancel: token, ..self }
+    }
+
+    /// The network to use if neither [`network`](Self::network) nor the objective names one.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn default_network(self, network: impl Into<String>) -> Self {
+        Self { default_network: Some(network.into()), ..self }
     }
 
     /// Makes the task a turn of a conversation.

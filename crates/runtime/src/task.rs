@@ -75,6 +75,19 @@ pub struct TaskCall {
 }
 
 impl Task {
+    /// The receipt, or an error that says why there is none.
+    #[doc(hidden)]
+    pub fn ended(&self) -> Result<&Receipt> {
+        self.receipt.as_ref().ok_or_else(|| {
+            let message = format!("{} is {} and has no receipt yet", self.id, self.status.name());
+            Problem::input(
+                "no-receipt",
+                message,
+                format!("See `avalanche-ai tasks show {}`.", self.id),
+            )
+        })
+    }
+
     /// Reads a task from its records, in ledger order.
     pub(crate) fn of(id: TaskId, entries: &[Entry]) -> Result<Self> {
         let (intent, first) =

@@ -1,6 +1,10 @@
 //! Finding stored tasks. A task's row serves listings only: the ledger wins when they differ.
 
-use avalanche_ai_evidence::{Entry, record::Status};
+use avalanche_ai_evidence::{
+    Entry,
+    record::{Status, ToolResult},
+};
+use avalanche_ai_gate::view_in;
 use avalanche_ai_store::{Expect, Query, StoreError, Write};
 use avalanche_ai_types::{Result, TaskId, Timestamp, text::shorten};
 use schemars::JsonSchema;
@@ -85,6 +89,25 @@ impl Runtime {
             }
         }
         Ok((task, entries))
+    }
+
+    /// A task as another agent's model should read it: a lone call's result, or else the answer.
+    #[doc(hidden)]
+    pub fn view(&self, task: &Task) -> String {
+        match task.calls.as_slice() {
+            [call] if call.output.is_object() && task.usage.output_tokens == 0 => {
+                let (output, facts) = (call.output.clone(), task.facts.clone());
+                let result = ToolResult {
+                    call: 1,
+                    output,
+                    facts,
+                    error: None,
+                    observed: Default::default(),
+                };
+                view_in(Some(task.id), &result, 0, self.gate().view_limit())
+            }
+            _ => task.answer.clone(),
+        }
     }
 
     /// The newest tasks first.

@@ -1,1 +1,3 @@
 //! The MCP server and HTTP API of Avalanche AI.
+
+pub mod mcp;

@@ -8,6 +8,7 @@ pub(crate) mod context;
 pub(crate) mod doctor;
 pub(crate) mod domains;
 pub(crate) mod evidence;
+pub(crate) mod mcp;
 pub(crate) mod memory;
 pub(crate) mod networks;
 pub(crate) mod policy;

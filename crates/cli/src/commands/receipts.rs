@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use avalanche_ai_evidence::Selector;
 use avalanche_ai_runtime::{TaskId, tasks::Which};
 use avalanche_ai_store::Ledger;
-use avalanche_ai_types::{Problem, Result};
+use avalanche_ai_types::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
@@ -74,14 +74,7 @@ impl Receipts {
             Action::Export(export) => export.run(app, runtime.ledger()).await,
             Action::Show { id } => {
                 let task = runtime.task(id).await?;
-                let receipt = task.receipt.as_ref().ok_or_else(|| {
-                    let message = format!("{id} is {} and has no receipt yet", task.status.name());
-                    Problem::input(
-                        "no-receipt",
-                        message,
-                        format!("See `avalanche-ai tasks show {id}`."),
-                    )
-                })?;
+                let receipt = task.ended()?;
                 app.console.print(receipt, |page| {
                     page.line(&task.objective);
                     render::verifications(page, &task);

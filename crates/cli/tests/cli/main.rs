@@ -20,6 +20,7 @@ mod evidence;
 mod gate;
 mod l1_runway;
 mod lifecycle;
+mod mcp;
 mod models;
 mod networks;
 mod policy;

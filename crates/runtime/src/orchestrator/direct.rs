@@ -13,7 +13,9 @@ impl Runtime {
     pub async fn call(&self, tool: &str, arguments: Value, options: Options) -> Result<Task> {
         let written = write_out(tool, &arguments);
         let named = arguments.get("network").filter(|it| !it.is_null()).map(plain);
-        let layers = self.layers(named.as_deref().or(options.network.as_deref())).await?;
+        let network =
+            named.as_ref().or(options.network.as_ref()).or(options.default_network.as_ref());
+        let layers = self.layers(network.map(String::as_str)).await?;
         self.screen(&written, &layers)?;
         let domain = options.domain.as_deref().map(|id| self.domains().get(id)).transpose()?;
         let start = Start {

@@ -118,7 +118,9 @@ impl Runtime {
             }
             (Some(given), _) => Ok(Some(given.clone())),
             (None, Some(_)) => Ok(words.network()?.map(str::to_owned)),
-            (None, None) => Ok(last.and_then(|turn| turn.network.clone())),
+            (None, None) => {
+                Ok(last.and_then(|turn| turn.network.clone()).or(options.default_network.clone()))
+            }
         }
     }
 }

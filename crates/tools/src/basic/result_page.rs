@@ -1,7 +1,7 @@
 //! Reading on in a result that was cut.
 
 use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_types::Result;
+use avalanche_ai_types::{Result, TaskId};
 use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,14 +14,15 @@ pub(super) struct Args {
     call: u32,
     /// How many items to skip, as the cut result gave it.
     skip: usize,
+    /// The task, if the cut result gave one.
+    task: Option<TaskId>,
 }
 
 impl Tool for ResultPage {
     type Args = Args;
 
     const SPEC: Spec =
-        Spec::read("result_page", "The next part of a result of this task that was cut.", &[])
-            .offline();
+        Spec::read("result_page", "The next part of a result that was cut.", &[]).offline();
 
     fn fill(_: &Words) -> Fill {
         Err(Missing("a result that was cut"))
@@ -31,6 +32,6 @@ impl Tool for ResultPage {
 impl ReadTool for ResultPage {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {
         let (args, context) = permit.open();
-        context.page(args.call, args.skip)
+        context.page(args.task, args.call, args.skip).await
     }
 }
