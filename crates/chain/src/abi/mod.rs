@@ -65,7 +65,7 @@ impl Abis {
             return Ok(known.cloned().unwrap_or(given));
         }
         let name = text.trim();
-        let named: Vec<_> = self.functions.values().filter(|it| it.name == name).collect();
+        let named: Vec<_> = self.named(name).collect();
         let mut fitting = named.iter().filter(|it| it.inputs.len() == arguments);
         if let (Some(function), None) = (fitting.next(), fitting.next()) {
             return Ok((*function).clone());
@@ -84,6 +84,11 @@ impl Abis {
         let message =
             format!("no one known function is called {} and takes {arguments}", quoted(name));
         Err(Problem::input("unknown-function", message, hint))
+    }
+
+    /// Every known function of this name.
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Function> {
+        self.functions.values().filter(move |it| it.name == name)
     }
 
     /// The function with this selector.

@@ -7,7 +7,7 @@ use avalanche_ai_gate::{
 };
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Decimal, Problem, Result, U256};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::{MY_WALLET, Words};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -58,7 +58,7 @@ impl Tool for TokenApprove {
         };
         let owner = words.account_after(&["from"]);
         let mut others = words.accounts();
-        others.retain(|&it| it != token && Some(it) != owner);
+        others.retain(|&it| it != token && it != MY_WALLET && Some(it) != owner);
         let [spender] = others[..] else { return Err(Missing("one spender's address or name")) };
         Ok(vec![sender_and_export(
             words,

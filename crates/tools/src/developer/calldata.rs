@@ -23,10 +23,15 @@ impl Calldata {
     ) -> Result<Self> {
         match (function, data) {
             (Some(function), None) => {
-                let function = abis.function(function, arguments.len())?;
-                let bytes =
-                    encode_call(&function, arguments, &|text| context.contract(&text.parse()?))?;
-                Ok(Self { bytes, function: Some(function) })
+                let encode = |function: &Function| {
+                    encode_call(function, arguments, &|text| context.contract(&text.parse()?))
+                };
+                // Of several functions with one name, the arguments may fit only one.
+                let function = abis.function(function, arguments.len()).or_else(|unclear| {
+                    let mut fitting = abis.named(function.trim()).filter(|it| encode(it).is_ok());
+                    fitting.next().filter(|_| fitting.next().is_none()).cloned().ok_or(unclear)
+                })?;
+                Ok(Self { bytes: encode(&function)?, function: Some(function) })
             }
             (None, data) if arguments.is_empty() => {
                 let bytes = data.map(hex).transpose()?.unwrap_or_default();

@@ -11,7 +11,7 @@ use avalanche_ai_gate::{
 };
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, Decimal, Problem, Result, U256};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::{MY_WALLET, Words};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -54,6 +54,10 @@ impl Tool for ContractSend {
         "Send a transaction that calls a contract's function. To only read, use contract_call.",
         &[
             "execute <call>",
+            "execute <call> on",
+            "invoke <call> on",
+            "send <call> on",
+            "submit <call> on",
             "invoke <call>",
             "send <call>",
             "submit <call>",
@@ -71,7 +75,7 @@ impl Tool for ContractSend {
         }
         let from = words.account_after(&["from"]);
         let mut others = words.accounts();
-        others.retain(|&it| Some(it) != from);
+        others.retain(|&it| it != MY_WALLET && Some(it) != from);
         let value = spoken_value(words)?;
         let address = match (&others[..], &words.symbols()[..]) {
             ([address], _) => *address,

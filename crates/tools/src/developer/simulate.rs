@@ -10,7 +10,7 @@ use avalanche_ai_types::{
     Address, AssetId, Capability, Decimal, Fact, Problem, Result, U256,
     text::{count, quoted},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::{MY_WALLET, Words};
 use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -125,6 +125,8 @@ impl Tool for Simulate {
         };
         let mut others = words.accounts();
         others.retain(|&it| Some(it) != from && amount.is_none_or(|amount| amount.symbol != it));
+        // "my USDC" names no recipient.
+        others.retain(|&it| it != MY_WALLET || words.account_after(&["to"]) == Some(it));
         let (call, data) = (spoken(&words.calls()), words.hex_data().first().copied());
         let is_call = call.is_some() || data.is_some();
         let to = match (&others[..], &words.symbols()[..]) {

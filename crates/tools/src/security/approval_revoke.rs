@@ -7,7 +7,7 @@ use avalanche_ai_gate::{
 };
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, Decimal, Problem, Result};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::{MY_WALLET, Words};
 use futures::future::OptionFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -73,7 +73,7 @@ impl Tool for ApprovalRevoke {
         let token = token.ok_or(Missing("a token's symbol, or `token` and its address"))?;
         // In "revoke USDC from X", X is the spender, so only a second account can be the owner.
         let mut others = words.accounts();
-        others.retain(|&it| it != token);
+        others.retain(|&it| it != token && it != MY_WALLET);
         let owner = words.account_after(&["from"]).filter(|_| others.len() > 1);
         others.retain(|&it| Some(it) != owner);
         let [spender] = others[..] else { return Err(Missing("one spender's address or name")) };
