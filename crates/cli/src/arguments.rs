@@ -62,6 +62,7 @@ commands! {
     chat::Chat,
     call::Call,
     route::Route,
+    serve::Serve,
     watch::Watch,
 
     tasks::Tasks,

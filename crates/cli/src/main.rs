@@ -12,8 +12,14 @@ use std::process::ExitCode;
 
 use avalanche_ai_types::Problem;
 use clap::{Parser, error::ErrorKind};
+use tokio::runtime::Builder;
 
-use crate::{app::App, arguments::Cli, exit::Exit, render::Console};
+use crate::{
+    app::App,
+    arguments::{Cli, Command},
+    exit::Exit,
+    render::Console,
+};
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
@@ -21,8 +27,12 @@ fn main() -> ExitCode {
         Err(error) => return bad_usage(&error).into(),
     };
     let app = App::new(&cli.global);
-    // One thread starts faster, and a command mostly waits.
-    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let mut builder = match cli.command {
+        Command::Serve(_) => Builder::new_multi_thread(),
+        // One thread starts faster, and a command mostly waits.
+        _ => Builder::new_current_thread(),
+    };
+    let executor = builder.enable_all().build();
     let outcome = executor.map_err(Problem::internal).and_then(|executor| {
         let outcome = executor.block_on(cli.command.run(&app));
         // Dropping it would wait for a read of standard input that may never return.

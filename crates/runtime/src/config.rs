@@ -8,6 +8,7 @@ use avalanche_ai_types::{Period, Problem, Result};
 use serde::Deserialize;
 
 use crate::home::{Home, read_settings};
+pub use crate::server_config::{Role, ServerConfig, TokenConfig};
 
 /// A profile's settings.
 #[derive(Default, Deserialize)]
@@ -23,6 +24,8 @@ pub struct Config {
     pub limits: Limits,
     /// What is kept beside the ledger.
     pub evidence: Evidence,
+    /// What `serve` admits.
+    pub server: ServerConfig,
     /// The checks of `avalanche-ai watch`.
     pub watch: crate::watch::WatchConfig,
 }

@@ -30,6 +30,7 @@ mod options;
 mod orchestrator;
 mod router;
 mod runtime;
+mod server_config;
 mod task;
 mod verify;
 

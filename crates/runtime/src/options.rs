@@ -53,6 +53,7 @@ pub struct Options {
     pub(crate) actor: Option<String>,
     pub(crate) from_client: bool,
     pub(crate) read_only: bool,
+    pub(crate) stored_from_start: bool,
     pub(crate) conversation: Option<ConversationId>,
     pub(crate) observer: Observer,
     pub(crate) cancel: CancellationToken,
@@ -120,6 +121,13 @@ impl Options {
     #[must_use]
     pub fn default_network(self, network: impl Into<String>) -> Self {
         Self { default_network: Some(network.into()), ..self }
+    }
+
+    /// Stores the task before its id is told, so that any process can find it by that id.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn stored_from_start(self) -> Self {
+        Self { stored_from_start: true, ..self }
     }
 
     /// Makes the task a turn of a conversation.

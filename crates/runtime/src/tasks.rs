@@ -1,18 +1,28 @@
 //! Finding stored tasks. A task's row serves listings only: the ledger wins when they differ.
 
+use std::collections::BTreeSet;
+
 use avalanche_ai_evidence::{
     Entry,
     record::{Status, ToolResult},
 };
 use avalanche_ai_gate::view_in;
 use avalanche_ai_store::{Expect, Query, StoreError, Write};
-use avalanche_ai_types::{Result, TaskId, Timestamp, text::shorten};
+use avalanche_ai_types::{
+    Problem, Result, TaskId, Timestamp,
+    text::{quoted, shorten},
+};
+use avalanche_ai_words::terms;
+use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Runtime, Task};
 
 const ROWS: &str = "task";
+const MAX_SEARCH_WORDS: usize = 16;
+/// How many of a tag's tasks are read to tell how common it is.
+const SAMPLE: usize = 32;
 
 /// A task in a listing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -38,8 +48,11 @@ impl TaskRow {
 
     pub(crate) fn write(&self) -> Result<Write> {
         let ended = !matches!(self.status, Status::Running | Status::AwaitingApproval);
-        let tags = [Some(self.status.name()), ended.then_some(ENDED)];
-        Ok(Write::put(ROWS, self.id.to_string(), self)?.tags(tags.into_iter().flatten()))
+        let Self { status, actor, network, objective, .. } = self.clone();
+        let found_by =
+            Search { words: objective, status: Some(status), actor: Some(actor), network };
+        let write = Write::put(ROWS, self.id.to_string(), self)?;
+        Ok(write.tags(found_by.tags()).tags(ended.then_some(ENDED)))
     }
 }
 
@@ -69,13 +82,45 @@ pub enum Which {
     With(Status),
 }
 
+/// What a task must match, in every part that is given.
+#[derive(Debug, Default)]
+pub struct Search {
+    /// Words of its objective's headline, in any order and inflection, or its id.
+    pub words: String,
+    pub status: Option<Status>,
+    pub actor: Option<String>,
+    pub network: Option<String>,
+}
+
+impl Search {
+    fn tags(&self) -> BTreeSet<String> {
+        let parts = [
+            self.status.map(|status| status.name().to_owned()),
+            self.actor.as_ref().map(|actor| format!("actor:{actor}")),
+            self.network.as_ref().map(|network| format!("network:{}", network.to_lowercase())),
+        ];
+        let words = terms(&self.words).into_iter().map(|term| format!("word:{term}"));
+        words.chain(parts.into_iter().flatten()).collect()
+    }
+}
+
+/// Some tasks, the newest first.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct TaskPage {
+    pub tasks: Vec<TaskRow>,
+    /// The cursor of the next page. Null on the last one.
+    pub next: Option<String>,
+}
+
 impl Runtime {
     /// A stored task, read from its records once they have been checked against the ledger.
     pub async fn task(&self, id: TaskId) -> Result<Task> {
         Ok(self.checked_task(id).await?.0)
     }
 
-    pub(crate) async fn checked_task(&self, id: TaskId) -> Result<(Task, Vec<Entry>)> {
+    /// The task, and the checked records from which it was read.
+    #[doc(hidden)]
+    pub async fn checked_task(&self, id: TaskId) -> Result<(Task, Vec<Entry>)> {
         // Read before the records, so that a repair cannot overwrite a newer row.
         let stored = self.store().get(ROWS, &id.to_string()).await?;
         let entries = self.ledger().checked_task(id).await?;
@@ -120,5 +165,74 @@ impl Runtime {
         };
         let rows = self.store().list(Query { collection: ROWS, tags, before: None, limit }).await?;
         rows.iter().map(|row| row.read()).collect()
+    }
+
+    /// A page of the tasks that match, after `cursor`. Tasks started meanwhile do not shift it.
+    #[doc(hidden)]
+    pub async fn search_tasks(
+        &self,
+        search: &Search,
+        cursor: Option<&str>,
+        limit: usize,
+    ) -> Result<TaskPage> {
+        if let Ok(id) = search.words.parse::<TaskId>() {
+            let row = self.store().get(ROWS, &id.to_string()).await?;
+            return Ok(TaskPage {
+                tasks: row.iter().map(|it| it.read()).collect::<Result<_>>()?,
+                next: None,
+            });
+        }
+        if terms(&search.words).len() > MAX_SEARCH_WORDS {
+            let message = format!("the search has over {MAX_SEARCH_WORDS} words");
+            return Err(Problem::input("too-large", message, "Use fewer."));
+        }
+        let before = cursor
+            .map(|it| {
+                it.parse().map_err(|_| {
+                    let hint = "Give the `next` of the page before.";
+                    Problem::input("bad-cursor", format!("{} is not a cursor", quoted(it)), hint)
+                })
+            })
+            .transpose()?;
+        let tags = self.rarest_first(search.tags(), before).await?;
+        let query = Query { collection: ROWS, tags, before, limit: limit.saturating_add(1) };
+        let mut rows = self.store().list(query).await?;
+        let has_more = rows.len() > limit;
+        rows.truncate(limit);
+        Ok(TaskPage {
+            tasks: rows.iter().map(|row| row.read()).collect::<Result<_>>()?,
+            next: rows.last().filter(|_| has_more).map(|row| row.sequence.to_string()),
+        })
+    }
+
+    /// The store walks the first tag. The further back a tag's sample reaches, the rarer it is.
+    async fn rarest_first(
+        &self,
+        tags: BTreeSet<String>,
+        before: Option<u64>,
+    ) -> Result<Vec<String>> {
+        if tags.len() < 2 {
+            return Ok(tags.into_iter().collect());
+        }
+        let samples = tags.into_iter().map(|tag| async move {
+            let query = Query { before, limit: SAMPLE, ..Query::all(ROWS).tag(&tag) };
+            let sample = self.store().list(query).await?;
+            Ok::<_, Problem>((sample.len(), sample.last().map(|row| row.sequence), tag))
+        });
+        let mut samples = try_join_all(samples).await?;
+        samples.sort();
+        Ok(samples.into_iter().map(|(_, _, tag)| tag).collect())
+    }
+
+    /// The running tasks that no process is working on.
+    #[doc(hidden)]
+    pub async fn abandoned_tasks(&self) -> Result<Vec<TaskRow>> {
+        let mut abandoned = Vec::new();
+        for row in self.tasks(Which::With(Status::Running), usize::MAX).await? {
+            if self.store().try_lock(&row.id.to_string()).await?.is_some() {
+                abandoned.push(row);
+            }
+        }
+        Ok(abandoned)
     }
 }

@@ -1,3 +1,4 @@
 //! The MCP server and HTTP API of Avalanche AI.
 
+pub mod http;
 pub mod mcp;

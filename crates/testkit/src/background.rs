@@ -12,7 +12,7 @@ use tokio::{
 pub(crate) static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap());
 
-static CLIENT: LazyLock<Client> =
+pub(crate) static CLIENT: LazyLock<Client> =
     LazyLock::new(|| Client::builder().no_proxy().tls_certs_only([]).build().unwrap());
 
 pub(crate) fn wait<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {

@@ -197,6 +197,19 @@ fn merge(into: &mut Table, from: Table) {
     }
 }
 
+#[track_caller]
+pub(crate) fn text_at<'a>(json: &'a Value, pointer: &str) -> &'a str {
+    let found = json.pointer(pointer).and_then(Value::as_str);
+    found.unwrap_or_else(|| panic!("no string at {pointer} in {json:#}"))
+}
+
+#[track_caller]
+pub(crate) fn each_at<'a>(json: &'a Value, pointer: &str, field: &str) -> Vec<&'a str> {
+    let list = json.pointer(pointer).and_then(Value::as_array);
+    let list = list.unwrap_or_else(|| panic!("no list at {pointer} in {json:#}"));
+    list.iter().map(|item| item[field].as_str().unwrap_or_default()).collect()
+}
+
 /// How a command ended.
 #[derive(Debug)]
 pub struct Ran {
@@ -250,16 +263,13 @@ impl Ran {
     /// The string at a JSON pointer.
     #[track_caller]
     pub fn text(&self, pointer: &str) -> &str {
-        let found = self.json.pointer(pointer).and_then(Value::as_str);
-        found.unwrap_or_else(|| panic!("no string at {pointer} in {}", self.stdout))
+        text_at(&self.json, pointer)
     }
 
     /// The `field` of each item of the list at a JSON pointer.
     #[track_caller]
     pub fn each(&self, pointer: &str, field: &str) -> Vec<&str> {
-        let list = self.json.pointer(pointer).and_then(Value::as_array);
-        let list = list.unwrap_or_else(|| panic!("no list at {pointer} in {}", self.stdout));
-        list.iter().map(|item| item[field].as_str().unwrap_or_default()).collect()
+        each_at(&self.json, pointer, field)
     }
 
     /// The task's id.

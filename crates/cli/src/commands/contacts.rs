@@ -51,7 +51,11 @@ impl Contacts {
             }
             Action::Add { name, address } => {
                 let (key, address) = (Contact::key(&name), address.join(" "));
-                ("Saved", runtime.set_context(Layer::User, None, &key, &address).await?, name)
+                (
+                    "Saved",
+                    runtime.set_context(Layer::User, None, &key, &address, "operator").await?,
+                    name,
+                )
             }
             Action::Remove { name } => (
                 "Removed",

@@ -62,9 +62,10 @@ impl Context {
         let network = self.network.as_deref();
         let (verb, setting) = match self.action.unwrap_or(Action::Show { task: None }) {
             Action::Show { task } => return show(app, &runtime, network, task).await,
-            Action::Set { place: Place { key, layer }, value } => {
-                ("Set", runtime.set_context(layer, network, &key, &value.join(" ")).await?)
-            }
+            Action::Set { place: Place { key, layer }, value } => (
+                "Set",
+                runtime.set_context(layer, network, &key, &value.join(" "), "operator").await?,
+            ),
             Action::Unset(Place { key, layer }) => {
                 ("Removed", runtime.unset_context(layer, network, &key).await?)
             }

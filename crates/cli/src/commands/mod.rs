@@ -16,6 +16,7 @@ pub(crate) mod receipts;
 pub(crate) mod route;
 pub(crate) mod run;
 pub(crate) mod sandbox;
+pub(crate) mod serve;
 pub(crate) mod signer;
 pub(crate) mod tasks;
 pub(crate) mod tools;

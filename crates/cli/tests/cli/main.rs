@@ -11,6 +11,8 @@
 )]
 
 mod analytics;
+mod api;
+mod api_guards;
 mod bundles;
 mod chat;
 mod claims;

@@ -60,6 +60,7 @@ pub struct Finding {
 
 /// One record, told in a line.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "TimelineRecord")]
 #[non_exhaustive]
 pub struct Event {
     /// The record's index in the ledger.

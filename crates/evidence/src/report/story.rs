@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Event;
 use crate::{
-    Entry,
+    Entry, Header,
     bundle::Item,
     record::{
         Answer, ApprovalClosed, ApprovalGiven, ApprovalRequested, ApprovalUsed, Comparison,
@@ -19,15 +19,25 @@ use crate::{
 
 const MAX_SUMMARY_CHARS: usize = 600;
 
+impl Event {
+    /// Tells a record that has its body.
+    pub fn of(entry: &Entry) -> Result<Self> {
+        told(&entry.header, Some(entry))
+    }
+}
+
 pub(super) fn event(item: &Item) -> Result<Event> {
-    let header = item.header();
-    let summary = item.entry().map_or(Ok("withheld".to_owned()), summary)?;
+    told(item.header(), item.entry())
+}
+
+fn told(header: &Header, entry: Option<&Entry>) -> Result<Event> {
+    let summary = entry.map_or(Ok("withheld".to_owned()), summary)?;
     Ok(Event {
         index: header.index,
         time: header.time,
         kind: header.kind.to_string(),
         summary: one_line(&shorten(&summary, MAX_SUMMARY_CHARS)),
-        body: item.entry().map(Entry::body_value).transpose()?,
+        body: entry.map(Entry::body_value).transpose()?,
     })
 }
 

@@ -29,6 +29,7 @@ impl Runtime {
         network: Option<&str>,
         key: &str,
         value: &str,
+        actor: &str,
     ) -> Result<Setting> {
         let (scope, id) = self.place(layer, network, key).await?;
         if value.len() > MAX_VALUE_BYTES {
@@ -52,7 +53,7 @@ impl Runtime {
                 "Remove some, or use another profile.",
             ));
         }
-        let setting = Setting::new(layer, key, value, &format!("operator, {:#}", Timestamp::now()));
+        let setting = Setting::new(layer, key, value, &format!("{actor}, {:#}", Timestamp::now()));
         let write = Write::put(SETTINGS, id, &Stored { scope, setting: setting.clone() })?;
         self.store().commit(write.into()).await?;
         Ok(setting)

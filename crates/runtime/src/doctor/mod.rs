@@ -5,14 +5,13 @@ mod live;
 use std::collections::BTreeSet;
 
 use avalanche_ai_chain::{Evm, Trace};
-use avalanche_ai_evidence::record::Status;
 use avalanche_ai_gate::Mask;
 use avalanche_ai_types::{Problem, Result, text::count};
 use futures::future::join_all;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Runtime, Setup, tasks::Which};
+use crate::{Runtime, Setup};
 
 /// The outcome of one check.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -129,12 +128,8 @@ impl Runtime {
     }
 
     async fn check_abandoned(&self) -> Result<Option<Finding>> {
-        let mut abandoned = Vec::new();
-        for row in self.tasks(Which::With(Status::Running), 20).await? {
-            if self.store().try_lock(&row.id.to_string()).await?.is_some() {
-                abandoned.push(row.id.to_string());
-            }
-        }
+        let abandoned = self.abandoned_tasks().await?;
+        let abandoned: Vec<_> = abandoned.iter().take(20).map(|row| row.id.to_string()).collect();
         let detail = format!("no process is working on {}", abandoned.join(", "));
         let hint = "Finish each with `avalanche-ai tasks resume ID`, or `tasks cancel ID`.";
         Ok((!abandoned.is_empty()).then(|| Finding::warning("tasks", detail, hint)))

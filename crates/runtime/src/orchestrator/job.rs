@@ -95,18 +95,16 @@ impl Job {
             observer: options.observer,
         };
         let created = scope.journal.note(&intent)?;
-        scope.observer.tell(Event::Started { task: scope.journal.task() });
-        scope
-            .observer
-            .stage(Stage::Intent, format!("{} on {}", scope.journal.task(), scope.network));
-        Ok(Self {
-            runtime: runtime.clone(),
-            scope,
-            intent,
-            created,
-            cancel: options.cancel,
-            lock: None,
-        })
+        let (runtime, cancel) = (runtime.clone(), options.cancel);
+        let mut job = Self { runtime, scope, intent, created, cancel, lock: None };
+        if options.stored_from_start {
+            job.hold().await?;
+            job.scope.journal.flush().await?;
+        }
+        let Scope { observer, journal, network, .. } = &job.scope;
+        observer.tell(Event::Started { task: journal.task() });
+        observer.stage(Stage::Intent, format!("{} on {network}", journal.task()));
+        Ok(job)
     }
 
     /// Asks policy whether the task may start. Each call is authorized again in the gate.
@@ -137,8 +135,10 @@ impl Job {
 
     /// Takes the task's lock. Needed before anything stores the task as unfinished.
     pub(super) async fn hold(&mut self) -> Result<()> {
-        self.lock = Some(lock(&self.runtime, self.scope.journal.task()).await?);
-        self.scope.journal.write(self.row(Status::Running).write()?);
+        if self.lock.is_none() {
+            self.lock = Some(lock(&self.runtime, self.scope.journal.task()).await?);
+            self.scope.journal.write(self.row(Status::Running).write()?);
+        }
         Ok(())
     }
 

@@ -115,7 +115,9 @@ impl Addition {
             obtain().and_then(|(key, passphrase)| keyring.add(&key, &passphrase, &terms))?;
         let address = enrolment.address;
         if self.default {
-            runtime.set_context(Layer::User, None, ACCOUNT, &address.to_string()).await?;
+            runtime
+                .set_context(Layer::User, None, ACCOUNT, &address.to_string(), "operator")
+                .await?;
         }
         let is_default = runtime.layers(None).await?.default_account() == Some(address);
         let keystore = folder.account(address).keystore();

@@ -1,0 +1,163 @@
+//! The tasks that this server works on. None depends on the request that started it.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    num::NonZeroU16,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use avalanche_ai_runtime::{Event, Options, Runtime, Task};
+use avalanche_ai_types::{Problem, Result, TaskId};
+use serde_json::json;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, watch},
+    task::JoinHandle,
+};
+
+use super::{
+    Shared,
+    feed::Feed,
+    refusal::{Refusal, Reply},
+};
+
+/// How many tasks' events are kept after the work on them, for streams that come late.
+const MAX_CLOSED_FEEDS: usize = 100;
+
+pub(super) struct Work {
+    limit: NonZeroU16,
+    places: Arc<Semaphore>,
+    feeds: Mutex<Feeds>,
+}
+
+#[derive(Default)]
+struct Feeds {
+    open: HashMap<TaskId, Arc<Feed>>,
+    /// The newest first.
+    closed: VecDeque<(TaskId, Arc<Feed>)>,
+}
+
+/// Room for one more task.
+pub(super) struct Place {
+    app: Arc<Shared>,
+    feed: Arc<Feed>,
+    _permit: OwnedSemaphorePermit,
+}
+
+/// Work that has begun.
+pub(super) struct Started {
+    id: watch::Receiver<Option<TaskId>>,
+    outcome: JoinHandle<Result<Task>>,
+}
+
+impl Work {
+    pub(super) fn new(limit: NonZeroU16) -> Self {
+        let places = Arc::new(Semaphore::new(limit.get().into()));
+        Self { limit, places, feeds: Mutex::default() }
+    }
+
+    pub(super) fn running(&self) -> usize {
+        usize::from(self.limit.get()) - self.places.available_permits()
+    }
+
+    /// The events of a task that is being worked on.
+    pub(super) fn open(&self, task: TaskId) -> Option<Arc<Feed>> {
+        self.feeds().open.get(&task).cloned()
+    }
+
+    /// The events of the latest work on a task.
+    pub(super) fn feed(&self, task: TaskId) -> Option<Arc<Feed>> {
+        let feeds = self.feeds();
+        let closed = || feeds.closed.iter().find(|(id, _)| *id == task).map(|(_, feed)| feed);
+        feeds.open.get(&task).or_else(closed).cloned()
+    }
+
+    /// Completes when no task is running.
+    pub(super) async fn idle(&self) {
+        let _all = self.places.acquire_many(self.limit.get().into()).await;
+    }
+
+    fn feeds(&self) -> MutexGuard<'_, Feeds> {
+        self.feeds.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Place {
+    pub(super) fn take(app: &Arc<Shared>) -> Reply<Self> {
+        let permit = app.work.places.clone().try_acquire_owned().map_err(|_| {
+            let message = format!("the server is running its most of {} tasks", app.work.limit);
+            let hint = "Try again shortly, or raise server.max_tasks in config.toml.";
+            Refusal::too_many(Problem::failed("too-many-tasks", message, hint), 1)
+        })?;
+        Ok(Self { app: app.clone(), feed: Arc::new(Feed::new()?), _permit: permit })
+    }
+
+    /// Runs `work` in the background, with its events going to the task's feed.
+    pub(super) fn start<F>(
+        self,
+        options: Options,
+        work: impl FnOnce(Runtime, Options) -> F,
+    ) -> Started
+    where
+        F: Future<Output = Result<Task>> + Send + 'static,
+    {
+        let (announce, id) = watch::channel(None);
+        let (app, feed) = (self.app.clone(), self.feed.clone());
+        let options = options.cancel_on(feed.cancel.clone()).on_event(move |event| {
+            feed.push(&event);
+            if let Event::Started { task } = event {
+                app.work.feeds().open.insert(task, feed.clone());
+                announce.send_replace(Some(task));
+            }
+        });
+        let work = Box::pin(work(self.app.runtime.clone(), options));
+        let outcome = tokio::spawn(async move {
+            let outcome = work.await;
+            self.note(&outcome);
+            outcome
+        });
+        Started { id, outcome }
+    }
+
+    /// Goes on with a stored task.
+    pub(super) fn resume(self, id: TaskId) -> Started {
+        self.start(Options::default(), move |runtime, options| async move {
+            runtime.resume(id, options).await
+        })
+    }
+
+    fn note(&self, outcome: &Result<Task>) {
+        match outcome {
+            _ if self.feed.is_empty() => {}
+            Ok(task) => {
+                self.app.metrics.count_task(task);
+                let error = task.error.as_ref().map(|problem| &problem.code);
+                let fields = json!({"task": task.id, "actor": task.actor, "status": task.status, "error": error});
+                self.app.log.info("task", fields);
+            }
+            Err(problem) => self.app.log.error("task", problem),
+        }
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        let Feeds { open, closed } = &mut *self.app.work.feeds();
+        for ended in open.extract_if(|_, feed| Arc::ptr_eq(feed, &self.feed)) {
+            closed.push_front(ended);
+        }
+        closed.truncate(MAX_CLOSED_FEEDS);
+        self.feed.close();
+    }
+}
+
+impl Started {
+    /// The task once it has ended or waits for approval.
+    pub(super) async fn finished(self) -> Result<Task> {
+        self.outcome.await.map_err(Problem::internal)?
+    }
+
+    /// The task's id as soon as the work holds it. None if the work ended before that.
+    pub(super) async fn id(&mut self) -> Option<TaskId> {
+        self.id.wait_for(Option::is_some).await.ok().and_then(|id| *id)
+    }
+}
