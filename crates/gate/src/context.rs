@@ -109,6 +109,11 @@ impl Context {
         self.scope.workspace.artifacts.as_deref()
     }
 
+    /// The Solidity compiler that the settings name.
+    pub fn solc(&self) -> Option<&Path> {
+        self.scope.workspace.solc.as_deref()
+    }
+
     /// Reads a text file of at most `limit` bytes that is in the project folder, or that the
     /// operator named. One that holds a secret is refused, since the ledger is permanent.
     pub fn read_file(&self, path: &str, limit: u64) -> Result<String> {

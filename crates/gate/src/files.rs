@@ -39,6 +39,17 @@ impl Files {
         ))
     }
 
+    /// A file that a build needs, or none if it is not there. It is not screened for secrets.
+    /// Package managers link `node_modules` to other places, so those links may leave the project.
+    pub fn source(&self, path: &str, limit: u64) -> Result<Option<String>> {
+        let (typed, linked) = (Path::new(path), self.anywhere(path)?);
+        let is_installed = typed.starts_with("node_modules")
+            && typed.components().all(|it| matches!(it, Component::Normal(_)))
+            && typed.file_name() == linked.file_name();
+        let real = if is_installed { linked } else { self.inside(path)? };
+        real.exists().then(|| read_text(&real, path, limit)).transpose()
+    }
+
     /// Where a path that the operator named really leads, in the project folder or not.
     pub(crate) fn anywhere(&self, path: &str) -> Result<PathBuf> {
         let typed = self.root.join(path);

@@ -44,6 +44,8 @@ pub struct Workspace {
     pub files: Files,
     /// Where a Foundry or Hardhat project in that folder keeps its build artifacts.
     pub artifacts: Option<PathBuf>,
+    /// The Solidity compiler that the settings name.
+    pub solc: Option<PathBuf>,
 }
 
 /// The setting of a task's calls.

@@ -16,6 +16,8 @@ pub use crate::server_config::{Role, ServerConfig, TokenConfig};
 pub struct Config {
     /// The network of a task that names none.
     pub default_network: Option<String>,
+    /// The Solidity compiler. A relative path starts at the profile's folder.
+    pub solc: Option<PathBuf>,
     /// The model.
     pub model: Option<ModelConfig>,
     /// Changes to the built-in networks, and added L1s.

@@ -5,6 +5,7 @@ mod basic;
 mod defi;
 mod developer;
 mod history;
+mod inspection;
 mod l1;
 mod primary;
 mod security;

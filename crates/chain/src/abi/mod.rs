@@ -96,6 +96,14 @@ impl Abis {
         self.functions.get(&selector)
     }
 
+    /// The error with this selector, as Solidity declares it.
+    pub fn error_declaration(&self, selector: Selector) -> Option<String> {
+        let Error { name, inputs } = self.errors.get(&selector)?;
+        let inputs: Vec<_> =
+            inputs.iter().map(|it| format!("{} {}", it.selector_type(), it.name)).collect();
+        Some(format!("error {name}({})", inputs.join(", ")))
+    }
+
     /// Every known event.
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.events.values().flatten()

@@ -20,6 +20,7 @@ mod context;
 mod doctor_live;
 mod evidence;
 mod gate;
+mod inspect;
 mod l1_runway;
 mod lifecycle;
 mod mcp;

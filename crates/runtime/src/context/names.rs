@@ -120,6 +120,11 @@ impl Runtime {
             directory: Directory(names),
             files: Files::new(layers.project.clone(), self.protected()),
             artifacts: layers.get(repository::ARTIFACTS).map(|folder| layers.project.join(folder)),
+            solc: self
+                .config()
+                .solc
+                .as_ref()
+                .map(|it| self.home().config().with_file_name("").join(it)),
         })
     }
 

@@ -26,6 +26,8 @@ const NEEDS: &[(&str, &[(&str, &str)])] = &[
     ("l1_describe", &[("subnet_id", "subnet_id")]),
     ("l1_validators", &[("subnet_id", "subnet_id")]),
     ("contract_call", &[("address", "token")]),
+    ("contract_inspect", &[("address", "token")]),
+    ("contract_risk", &[("address", "token")]),
     ("simulate", &[("from", "address"), ("to", "token"), ("function", "function")]),
 ];
 

@@ -69,16 +69,8 @@ impl ReadTool for TxGet {
         let (args, context) = permit.open();
         let (hash, abis, evm) =
             (parse_hash(&args.hash)?, context.abis(args.abi.as_deref())?, context.evm());
-        let (tx, receipt, _) =
-            try_join3(evm.transaction(hash), evm.receipt(hash), evm.head()).await?;
+        let (tx, receipt) = find_transaction(evm, hash).await?;
         let (network, symbol) = (context.network().name(), context.network().symbol());
-        let tx = tx.ok_or_else(|| {
-            Problem::input(
-                "tx-not-found",
-                format!("{network} knows no transaction {hash}"),
-                "Check the hash and the network. One that was just sent may not have reached this node.",
-            )
-        })?;
 
         let call = tx.to.and_then(|_| abis.decode_call(&tx.input));
         let sent = sent_facts(&tx, call.as_ref(), symbol);
@@ -89,11 +81,6 @@ impl ReadTool for TxGet {
         };
         let output = match receipt {
             Some(receipt) => mined(evm, &abis, &receipt, &what, sent).await?,
-            None if tx.block_number.is_some() => {
-                let message =
-                    format!("{hash} is in a block of {network}, and the node has no receipt yet");
-                return Err(Problem::failed("node-behind", message, "Try again shortly."));
-            }
             None => Output::new(format!("Transaction {hash}, {what}, is pending on {network}."))
                 .fact(Fact::new(hash, "status", "pending"))
                 .facts(sent)
@@ -101,6 +88,27 @@ impl ReadTool for TxGet {
         };
         Ok(output.with("hash", hash).with("input", &tx.input).with("call", call))
     }
+}
+
+/// A transaction, with its receipt unless it is pending. The same round trip pins `evm`.
+pub(crate) async fn find_transaction(
+    evm: &Evm,
+    hash: B256,
+) -> Result<(Transaction, Option<Receipt>)> {
+    let (tx, receipt, _) = try_join3(evm.transaction(hash), evm.receipt(hash), evm.head()).await?;
+    let network = evm.network().name();
+    let tx = tx.ok_or_else(|| {
+        Problem::input(
+            "tx-not-found",
+            format!("{network} knows no transaction {hash}"),
+            "Check the hash and the network. One that was just sent may not have reached this node.",
+        )
+    })?;
+    if receipt.is_none() && tx.block_number.is_some() {
+        let message = format!("{hash} is in a block of {network}, and the node has no receipt yet");
+        return Err(Problem::failed("node-behind", message, "Try again shortly."));
+    }
+    Ok((tx, receipt))
 }
 
 fn sent_facts(tx: &Transaction, call: Option<&Decoded>, symbol: &str) -> Vec<Fact> {

@@ -10,7 +10,7 @@ use avalanche_ai_types::{
 };
 use serde_json::Value;
 
-use super::calldata::hex;
+use super::{calldata::hex, solc::compile};
 
 /// Room for an artifact with its syntax tree.
 const MAX_ARTIFACT_BYTES: u64 = 16 << 20;
@@ -22,13 +22,36 @@ pub(super) struct Artifact {
 }
 
 /// Reads a JSON file, or finds a contract in the project's build output by `Name`, `File.sol` or
-/// `File.sol:Name`.
-pub(super) fn load(context: &Context, name: &str) -> Result<Artifact> {
+/// `File.sol:Name`. A source file that has changed since any build is compiled.
+pub(super) async fn load(context: &Context, name: &str) -> Result<Artifact> {
     let name = name.trim();
-    let path =
-        if name.to_lowercase().ends_with(".json") { name.to_owned() } else { find(context, name)? };
-    parse(&context.read_file(&path, MAX_ARTIFACT_BYTES)?)
+    let built = if name.to_lowercase().ends_with(".json") {
+        Ok(name.to_owned())
+    } else {
+        find(context, name)
+    };
+    let (file, contract) = name.rsplit_once(':').map_or((name, None), |it| (it.0, Some(it.1)));
+    let changed = |path: &str| context.files().inside(path).ok()?.metadata().ok()?.modified().ok();
+    if file.ends_with(".sol") && changed(file) > built.as_deref().ok().and_then(changed) {
+        return from_source(context, file, contract).await;
+    }
+    parse(&context.read_file(&built?, MAX_ARTIFACT_BYTES)?)
         .map_err(|problem| problem.at(quoted(name)))
+}
+
+async fn from_source(context: &Context, file: &str, name: Option<&str>) -> Result<Artifact> {
+    let mut contracts = compile(context, file, None).await?.contracts;
+    contracts.retain(|_, it| !it.init_code().is_empty());
+    let only = contracts.keys().next().filter(|_| contracts.len() == 1).map(String::as_str);
+    let name = name.or(only).or(Path::new(file).file_stem().and_then(|it| it.to_str()));
+    let name = name.unwrap_or_default();
+    let contract = contracts.get(name).ok_or_else(|| {
+        let message = format!("{} has no contract {} to deploy", quoted(file), quoted(name));
+        let known = suggest(name, contracts.keys().map(String::as_str));
+        Problem::input("unknown-artifact", message, format!("{known} Give `File.sol:Name`."))
+    })?;
+    let constructor = contract.abi.constructor.clone().map(|it| it.inputs).unwrap_or_default();
+    Ok(Artifact { init_code: init_code(contract.init_code())?, constructor })
 }
 
 fn find(context: &Context, name: &str) -> Result<String> {

@@ -22,7 +22,8 @@ pub(super) struct ContractDeploy;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Args {
-    /// A JSON artifact's path, or the name of a contract in the project's build output.
+    /// A source as `File.sol` or `File.sol:Name`, a JSON artifact's path, or the name of a contract
+    /// in the project's build output.
     artifact: Option<String>,
     /// Init code in hex, in place of `artifact`.
     bytecode: Option<String>,
@@ -71,7 +72,7 @@ impl WriteTool for ContractDeploy {
         let (args, context) = permit.open();
         let Artifact { init_code, constructor } =
             match (&args.artifact, &args.bytecode, &args.constructor) {
-                (Some(name), None, None) => artifact::load(&context, name)?,
+                (Some(name), None, None) => artifact::load(&context, name).await?,
                 (None, Some(code), types) => {
                     let types = types.as_deref().unwrap_or_default().trim();
                     let types = types.strip_prefix("constructor").unwrap_or(types).trim();
