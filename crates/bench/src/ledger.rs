@@ -139,7 +139,7 @@ fn insert(db: &mut rusqlite::Connection, lines: &[&[u8]]) {
     }
 }
 
-async fn open(world: &World) -> Arc<Ledger> {
+pub(crate) async fn open(world: &World) -> Arc<Ledger> {
     let data = world.home().join("data");
     let store = avalanche_ai_store::open(&Location::Sqlite(data.join("ledger.db"))).await.unwrap();
     let files = LedgerFiles { key: data.join("ledger.key"), mirror: None };
@@ -153,7 +153,7 @@ async fn add_tasks(ledger: &Ledger, count: usize) -> TaskId {
 }
 
 /// A task's records. Each body is about 300 bytes.
-fn records(task: TaskId) -> impl Iterator<Item = Draft> {
+pub(crate) fn records(task: TaskId) -> impl Iterator<Item = Draft> {
     (1..=RECORDS_PER_TASK).map(move |place| {
         let draft = if place == RECORDS_PER_TASK {
             Draft::new(task, &Receipt::new(task, Status::Completed, "direct call", Verdict::Allow))

@@ -11,6 +11,7 @@
 
 mod measure;
 
+mod api;
 mod cold_start;
 mod ledger;
 mod log_scan;
@@ -32,6 +33,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("portfolio", portfolio::run),
     ("validator-search", validator_search::run),
     ("simulation", simulation::run),
+    ("api", api::run),
 ];
 
 fn main() {

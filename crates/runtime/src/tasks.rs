@@ -46,7 +46,8 @@ impl TaskRow {
         shorten(objective, 200).into_owned()
     }
 
-    pub(crate) fn write(&self) -> Result<Write> {
+    /// The write that stores it, tagged for [`Search`].
+    pub fn write(&self) -> Result<Write> {
         let ended = !matches!(self.status, Status::Running | Status::AwaitingApproval);
         let Self { status, actor, network, objective, .. } = self.clone();
         let found_by =

@@ -3,6 +3,7 @@
 mod api;
 mod assets;
 mod cancel;
+mod connections;
 mod extract;
 mod feed;
 mod guard;
@@ -23,7 +24,6 @@ use axum::{
     Router,
     middleware::{from_fn, from_fn_with_state},
     routing::any,
-    serve::ListenerExt,
 };
 use serde_json::json;
 pub use tokens::{Tokens, new_token};
@@ -97,11 +97,8 @@ impl Server {
     /// Answers requests until `stop` completes, and then lets running tasks end.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         let Self { listener, address, shared } = self;
-        // Without this, each small event of a stream would wait for the last one's acknowledgement.
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let serving = axum::serve(listener, router(&shared))
-            .with_graceful_shutdown(shared.stopping.clone().cancelled_owned());
-        let serving = tokio::spawn(serving.into_future());
+        let serving =
+            tokio::spawn(connections::serve(listener, router(&shared), shared.stopping.clone()));
         shared.log.info("listening", json!({ "address": address }));
         tokio::select! {
             () = stop => {}
