@@ -80,6 +80,24 @@ pub(crate) fn parse<A: DeserializeOwned>(tool: &ToolInfo, given: &Map<String, Va
     })
 }
 
+/// The arguments of an external tool, which its own server checks.
+pub(crate) fn coerce_all(tool: &ToolInfo, given: &Map<String, Value>) -> Map<String, Value> {
+    let typed = given.iter().map(|(name, value)| {
+        let schema = schema::properties(tool.schema()).and_then(|all| all.get(name));
+        let value = match (schema, value) {
+            // The gate keeps fractions as text, and no built-in tool takes a float.
+            (Some(schema), Value::String(text))
+                if schema.get("type").is_some_and(|it| it == "number") =>
+            {
+                text.parse().map_or_else(|_| value.clone(), Value::Number)
+            }
+            _ => coerce(value.clone(), schema.unwrap_or(&Value::Null)),
+        };
+        (name.clone(), value)
+    });
+    typed.collect()
+}
+
 /// Gives a value the type that its schema asks for. On the command line everything is text, and
 /// models mix up `5` and `"5"`. What does not convert is left for the parser to refuse.
 fn coerce(value: Value, schema: &Value) -> Value {

@@ -14,12 +14,16 @@ use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 
 use crate::{
-    Context, Fill, LocalTool, Output, Permit, Reach, ReadTool, Tool, WriteTool, arguments, schema,
+    Context, External, Fill, LocalTool, Output, Permit, Reach, ReadTool, Tool, WriteTool,
+    arguments, external, schema,
     write::{
         bound::{Bound, ChainCall, LocalCall},
         tool::Common,
     },
 };
+
+/// An external tool's group is this and its domain's id.
+const EXTERNAL: &str = "external/";
 
 /// A tool's public face.
 #[derive(Debug)]
@@ -111,6 +115,34 @@ impl Catalog {
         Group { catalog: self, name }
     }
 
+    /// Adds a tool of an external server.
+    pub fn external(&mut self, tool: External) {
+        let info = ToolInfo {
+            name: tool.name.clone(),
+            group: format!("{EXTERNAL}{}", tool.domain),
+            description: format!(
+                "(From the external server {}.) {}",
+                tool.server, tool.description
+            ),
+            capabilities: tool.capabilities.clone(),
+            risk: tool.risk,
+            reach: Reach::Offline,
+            phrases: &[],
+            fill: |_| Ok(Vec::new()),
+            schema: tool.schema.clone().into(),
+            make_schema: |_| Value::Null,
+        };
+        let tool = Arc::new(tool);
+        let parser: Parser = Box::new(move |info, given| {
+            Ok(external::bind(
+                Arc::clone(&tool),
+                arguments::coerce_all(info, given),
+                info.is_read_only(),
+            ))
+        });
+        self.entries.insert(info.name.clone(), Entry { info, parser });
+    }
+
     /// The tools, by name.
     pub fn tools(&self) -> impl Iterator<Item = &ToolInfo> {
         self.entries.values().map(|entry| &entry.info)
@@ -193,7 +225,8 @@ impl Mask {
     /// Whether the domain may call the tool.
     pub fn admits(&self, tool: &ToolInfo) -> bool {
         let listed = |list: &[String]| list.iter().any(|pattern| Self::names(pattern, tool));
-        listed(&self.allow)
+        let given_to_it = tool.group.strip_prefix(EXTERNAL) == Some(&self.domain);
+        (given_to_it || listed(&self.allow))
             && !listed(&self.deny)
             && tool.capabilities.iter().all(|needed| self.ceiling.contains(needed))
     }

@@ -180,7 +180,7 @@ impl Gate {
         arguments: &Map<String, Value>,
         decision: &mut Decision,
     ) -> Result<Arc<Network>> {
-        let name = match arguments.get("network") {
+        let name = match arguments.get("network").filter(|_| tool.reach == Reach::Chain) {
             None | Some(Value::Null) => scope.network.clone(),
             Some(Value::String(name)) => name.clone(),
             Some(chain_id) => chain_id.to_string(),

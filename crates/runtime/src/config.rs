@@ -22,6 +22,8 @@ pub struct Config {
     pub model: Option<ModelConfig>,
     /// Changes to the built-in networks, and added L1s.
     pub networks: BTreeMap<String, NetworkConfig>,
+    /// External MCP servers.
+    pub mcp: crate::external::McpConfig,
     /// A task's budgets.
     pub limits: Limits,
     /// What is kept beside the ledger.

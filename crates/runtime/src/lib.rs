@@ -45,6 +45,8 @@ pub mod doctor;
 #[doc(hidden)]
 pub mod domains;
 #[doc(hidden)]
+pub mod external;
+#[doc(hidden)]
 pub mod home;
 #[doc(hidden)]
 pub mod listings;

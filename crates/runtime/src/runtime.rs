@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use avalanche_ai_chain::{Network, Networks};
-use avalanche_ai_gate::{Catalog, Gate, Mask};
+use avalanche_ai_gate::{Gate, Mask};
 use avalanche_ai_model::Model;
 use avalanche_ai_policy::{Names, NetworkNames, Policy};
 use avalanche_ai_signer_client::SignerClient;
@@ -15,6 +15,7 @@ use crate::{
     Setup,
     config::Config,
     domains::{Domain, Domains},
+    external,
     home::{Home, read_settings},
 };
 
@@ -50,10 +51,12 @@ impl Runtime {
         let config = Config::load(&home)?;
         let networks = Networks::new(config.networks.clone())
             .map_err(|problem| problem.at(home.config().display()))?;
-        let catalog = avalanche_ai_tools::catalog();
+        let mut catalog = avalanche_ai_tools::catalog();
         let domains = Domains::load(&home.domains())?;
-        let policy = load_policy(&home, &catalog, &domains, &networks)?;
         let ledger = Arc::new(crate::ledger::open(&home, &config).await?);
+        let turned_off = external::register(&mut catalog, &config.mcp, ledger.clone()).await?;
+        let tools = catalog.tools().map(|tool| &tool.name).chain(&turned_off);
+        let policy = load_policy(&home, tools.map(String::as_str).collect(), &domains, &networks)?;
         let sandbox = Arc::new(Sandbox::new(ledger.clone(), &networks));
         networks.attach("sandbox", sandbox.clone())?;
         sandbox.refresh().await?;
@@ -141,13 +144,13 @@ impl Domain {
 /// Reads the operator's rules. A misspelt name in one is an error, since it would never match.
 fn load_policy(
     home: &Home,
-    catalog: &Catalog,
+    tools: Vec<&str>,
     domains: &Domains,
     networks: &Networks,
 ) -> Result<Policy> {
     let Some(text) = read_settings(&home.policy())? else { return Ok(Policy::baseline()) };
     let names = Names {
-        tools: catalog.tools().map(|tool| tool.name.as_str()).collect(),
+        tools,
         domains: domains.iter().map(|domain| domain.id.as_str()).collect(),
         actors: ACTOR_KINDS.to_vec(),
         networks: networks.iter().map(|network| network_names(network, networks)).collect(),

@@ -1,4 +1,5 @@
 mod config;
+mod external;
 
 use avalanche_ai_server::mcp::{self, Bounds};
 use avalanche_ai_types::Result;
@@ -6,7 +7,7 @@ use clap::{Args, Subcommand};
 
 use crate::{app::App, exit::Exit, render::Console};
 
-/// Serve the tools to an MCP client, on standard input and output
+/// Serve the tools to an MCP client on standard input and output, or use external servers
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -30,6 +31,8 @@ pub(crate) struct Mcp {
 enum Action {
     /// Print a client's configuration for this server, with the options given
     Config { client: config::Client },
+    #[command(flatten)]
+    External(external::Action),
 }
 
 impl Mcp {
@@ -38,6 +41,7 @@ impl Mcp {
             Bounds { domain: self.domain, read_only: self.read_only, network: self.network };
         match self.action {
             Some(Action::Config { client }) => config::print(app, client, bounds).await,
+            Some(Action::External(action)) => action.run(app, bounds.domain).await,
             // Standard output carries nothing but the protocol, also under --json.
             None => Ok(serve(app, bounds)
                 .await

@@ -19,6 +19,7 @@ mod claims;
 mod context;
 mod doctor_live;
 mod evidence;
+mod external;
 mod gate;
 mod inspect;
 mod l1_runway;

@@ -1,7 +1,7 @@
 //! A task that is one call, with no model.
 
 use avalanche_ai_evidence::record::{Plan, PlanStep, ToolResult};
-use avalanche_ai_gate::{Call, Stage};
+use avalanche_ai_gate::{Call, Reach, Stage};
 use avalanche_ai_types::{Capability, Result, text::shorten};
 use serde_json::{Map, Value};
 
@@ -12,7 +12,8 @@ impl Runtime {
     /// Takes one tool through the gate. `arguments` is a JSON object.
     pub async fn call(&self, tool: &str, arguments: Value, options: Options) -> Result<Task> {
         let written = write_out(tool, &arguments);
-        let named = arguments.get("network").filter(|it| !it.is_null()).map(plain);
+        let on_chain = self.gate().catalog().tool(tool).is_ok_and(|it| it.reach == Reach::Chain);
+        let named = arguments.get("network").filter(|it| on_chain && !it.is_null()).map(plain);
         let network =
             named.as_ref().or(options.network.as_ref()).or(options.default_network.as_ref());
         let layers = self.layers(network.map(String::as_str)).await?;

@@ -1,12 +1,12 @@
 //! Verification and the receipt.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use avalanche_ai_evidence::record::{
     Answer, Check, Decision, ModelTurn, Plan, PolicyCheck, Receipt, Status, ToolResult,
     Verification,
 };
-use avalanche_ai_gate::Stage;
+use avalanche_ai_gate::{Stage, external_source};
 use avalanche_ai_store::Write;
 use avalanche_ai_types::{Problem, ProblemKind, Result, Verdict};
 
@@ -58,7 +58,7 @@ impl Job {
         };
         let is_models = !answer.is_empty() && !journal.records::<ModelTurn>()?.is_empty();
         let mut answer = if is_models { self.check_claims(&answer)? } else { Answer::new(answer) };
-        answer.text = naming_networks(answer.text, &results);
+        answer.text = naming_servers(naming_networks(answer.text, &results), &results);
         if !answer.text.is_empty() {
             journal.note(&answer)?;
         }
@@ -114,11 +114,17 @@ fn refuted(verifications: &[Verification]) -> Option<Problem> {
     Some(Problem::unverified("verification-failed", message, verify::remedy(&failed.kind)))
 }
 
+/// Adds each external server that answered.
+fn naming_servers(answer: String, results: &[ToolResult]) -> String {
+    let servers: BTreeSet<_> = results.iter().filter_map(external_source).collect();
+    let label = |server| format!("\n\nDraws on the external server {server}, unchecked.");
+    answer + &servers.into_iter().map(label).collect::<String>()
+}
+
 /// Adds each network that the answer draws on and does not name.
 fn naming_networks(answer: String, results: &[ToolResult]) -> String {
     let facts = results.iter().flat_map(|result| &result.facts);
-    let read: std::collections::BTreeSet<_> =
-        facts.filter_map(|it| it.network.as_deref()).collect();
+    let read: BTreeSet<_> = facts.filter_map(|it| it.network.as_deref()).collect();
     let lower = answer.to_lowercase();
     let unnamed: Vec<_> =
         read.into_iter().filter(|it| !lower.contains(&it.to_lowercase())).collect();

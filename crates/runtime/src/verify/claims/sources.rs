@@ -147,6 +147,9 @@ impl Sources {
     }
 
     fn add_call(&mut self, decision: Option<&Decision>, result: &ToolResult, first_fact: usize) {
+        if decision.is_some_and(|it| crate::external::is_external(&it.tool)) {
+            return;
+        }
         for identity in &result.observed.identities {
             for id in identity.expected.into_iter().chain([identity.reported]) {
                 self.add_count(id, Source::ChainId);
