@@ -123,8 +123,9 @@ impl When {
         // A direct call is outside every domain. A task that has not started is in none yet.
         let domain = call.domain.or(call.tool.map(|_| ""));
         let actor = |filter: &Filter<String>| {
-            let kind = actor_kind(call.actor);
-            filter.admits(|it| it.eq_ignore_ascii_case(call.actor) || it.eq_ignore_ascii_case(kind))
+            // `mcp:cursor via http:alice` is both, or a token could shed its rules by using MCP.
+            let names = || call.actor.split(" via ").flat_map(|name| [name, actor_kind(name)]);
+            filter.admits(|it| names().any(|name| it.eq_ignore_ascii_case(name)))
         };
         self.capability.is_none_or(|wanted| wanted.0 & call.capabilities.0 != 0)
             && self.tool.as_ref().is_none_or(|it| call.tool.is_some_and(|tool| named(it, tool)))

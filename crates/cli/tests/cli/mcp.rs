@@ -1,7 +1,7 @@
 //! The MCP server, with the official client.
 
 use avalanche_ai_testkit::{
-    Anvil, JsonLines, McpClient, World,
+    Anvil, JsonLines, McpClient, Served, World,
     model::{ModelServer, Wire, stalls},
 };
 use serde_json::{Value, json};
@@ -228,4 +228,29 @@ fn a_printed_configuration_starts_the_server_and_holds_no_passphrase() {
     assert!(
         world.plain(&["mcp", "config", "codex"]).ok().stdout.contains("[mcp_servers.avalanche-ai]")
     );
+}
+
+#[test]
+fn over_http_a_client_needs_a_token_and_keeps_its_roles_and_rules() {
+    let rule = "[[rule]]\nid = 'no-sums'\nwhy = 'No.'\nverdict = 'deny'\nwhen = { actor = 'http:operator', tool = 'calculate' }";
+    let world = crate::api_guards::with_team(World::default()).policy(rule);
+    let served = Served::start(&world);
+    let url = format!("{}/mcp", served.url());
+    let (mut operator, mut viewer) =
+        (McpClient::http(&url, "operator"), McpClient::http(&url, "viewer"));
+    let balance =
+        json!({"name": "balance_get", "arguments": {"address": "me", "network": "sandbox"}});
+
+    let reply = operator.order(&json!({"method": "callTool", "params": balance}));
+
+    assert_eq!(reply["result"]["structuredContent"]["actor"], "mcp:test-client via http:operator");
+    assert!(!reply["progress"].as_array().unwrap().is_empty());
+    assert!(text(&operator.call("calculate", json!({"expression": "1"}))).contains("no-sums"));
+    assert!(names(&operator.ask("listTools", json!({}))["tools"]).contains(&"wrap"));
+    assert!(!names(&viewer.ask("listTools", json!({}))["tools"]).contains(&"wrap"));
+    assert!(text(&viewer.call("wrap", json!({"amount": "1"}))).contains("read-only"));
+    served.request("POST", "/mcp").token("wrong").send().refused(401, "unauthorized");
+    for (header, value) in [("Origin", "http://elsewhere.example"), ("Host", "elsewhere.example")] {
+        assert_eq!(served.request("POST", "/mcp").header(header, value).send().status, 403);
+    }
 }

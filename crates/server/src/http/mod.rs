@@ -26,10 +26,12 @@ use axum::{
     routing::any,
 };
 use serde_json::json;
+pub(crate) use tokens::Client;
 pub use tokens::{Tokens, new_token};
 use tokio::net::TcpListener;
 
 use self::{guard::Hosts, log::Log, metrics::Metrics, refusal::Refusal, work::Work};
+use crate::mcp::{Bounds, Mcp};
 
 /// How long running tasks get to end when the server stops. The rest are left to be taken over.
 const GRACE: Duration = Duration::from_secs(25);
@@ -57,6 +59,7 @@ pub(crate) struct Shared {
     tokens: Tokens,
     hosts: Hosts,
     work: Work,
+    mcp: Mcp,
     log: Log,
     metrics: Metrics,
     started: Timestamp,
@@ -78,6 +81,7 @@ impl Server {
         let address = listener.local_addr().map_err(refuse)?;
         let shared = Shared {
             work: Work::new(config.max_tasks),
+            mcp: Mcp::new(runtime.clone(), Bounds::default())?,
             runtime,
             tokens,
             hosts,
@@ -109,7 +113,7 @@ impl Server {
         shared.log.info("stopping", json!({ "running": shared.work.running() }));
         let _late = tokio::time::timeout(GRACE, async {
             let _ = serving.await;
-            shared.work.idle().await;
+            tokio::join!(shared.work.idle(), shared.mcp.stop());
         })
         .await;
         shared.log.info("stopped", json!({ "unfinished": shared.work.running() }));
@@ -120,6 +124,7 @@ impl Server {
 fn router(shared: &Arc<Shared>) -> Router {
     let (open, guarded) = api::table().into_routers();
     let guarded = guarded
+        .route_service("/mcp", shared.mcp.clone().over_http(shared.stopping.child_token()))
         .route("/api/{*rest}", any(async || Refusal::no_route()))
         .method_not_allowed_fallback(async || Refusal::wrong_method())
         .layer(from_fn(guard::limit_body))

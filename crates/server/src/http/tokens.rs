@@ -150,7 +150,7 @@ impl Client {
     }
 
     /// The name by which policy and the ledger know it.
-    pub(super) fn actor(&self) -> String {
+    pub(crate) fn actor(&self) -> String {
         format!("http:{}", self.name)
     }
 

@@ -1,6 +1,6 @@
 //! A client's call as a task.
 
-use avalanche_ai_runtime::{Event, Options, Task, TaskId};
+use avalanche_ai_runtime::{Event, Options, Task, TaskId, config::Role};
 use avalanche_ai_types::{Problem, Result, text::quoted};
 use rmcp::model::{CallToolRequestParams, CallToolResult, ProgressNotificationParam};
 use serde::{Deserialize, de::DeserializeOwned};
@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::{
-    Context, Mcp,
+    Context, Mcp, http,
     listing::{GET, RUN},
     reply,
 };
@@ -72,13 +72,16 @@ impl Mcp {
         reply::of_task(&self.runtime, &task, task.error.is_some())
     }
 
-    pub(super) fn is_read_only(&self, _context: &Context) -> bool {
+    pub(super) fn is_read_only(&self, context: &Context) -> bool {
         self.bounds.read_only
+            || http::token(context).is_some_and(|it| it.need(Role::Operator).is_err())
     }
 
     fn options(&self, context: &Context) -> Options {
         let name = context.client_info().map(|client| client.name).unwrap_or_default();
-        let options = Options::default().untrusted().actor(format!("mcp:{}", plain(&name)));
+        let via = http::token(context).map(|token| format!(" via {}", token.actor()));
+        let actor = format!("mcp:{}{}", plain(&name), via.unwrap_or_default());
+        let options = Options::default().untrusted().actor(actor);
         let options = self.bounds.domain.iter().fold(options, Options::domain);
         let options = self.bounds.network.iter().fold(options, Options::default_network);
         if self.is_read_only(context) { options.read_only() } else { options }

@@ -1,6 +1,7 @@
 //! The tools over MCP, behind the same gate as everywhere else. Nothing approves over MCP.
 
 mod calls;
+mod http;
 mod listing;
 mod reply;
 mod resources;
