@@ -117,12 +117,17 @@ impl Context {
     /// Reads a text file of at most `limit` bytes that is in the project folder, or that the
     /// operator named. One that holds a secret is refused, since the ledger is permanent.
     pub fn read_file(&self, path: &str, limit: u64) -> Result<String> {
+        self.read_file_as_saved(path, limit).map(files::without_bom)
+    }
+
+    /// The same with its byte order mark, for a file that another program will read as it is.
+    pub fn read_file_as_saved(&self, path: &str, limit: u64) -> Result<String> {
         let real = if self.scope.caller.operator_said(path) {
             self.files().anywhere(path)?
         } else {
             self.files().inside(path)?
         };
-        let text = files::read_text(&real, path, limit)?;
+        let text = files::read_as_saved(&real, path, limit)?;
         avalanche_ai_words::screen(&text, &self.directory().addresses())
             .map_err(|problem| problem.at(quoted(path)))?;
         Ok(text)

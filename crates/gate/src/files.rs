@@ -69,6 +69,14 @@ impl Files {
 
 /// Reads a regular file of at most `limit` bytes as UTF-8.
 pub(crate) fn read_text(real: &Path, shown: &str, limit: u64) -> Result<String> {
+    read_as_saved(real, shown, limit).map(without_bom)
+}
+
+pub(crate) fn without_bom(text: String) -> String {
+    text.trim_start_matches('\u{FEFF}').to_owned()
+}
+
+pub(crate) fn read_as_saved(real: &Path, shown: &str, limit: u64) -> Result<String> {
     let metadata = real.metadata().map_err(|error| unreadable(shown, &error))?;
     if !metadata.is_file() {
         return Err(unreadable(shown, &io::Error::other("it is not a regular file")));
@@ -78,7 +86,7 @@ pub(crate) fn read_text(real: &Path, shown: &str, limit: u64) -> Result<String> 
         return Err(Problem::input("too-large", message, "Split the file."));
     }
     let text = File::open(real).and_then(|file| io::read_to_string(file.take(limit)));
-    Ok(text.map_err(|error| unreadable(shown, &error))?.trim_start_matches('\u{FEFF}').to_owned())
+    text.map_err(|error| unreadable(shown, &error))
 }
 
 fn unreadable(path: &str, error: &io::Error) -> Problem {

@@ -1,6 +1,7 @@
 //! A real EVM node, and Foundry's client as an independent witness.
 
 use std::{
+    fmt::Display,
     io::{self, BufRead, BufReader, Read},
     process::{Child, Command, Stdio},
     thread,
@@ -123,6 +124,28 @@ impl Anvil {
         from_value(mined.receipt["contractAddress"].clone()).unwrap()
     }
 
+    /// Deploys with constructor arguments as `cast` takes them: `(uint256,bool)` and their values.
+    pub fn create(&self, artifact: &Artifact, types: &str, values: &[&dyn Display]) -> Address {
+        self.deploy(artifact, &calldata(&format!("f{types}"), values)[4..])
+    }
+
+    /// Puts the code of a contract that has no constructor at `address`.
+    pub fn install(&self, artifact: &Artifact, address: Address) {
+        let code = self.rpc("eth_call", json!([{"data": artifact.bytecode}, "latest"]));
+        self.rpc("anvil_setCode", json!([address, code]));
+    }
+
+    /// Mines a call of a function, given as `cast` takes it, which must succeed.
+    pub fn invoke(
+        &self,
+        from: Address,
+        to: Address,
+        function: &str,
+        values: &[&dyn Display],
+    ) -> Mined {
+        self.send(from, to, U256::ZERO, calldata(function, values))
+    }
+
     /// What a call returns at the latest block.
     pub fn call(&self, to: Address, data: impl Into<Bytes>) -> Bytes {
         from_value(self.rpc("eth_call", json!([{"to": to, "data": data.into()}, "latest"])))
@@ -168,6 +191,14 @@ pub fn cast(arguments: &[&str]) -> String {
     let output = command.args(arguments).env("NO_PROXY", "127.0.0.1").output().unwrap();
     assert!(output.status.success(), "cast failed: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
+/// A call as `cast` encodes it.
+pub fn calldata(function: &str, values: &[&dyn Display]) -> Bytes {
+    let values: Vec<_> = values.iter().map(ToString::to_string).collect();
+    let arguments: Vec<_> =
+        ["calldata", function].into_iter().chain(values.iter().map(|it| &**it)).collect();
+    cast(&arguments).parse().unwrap()
 }
 
 fn number(hex: Value) -> u64 {

@@ -26,6 +26,14 @@ impl Artifact {
         Self::from_json(&read_json(&npm(path)))
     }
 
+    /// One of the ICTT and Teleporter contracts in Ava Labs' SDK, such as `tokenHome`, without its ABI.
+    pub fn avalanche_sdk(name: &str) -> Self {
+        let file = npm(&format!("@avalanche-sdk/client/src/methods/wallet/abis/{name}.ts"));
+        let source = fs::read_to_string(file).unwrap();
+        let bytecode = source.split('"').find(|it| it.starts_with("0x")).unwrap();
+        Self { abi: Value::Null, bytecode: bytecode.parse().unwrap() }
+    }
+
     /// The contract `name` of `contracts/{file}`, which may import npm packages and its neighbours.
     /// It is compiled once for each content, also when tests run in parallel.
     pub fn solc(file: &str, name: &str) -> Self {

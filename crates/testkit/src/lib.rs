@@ -24,7 +24,7 @@ mod token;
 mod webhook;
 mod world;
 
-pub use anvil::{Anvil, Mined, cast};
+pub use anvil::{Anvil, Mined, calldata, cast};
 pub use approval::payment_request;
 pub use artifact::Artifact;
 pub use files::{foundry, npm, root, shared};

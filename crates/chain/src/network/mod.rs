@@ -56,6 +56,11 @@ impl Network {
         &self.aliases
     }
 
+    /// Whether the operator's settings mention it.
+    pub fn is_configured(&self) -> bool {
+        self.configured
+    }
+
     /// The EVM chain id that its endpoints must report.
     pub fn chain_id(&self) -> u64 {
         self.chain_id

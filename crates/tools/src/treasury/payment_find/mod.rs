@@ -1,0 +1,230 @@
+//! `payment_find`: whether a payment was made.
+
+mod coin;
+mod verdict;
+
+use std::ops::ControlFlow;
+
+use avalanche_ai_chain::{Evm, Order, Transaction};
+use avalanche_ai_gate::{
+    Account, Context, Fill, MY_WALLET, Missing, Output, Permit, ReadTool, Spec, Tool,
+};
+use avalanche_ai_simulate::{Basis, mined_effects};
+use avalanche_ai_types::{
+    AssetId, B256, Decimal, Fact, Period, Problem, Result, Transfer, parse_hash, text::count,
+};
+use avalanche_ai_words::Words;
+use futures::future::try_join_all;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use verdict::{Candidate, Wanted};
+
+use crate::history::{Stretch, TokenTransfer, scan};
+
+/// The most token transfers, and the most coin transfers, that one call weighs.
+const MAX_CANDIDATES: usize = 500;
+
+pub(super) struct PaymentFind;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// The payee: an address, a contact or "my wallet".
+    to: Option<Account>,
+    /// The payer. Without one, only recent coin payments can be found.
+    from: Option<Account>,
+    /// The exact amount, in whole units.
+    amount: Option<Decimal>,
+    /// The coin's or a listed token's symbol, or a token's address. Default: the coin and all listed.
+    token: Option<String>,
+    /// Look only at this transaction.
+    hash: Option<String>,
+    #[serde(flatten)]
+    stretch: Stretch,
+}
+
+impl Tool for PaymentFind {
+    type Args = Args;
+
+    const SPEC: Spec = Spec::read(
+        "payment_find",
+        "Was this payment made? Finds it by its parties or checks a transaction's hash. Forged \
+         events, look-alike addresses and failed transactions do not count. Default range: 7 days.",
+        &[
+            "did * pay",
+            "did * pay <account>",
+            "did * send <amount>",
+            "did * receive <amount>",
+            "already pay",
+            "paid",
+            "been paid",
+            "get paid",
+            "got paid",
+            "payment",
+            "find * payment",
+            "payment * arrive",
+            "payment * received",
+            "payment * go through",
+            "invoice",
+            "payment <hash>",
+        ],
+    );
+
+    fn fill(words: &Words) -> Fill {
+        if words.orders(&["pay", "send", "transfer"]) || words.has_any(&["what did", "who paid"]) {
+            return Ok(Vec::new());
+        }
+        let amounts = words.amounts();
+        let amount = amounts.first();
+        let token = amount.map(|it| it.symbol).or(words.symbols().first().copied());
+        let mut from = words.account_after(&["from", "by"]);
+        let mut to = words.account_after(&["to", "pay", "paid", "send", "sent"]);
+        let mut rest = words.accounts();
+        rest.retain(|&it| ![from, to, token].contains(&Some(it)));
+        let is_passive =
+            words.has_any(&["been paid", "get paid", "got paid", "receive", "<account> get"]);
+        // What is left is the sentence's subject: "did Alice pay", or "has Alice been paid".
+        let subject = if is_passive { &mut to } else { &mut from };
+        *subject = subject.or(rest.first().copied());
+        let we = words.has_any(&["did we", "did i", "have we", "have i"]).then_some(MY_WALLET);
+        *subject = subject.or(we);
+        to = to.or(words.has_any(&["pay us", "pay me", "paid us", "paid me"]).then_some(MY_WALLET));
+        let hash = words.hashes().first().copied();
+        if from.or(to).or(hash).is_none() {
+            return Err(Missing("the payee, the payer or a transaction's hash"));
+        }
+        let arguments = json!({"from": from, "to": to, "amount": amount.map(|it| it.number), "token": token, "hash": hash});
+        Ok(vec![Stretch::fill(words, arguments)])
+    }
+}
+
+impl ReadTool for PaymentFind {
+    async fn run(&self, permit: Permit<Args>) -> Result<Output> {
+        let (args, context) = permit.open();
+        let party = |account: Option<Account>| account.map(|it| context.contract(&it)).transpose();
+        let asset = args.token.map(|it| context.network().asset_id(&it)).transpose()?;
+        let wanted =
+            Wanted { from: party(args.from)?, to: party(args.to)?, asset, amount: args.amount };
+        if let Some(asset) = asset {
+            let decimals = context.evm().asset(asset).await?.decimals;
+            args.amount.map(|amount| amount.to_units(decimals)).transpose()?;
+        }
+        match args.hash {
+            Some(hash) => in_transaction(context.evm(), &wanted, parse_hash(&hash)?).await,
+            None if wanted.from.or(wanted.to).is_some() => {
+                in_range(&context, &wanted, args.stretch).await
+            }
+            None => Err(Problem::input(
+                "bad-argument",
+                "payment_find needs `to`, `from` or `hash`",
+                "Say who was to be paid, who paid, or in which transaction.",
+            )),
+        }
+    }
+}
+
+async fn in_transaction(evm: &Evm, wanted: &Wanted, hash: B256) -> Result<Output> {
+    let (transaction, receipt) = futures::try_join!(evm.transaction(hash), evm.receipt(hash))?;
+    let unpaid = |status, why: &str| {
+        Ok(Output::new(format!("Not paid: transaction {hash} {why}"))
+            .fact(Fact::new("payment", "status", status)))
+    };
+    let receipt = match (receipt, transaction) {
+        (Some(receipt), _) if receipt.succeeded => receipt,
+        (Some(_), _) => {
+            return unpaid("failed", "was mined and failed. It moved nothing but its fee.");
+        }
+        (None, Some(_)) => {
+            return unpaid("pending", "is pending. It may still be mined, so do not pay again.");
+        }
+        (None, None) => {
+            let why = format!(
+                "is unknown to {}'s endpoint. Check the network; a signed transaction can still arrive later.",
+                evm.network().name()
+            );
+            return unpaid("not-found", &why);
+        }
+    };
+    let block = receipt.block_number;
+    let mined = mined_effects(evm, &[receipt])
+        .await?
+        .pop()
+        .ok_or_else(|| Problem::internal("a receipt has no effects"))?;
+    let transfers =
+        mined.effects.transfers.into_iter().filter(|it| wanted.concerns(it.from, it.to));
+    let candidates =
+        transfers.map(|transfer| Candidate { transfer, hash, block, succeeded: true }).collect();
+    let output = wanted.judge(evm, candidates, &format!("in transaction {hash}")).await?;
+    Ok(match mined.basis {
+        Basis::Logs(why) => output.gaps([format!(
+            "coins that its inner calls moved, since it could not be replayed: {why}"
+        )]),
+        Basis::Receipt | Basis::Replay => output,
+    })
+}
+
+async fn in_range(context: &Context, wanted: &Wanted, stretch: Stretch) -> Result<Output> {
+    let (evm, coin) = (context.evm(), context.network().symbol());
+    let blocks = stretch.blocks(evm, Some(Period::from_days(7))).await?;
+    // Every contract is scanned, and a payer's other payees too, so that forgeries can be named.
+    let payees = wanted.to.filter(|_| wanted.from.is_none());
+    let filter = TokenTransfer::filter(&[], wanted.from.as_slice(), payees.as_slice());
+    let mut candidates = Vec::new();
+    let coverage = scan(context, vec![filter], blocks.clone(), Order::NewestFirst, |log| {
+        let transfer = TokenTransfer::of(&log).filter(|it| wanted.concerns(it.from, it.to));
+        candidates.extend(transfer.map(|TokenTransfer { token, from, to, units, block, hash }| {
+            let transfer = Transfer { asset: AssetId::Token(token), from, to, amount: units };
+            Candidate { transfer, hash, block, succeeded: true }
+        }));
+        if candidates.len() < MAX_CANDIDATES {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(format!("one call weighs at most {MAX_CANDIDATES} transfers"))
+        }
+    })
+    .await?;
+
+    let (mut gaps, mut place) = (Vec::new(), coverage.in_words());
+    if matches!(wanted.asset, None | Some(AssetId::Native)) {
+        let first = *blocks.start();
+        let found = coin::search(evm, wanted.from, blocks).await?;
+        let concerned = found
+            .transactions
+            .iter()
+            .rev()
+            .filter(|it| it.to.is_some_and(|to| wanted.concerns(it.from, to)));
+        let mut reads: Vec<_> = concerned.map(|it| mined(evm, it)).collect();
+        if reads.len() > MAX_CANDIDATES {
+            reads.truncate(MAX_CANDIDATES);
+            gaps.push(format!("payments in {coin} before the latest {MAX_CANDIDATES}."));
+        }
+        candidates.extend(try_join_all(reads).await?.into_iter().flatten());
+        if let Some((start, why)) = found.stopped {
+            place = format!("{place} (for {coin}, only from block {start})");
+            gaps.push(format!(
+                "payments in {coin} in blocks {first} to {}, because {why}.",
+                start.saturating_sub(1)
+            ));
+        }
+        gaps.push(format!("{coin} that a contract such as a Safe sent, which leaves no event. Give the transaction's hash to check one."));
+    }
+    if let Some(from) = wanted.from {
+        let (mined, next) = futures::try_join!(evm.nonce(from), evm.pending_nonce(from))?;
+        let waiting = usize::try_from(next.saturating_sub(mined)).unwrap_or(usize::MAX);
+        gaps.extend((waiting > 0).then(|| {
+            format!(
+                "{} of {from}, not mined yet. Do not pay again before that.",
+                count(waiting, "pending transaction")
+            )
+        }));
+    }
+    Ok(coverage.describe(wanted.judge(evm, candidates, &place).await?).gaps(gaps))
+}
+
+async fn mined(evm: &Evm, transaction: &Transaction) -> Result<Option<Candidate>> {
+    let &Transaction { hash, from, to, value, .. } = transaction;
+    Ok(evm.receipt(hash).await?.zip(to).map(|(receipt, to)| {
+        let transfer = Transfer { asset: AssetId::Native, from, to, amount: value };
+        Candidate { transfer, hash, block: receipt.block_number, succeeded: receipt.succeeded }
+    }))
+}

@@ -1,0 +1,176 @@
+//! Which transfers are the payment that was asked about, and which only resemble it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use avalanche_ai_chain::Evm;
+use avalanche_ai_gate::Output;
+use avalanche_ai_types::{
+    Address, AssetId, AssetInfo, B256, Decimal, Fact, Result, Transfer, U256, text::count,
+};
+
+use crate::{
+    basic::amount_in_words,
+    history::{assets_of, block_times, looks_like},
+    primary::date,
+};
+
+/// The most payments, and the most near misses, that are listed.
+const MAX_LISTED: usize = 20;
+
+/// The payment in question. What is not given matches anything.
+pub(super) struct Wanted {
+    pub(super) from: Option<Address>,
+    pub(super) to: Option<Address>,
+    pub(super) asset: Option<AssetId>,
+    pub(super) amount: Option<Decimal>,
+}
+
+/// A transfer that a mined transaction claims or tried.
+pub(super) struct Candidate {
+    pub(super) transfer: Transfer,
+    pub(super) hash: B256,
+    pub(super) block: u64,
+    pub(super) succeeded: bool,
+}
+
+impl Wanted {
+    /// Whether a transfer is between the right parties, or could be taken for one that is.
+    pub(super) fn concerns(&self, from: Address, to: Address) -> bool {
+        let resembles = |wanted: Option<Address>, it| {
+            wanted.is_none_or(|wanted| wanted == it || looks_like(wanted, it))
+        };
+        resembles(self.from, from) && resembles(self.to, to)
+    }
+
+    /// Why a candidate that [concerns](Self::concerns) the payment is not it.
+    fn objection(&self, candidate: &Candidate, asset: Option<&AssetInfo>) -> Option<String> {
+        let Transfer { from, to, amount, .. } = candidate.transfer;
+        let mut objections = Vec::new();
+        for (wanted, actual) in [(self.from, from), (self.to, to)] {
+            let wanted = wanted.filter(|wanted| *wanted != actual);
+            objections.extend(wanted.map(|wanted| format!("{actual} is a look-alike of {wanted}")));
+        }
+        objections.extend(
+            match asset {
+                None => Some("its contract is no ERC-20 token"),
+                Some(asset) if !asset.listed && self.asset != Some(asset.id) => {
+                    Some("its token is not listed, and any contract can forge such an event")
+                }
+                Some(asset) if self.asset.is_some_and(|it| it != asset.id) => {
+                    Some("it is in another asset")
+                }
+                Some(_) if amount.is_zero() => Some("it moves nothing"),
+                Some(_) if !candidate.succeeded => Some("its transaction failed"),
+                Some(asset) if self.amount.is_some_and(|it| it != asset.whole(amount)) => {
+                    Some("the amount differs")
+                }
+                Some(_) => None,
+            }
+            .map(str::to_owned),
+        );
+        (!objections.is_empty()).then(|| objections.join(", and "))
+    }
+
+    fn in_words(&self, asset: Option<&AssetInfo>) -> String {
+        let what = match (self.amount, asset) {
+            (Some(amount), Some(asset)) => format!(" of {amount} {}", asset.symbol),
+            (Some(amount), None) => format!(" of {amount}"),
+            (None, Some(asset)) => format!(" in {}", asset.symbol),
+            (None, None) => String::new(),
+        };
+        let party =
+            |cue, it: Option<Address>| it.map(|it| format!(" {cue} {it}")).unwrap_or_default();
+        format!("{what}{}{}", party("from", self.from), party("to", self.to))
+    }
+
+    /// The answer, given all that was seen in `place`.
+    pub(super) async fn judge(
+        &self,
+        evm: &Evm,
+        mut candidates: Vec<Candidate>,
+        place: &str,
+    ) -> Result<Output> {
+        candidates.sort_by_key(|it| std::cmp::Reverse(it.block));
+        let assets =
+            assets(evm, candidates.iter().map(|it| it.transfer.asset).chain(self.asset)).await?;
+        let (mut payments, mut misses) = (Vec::new(), Vec::new());
+        for candidate in &candidates {
+            let asset = assets.get(&candidate.transfer.asset);
+            match (self.objection(candidate, asset), asset) {
+                (None, Some(asset)) => payments.push((candidate, asset)),
+                (objection, _) => misses.push((candidate, asset, objection.unwrap_or_default())),
+            }
+        }
+
+        let wanted = self.in_words(self.asset.and_then(|id| assets.get(&id)));
+        let (status, headline) = match payments.len() {
+            0 => ("not-found", format!("No payment{wanted} was found {place}.")),
+            number => ("paid", format!("Paid: {}{wanted} {place}.", count(number, "payment"))),
+        };
+        let mut lines = vec![headline];
+        let mut facts = vec![
+            Fact::new("payment", "status", status),
+            Fact::new("payment", "matches", payments.len()),
+        ];
+        let mut totals = BTreeMap::new();
+        for (candidate, asset) in &payments {
+            let (_, total) = totals.entry(asset.id).or_insert((*asset, U256::ZERO));
+            *total = total.saturating_add(candidate.transfer.amount);
+        }
+        for (asset, total) in totals.into_values() {
+            facts.push(Fact::new("payment", "total", asset.whole(total)).unit(&asset.symbol));
+            lines.extend(
+                (payments.len() > 1).then(|| format!("In all {}.", amount_in_words(asset, total))),
+            );
+        }
+
+        let times =
+            block_times(evm, payments.iter().take(MAX_LISTED).map(|it| it.0.block).collect())
+                .await?;
+        for (&Candidate { transfer: Transfer { from, to, amount, .. }, hash, block, .. }, asset) in
+            payments.iter().copied().take(MAX_LISTED)
+        {
+            let time = times.get(&block).copied().unwrap_or_default();
+            lines.push(format!(
+                "- {} from {from} to {to} on {}, in {hash}",
+                amount_in_words(asset, amount),
+                date(time)
+            ));
+            let details = [
+                Fact::new(hash, "amount", asset.whole(amount)).unit(&asset.symbol),
+                Fact::new(hash, "from", from),
+                Fact::new(hash, "to", to),
+                Fact::new(hash, "time", format!("{time:#}")),
+            ];
+            facts.extend(details.map(|fact| fact.at_block(block)));
+        }
+        for (Candidate { transfer, hash, block, .. }, asset, objection) in
+            misses.iter().take(MAX_LISTED)
+        {
+            let what = asset.map_or_else(
+                || format!("an event of {}", transfer.asset),
+                |it| amount_in_words(it, transfer.amount),
+            );
+            lines.push(format!(
+                "- Not counted: {what} to {} in {hash}, because {objection}.",
+                transfer.to
+            ));
+            facts.push(Fact::new(hash, "not_counted", objection).at_block(*block));
+        }
+        if payments.len().max(misses.len()) > MAX_LISTED {
+            lines.push(format!("Only the latest {MAX_LISTED} of each kind are listed."));
+        }
+        Ok(Output::new(lines.join("\n")).facts(facts))
+    }
+}
+
+async fn assets(
+    evm: &Evm,
+    ids: impl Iterator<Item = AssetId>,
+) -> Result<BTreeMap<AssetId, AssetInfo>> {
+    let tokens: BTreeSet<_> = ids
+        .filter_map(|id| if let AssetId::Token(token) = id { Some(token) } else { None })
+        .collect();
+    let all = assets_of(evm, tokens).await?.into_values().chain([evm.network().coin()]);
+    Ok(all.map(|asset| (asset.id, asset)).collect())
+}
