@@ -25,6 +25,8 @@ const NEEDS: &[(&str, &[(&str, &str)])] = &[
     ("portfolio", &[("address", "both_addresses")]),
     ("l1_describe", &[("subnet_id", "subnet_id")]),
     ("l1_validators", &[("subnet_id", "subnet_id")]),
+    ("payment_find", &[("from", "address")]),
+    ("icm_message_status", &[("hash", "hash")]),
     ("contract_call", &[("address", "token")]),
     ("contract_inspect", &[("address", "token")]),
     ("contract_risk", &[("address", "token")]),
