@@ -66,6 +66,8 @@ commands! {
     watch::Watch,
 
     tasks::Tasks,
+    approvals::Approvals,
+    outbox::Outbox,
     signer::Signer,
 
     receipts::Receipts,

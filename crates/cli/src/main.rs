@@ -1,6 +1,7 @@
 //! The `avalanche-ai` command: arguments in, rendering out.
 
 mod app;
+mod approving;
 mod arguments;
 mod commands;
 mod exit;

@@ -84,9 +84,7 @@ impl ToolInfo {
 /// A call whose arguments have been parsed. It runs when the gate gives it a context.
 pub(crate) enum Parsed {
     Read(Box<dyn FnOnce(Context) -> BoxFuture<'static, Result<Output>> + Send>),
-    #[expect(dead_code, reason = "the write path that uses it lands next")]
     Chain(Box<dyn ChainCall>, Common),
-    #[expect(dead_code, reason = "the write path that uses it lands next")]
     Local(Box<dyn LocalCall>),
 }
 

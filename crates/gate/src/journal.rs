@@ -106,7 +106,21 @@ impl Journal {
         self.state().durable.clone()
     }
 
-    pub(crate) fn next_call(&self) -> u32 {
+    /// As [`Self::records`], once any commit that a cancelled caller left under way has ended.
+    pub(crate) async fn settled_records<R: Record>(&self) -> Result<Vec<R>> {
+        tokio::task::yield_now().await;
+        let _turn = self.0.turn.lock().await;
+        self.records()
+    }
+
+    /// Makes sure that no later call gets `number`.
+    pub(crate) fn count_call(&self, number: u32) {
+        let mut state = self.state();
+        state.calls = state.calls.max(number);
+    }
+
+    /// Takes the number of the task's next call.
+    pub fn next_call(&self) -> u32 {
         let mut state = self.state();
         state.calls = state.calls.saturating_add(1);
         state.calls

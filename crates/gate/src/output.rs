@@ -66,6 +66,12 @@ impl Output {
         self
     }
 
+    /// Puts a sentence before the summary.
+    pub(crate) fn prefaced(mut self, sentence: &str) -> Self {
+        self.summary = format!("{sentence} {}", self.summary);
+        self
+    }
+
     /// The output as the ledger keeps it, and its facts.
     pub(crate) fn into_record(self) -> Result<(Value, Vec<Fact>)> {
         self.unserializable.map_or(Ok(()), Err)?;

@@ -1,22 +1,28 @@
 //! The gate itself.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use avalanche_ai_chain::{Network, Networks};
-use avalanche_ai_evidence::record::{Decision, ToolResult};
-use avalanche_ai_policy::{self as policy, Permission, Policy, Request, Target};
+use avalanche_ai_evidence::record::{Decision, ToolResult, Waiting};
+use avalanche_ai_policy::{self as policy, Money, Permission, Policy, Request, Target};
 use avalanche_ai_store::Store;
 use avalanche_ai_types::{
-    Observed, Problem, ProblemKind, Result, Verdict,
+    Capability, Observed, Problem, ProblemKind, Result, Risk, Verdict,
     text::{quoted, shorten},
 };
 use futures::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Catalog, Context, Event, Journal, Reach, Scope, ToolInfo, arguments, catalog::Parsed};
+use crate::{
+    Caller, Catalog, Context, Event, Journal, Means, Reach, Scope, ToolInfo, arguments,
+    catalog::{Entry, Parsed},
+    write,
+};
 
 const CONCURRENT_READS: usize = 8;
+
+static UPKEEP: LazyLock<Catalog> = LazyLock::new(write::upkeep_catalog);
 
 /// A request to run a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +38,8 @@ pub struct Call {
 pub enum Outcome {
     /// It ran, failed or was refused.
     Ended(Box<ToolResult>),
+    /// It is a write that waits for an approval, the signer or a block.
+    Waiting(Waiting),
 }
 
 /// An outcome whose records are in the journal, and not durable yet.
@@ -58,7 +66,24 @@ struct Services {
     catalog: Catalog,
     networks: Networks,
     store: Arc<dyn Store>,
+    means: Means,
     view_limit: usize,
+}
+
+/// What a call needs of policy.
+pub(crate) struct Needs {
+    pub(crate) capabilities: Vec<Capability>,
+    pub(crate) risk: Risk,
+}
+
+impl Needs {
+    /// A write that is only exported changes no chain.
+    pub(crate) fn of(tool: &ToolInfo, export: bool) -> Self {
+        let mut capabilities = tool.capabilities.clone();
+        capabilities.retain(|capability| !(export && capability.changes_chain()));
+        let risk = if export { Risk::of(capabilities.iter().copied()) } else { tool.risk };
+        Self { capabilities, risk }
+    }
 }
 
 /// A call that may go on to policy.
@@ -74,9 +99,10 @@ impl Gate {
         catalog: Catalog,
         networks: Networks,
         store: Arc<dyn Store>,
+        means: Means,
         view_limit: usize,
     ) -> Self {
-        Self(Arc::new(Services { policy, catalog, networks, store, view_limit }))
+        Self(Arc::new(Services { policy, catalog, networks, store, means, view_limit }))
     }
 
     /// The policy in force.
@@ -99,6 +125,18 @@ impl Gate {
         &self.0.store
     }
 
+    pub(crate) fn means(&self) -> &Means {
+        &self.0.means
+    }
+
+    /// A tool of the catalog or, for the operator's direct calls, one behind their own commands.
+    pub(crate) fn entry(&self, scope: &Scope, name: &str) -> Result<&Entry> {
+        let is_direct = scope.mask.is_none() && matches!(scope.caller, Caller::Operator { .. });
+        self.catalog()
+            .entry(name)
+            .or_else(|unknown| UPKEEP.entry(name).ok().filter(|_| is_direct).ok_or(unknown))
+    }
+
     /// The most characters of one result that a model sees at a time.
     pub fn view_limit(&self) -> usize {
         self.0.view_limit
@@ -106,7 +144,8 @@ impl Gate {
 
     /// Whether a call can run beside others. One to an unknown tool can: it is only refused.
     pub fn is_read(&self, call: &Call) -> bool {
-        self.catalog().tool(&call.tool).ok().is_none_or(ToolInfo::is_read_only)
+        let tool = self.catalog().tool(&call.tool).or_else(|_| UPKEEP.tool(&call.tool));
+        tool.ok().is_none_or(ToolInfo::is_read_only)
     }
 
     /// Runs calls concurrently, and returns their outcomes in order once all are durable.
@@ -123,9 +162,18 @@ impl Gate {
     /// Takes one call through the gate. A refusal or a tool's failure is an outcome like any
     /// other; an error here means that the call could not be recorded.
     pub async fn call(&self, scope: &Scope, call: Call) -> Result<Unflushed> {
+        self.numbered(scope, scope.journal.next_call(), call).await
+    }
+
+    pub(crate) async fn numbered(
+        &self,
+        scope: &Scope,
+        number: u32,
+        call: Call,
+    ) -> Result<Unflushed> {
         let arguments = arguments::admit(call.arguments, &scope.workspace.directory.addresses());
         let mut decision = Decision {
-            call: scope.journal.next_call(),
+            call: number,
             tool: shorten(&call.tool, 64).into_owned(),
             arguments: arguments.clone().map(Value::Object).unwrap_or_default(),
             domain: scope.mask.as_ref().map(|mask| mask.domain.clone()),
@@ -135,19 +183,32 @@ impl Gate {
         };
         let cleared = arguments.and_then(|arguments| {
             let Admitted { tool, parsed } = self.admit(scope, &call.tool, &arguments)?;
-            let network = self.authorize(scope, tool, &arguments, &mut decision)?;
+            let export = matches!(&parsed, Parsed::Chain(_, common) if common.export);
+            let network = self.authorize(scope, tool, export, &arguments, &mut decision)?;
             Ok((parsed, Context::new(self, scope, network)))
         });
         if let (Err(refusal), true) = (&cleared, decision.rules.is_empty()) {
             decision.rules.push(refusal.code.to_string());
         }
         scope.journal.note(&decision)?;
-        let Decision { call, tool, arguments, verdict, .. } = decision;
+        let Decision { call, tool, arguments, verdict, .. } = decision.clone();
         scope.observer.tell(Event::Call { call, tool, arguments, verdict });
 
         let result = match cleared {
+            // A tool that claims to need approval and cannot wait for one must not run without it.
+            Ok((Parsed::Read(_), _)) if verdict != Verdict::Allow => failure(
+                call,
+                Problem::denied(
+                    "denied",
+                    "this call needs an approval that it cannot wait for",
+                    "Register its tool as a write.",
+                ),
+            ),
             Ok((Parsed::Read(run), context)) => context.conclude(call, run(context.clone()).await),
-            Ok(_) => failure(call, Problem::internal("writes cannot run yet")),
+            Ok((_, context)) => {
+                let outcome = Box::pin(self.begin_write(context, decision)).await?;
+                return Ok(Unflushed { outcome, journal: scope.journal.clone() });
+            }
             Err(refusal) => failure(call, refusal),
         };
         scope.journal.note(&result)?;
@@ -157,7 +218,7 @@ impl Gate {
 
     /// Lookup, domain mask and typed parse.
     fn admit(&self, scope: &Scope, name: &str, given: &Map<String, Value>) -> Result<Admitted<'_>> {
-        let entry = self.catalog().entry(name)?;
+        let entry = self.entry(scope, name)?;
         if let Some(mask) = scope.mask.as_ref().filter(|mask| !mask.admits(&entry.info)) {
             return Err(Problem::denied(
                 "domain-mask",
@@ -177,6 +238,7 @@ impl Gate {
         &self,
         scope: &Scope,
         tool: &ToolInfo,
+        export: bool,
         arguments: &Map<String, Value>,
         decision: &mut Decision,
     ) -> Result<Arc<Network>> {
@@ -191,7 +253,7 @@ impl Gate {
             (Ok(_), Reach::Offline) => Target::None,
             (Ok(network), Reach::Chain) => target(network),
         };
-        let ruling = self.evaluate(scope, tool, on);
+        let ruling = self.ruling(scope, tool, &Needs::of(tool, export), on, None);
         decision.verdict = ruling.verdict;
         decision.rules.clone_from(&ruling.rules);
         let network = network.map_err(|mut unknown| {
@@ -199,21 +261,35 @@ impl Gate {
             unknown
         })?;
         decision.network = (tool.reach == Reach::Chain).then(|| network.name().to_owned());
-        allowed(&ruling)?;
+        // A write goes on to be approved. A read has nobody to approve it.
+        if ruling.verdict == Verdict::Deny || tool.is_read_only() {
+            allowed(&ruling)?;
+        }
         Ok(network)
     }
 
     pub(crate) fn evaluate(&self, scope: &Scope, tool: &ToolInfo, on: Target) -> policy::Decision {
+        self.ruling(scope, tool, &Needs::of(tool, false), on, None)
+    }
+
+    pub(crate) fn ruling(
+        &self,
+        scope: &Scope,
+        tool: &ToolInfo,
+        needs: &Needs,
+        on: Target,
+        money: Option<&Money>,
+    ) -> policy::Decision {
         let capabilities: Vec<_> =
-            tool.capabilities.iter().copied().map(Permission::from).collect();
+            needs.capabilities.iter().copied().map(Permission::from).collect();
         self.policy().evaluate(&Request {
             capabilities: &capabilities,
-            risk: tool.risk,
+            risk: needs.risk,
             actor: &scope.actor,
             tool: Some(&tool.name),
             domain: scope.mask.as_ref().map(|mask| mask.domain.as_str()),
             network: on,
-            money: None,
+            money,
         })
     }
 }

@@ -54,6 +54,8 @@ pub struct Limits {
     pub max_tokens: u64,
     /// How long one process works on a task. Waiting for an approval does not count.
     pub max_time: Period,
+    /// How long a write waits for its transactions to be mined, before the task is left running.
+    pub mining_wait: Period,
     /// Characters of one result that the model sees at a time.
     pub result_chars: usize,
 }
@@ -65,6 +67,7 @@ impl Default for Limits {
             max_turns: 12,
             max_tokens: 400_000,
             max_time: Period::from_seconds(600),
+            mining_wait: Period::from_seconds(60),
             result_chars: 4000,
         }
     }

@@ -60,13 +60,16 @@ pub mod tasks;
 pub mod watch;
 
 pub use avalanche_ai_evidence::record::{
-    Check, Claim, PlanStep, Receipt, Source, Status, Usage, Verification,
+    ApprovalState, Check, Claim, PlanStep, Receipt, Source, Status, Transaction, TransactionState,
+    Usage, Verification,
 };
 pub use avalanche_ai_gate::{Event, Stage};
-pub use avalanche_ai_types::{Fact, Problem, ProblemKind, TaskId, Timestamp, Verdict};
+pub use avalanche_ai_types::{ApprovalId, Fact, Problem, ProblemKind, TaskId, Timestamp, Verdict};
 pub use options::{Options, Setup};
+#[doc(hidden)]
+pub use orchestrator::Terms;
 pub use runtime::Runtime;
-pub use task::{Task, TaskCall};
+pub use task::{Task, TaskApproval, TaskCall};
 pub use tokio_util::sync::CancellationToken;
 #[doc(hidden)]
 pub use verify::recheck;

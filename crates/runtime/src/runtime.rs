@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use avalanche_ai_chain::{Network, Networks};
-use avalanche_ai_gate::{Gate, Mask};
+use avalanche_ai_gate::{Gate, Mask, Means};
 use avalanche_ai_model::Model;
 use avalanche_ai_policy::{Names, NetworkNames, Policy};
 use avalanche_ai_signer_client::SignerClient;
@@ -61,7 +61,14 @@ impl Runtime {
         networks.attach("sandbox", sandbox.clone())?;
         sandbox.refresh().await?;
         let signer = SignerClient::new(home.signer());
-        let gate = Gate::new(policy, catalog, networks, ledger.clone(), config.limits.result_chars);
+        let means = Means {
+            signer: signer.clone(),
+            sandbox: sandbox.clone(),
+            exports: home.folder().join("exports"),
+            mining_wait: config.limits.mining_wait.into(),
+        };
+        let gate =
+            Gate::new(policy, catalog, networks, ledger.clone(), means, config.limits.result_chars);
         Ok(Self(Arc::new(Services {
             home,
             project,

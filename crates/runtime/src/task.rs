@@ -3,11 +3,15 @@
 use avalanche_ai_evidence::{
     Entry,
     record::{
-        Answer, Claim, Decision, Intent, ModelTurn, Plan, PlanStep, Recall, Receipt, Record,
-        Status, TaskState, ToolResult, Usage, Verification,
+        Answer, ApprovalState, ApprovalUsed, Case, Claim, Decision, Intent, ModelTurn, Plan,
+        PlanStep, Recall, Receipt, Record, Status, TaskState, ToolResult, Transaction,
+        Transactions, Usage, Verification, Waiting,
     },
 };
-use avalanche_ai_types::{ConversationId, Fact, Problem, Result, TaskId, Timestamp, Verdict};
+use avalanche_ai_policy::Approvable;
+use avalanche_ai_types::{
+    ApprovalId, ConversationId, Fact, Problem, Result, TaskId, Timestamp, Verdict,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -45,6 +49,10 @@ pub struct Task {
     pub memories: Vec<Value>,
     /// Each verifier's judgement.
     pub verifications: Vec<Verification>,
+    /// The last approval that it asked for.
+    pub approval: Option<TaskApproval>,
+    /// Every transaction that was signed for it, as last seen by the task.
+    pub transactions: Vec<Transaction>,
     /// The model's tokens.
     pub usage: Usage,
     /// The receipt, once the task has ended.
@@ -52,6 +60,40 @@ pub struct Task {
     /// Why it did not complete.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Problem>,
+}
+
+/// A request for approval that a task made.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TaskApproval {
+    /// The request's id.
+    pub id: ApprovalId,
+    /// Where it stands.
+    pub state: ApprovalState,
+    /// The job in a line.
+    pub title: String,
+    /// What an approver signs: the SHA-256 of the canonical request, in hex.
+    pub fingerprint: String,
+    /// When it expires.
+    pub expires: Timestamp,
+    /// The approval screen, as text.
+    pub details: String,
+}
+
+impl TaskApproval {
+    fn of(Case { asked, state, .. }: Case) -> Result<Self> {
+        let request = asked.request;
+        let (fingerprint, details) =
+            (request.fingerprint()?.to_string(), avalanche_ai_gate::screen(&request)?);
+        Ok(Self {
+            id: request.id,
+            state,
+            title: request.title,
+            fingerprint,
+            expires: request.expires,
+            details,
+        })
+    }
 }
 
 /// One call of a task.
@@ -96,9 +138,15 @@ impl Task {
                 Problem::input("unknown-task", format!("there is no {id}"), hint)
             })?;
         let results = records::<ToolResult>(entries)?;
-        let answer = records::<Answer>(entries)?.pop().unwrap_or_else(|| Answer::new(""));
         let receipt = records::<Receipt>(entries)?.pop();
-        let saved = records::<TaskState>(entries)?.pop().map(|state| state.status);
+        // Using an approval ends whatever wait came before it.
+        let used = entries.iter().rposition(|entry| entry.header.kind == ApprovalUsed::KIND);
+        let since = entries.get(used.unwrap_or(0)..).unwrap_or_default();
+        let saved = records::<TaskState>(since)?.pop().map(|state| state.status);
+        let waiting = records::<Waiting>(since)?.pop().filter(|_| receipt.is_none());
+        let answer = records::<Answer>(entries)?.pop();
+        let answer =
+            answer.unwrap_or_else(|| Answer::new(waiting.map(|it| it.note).unwrap_or_default()));
         Ok(Self {
             id,
             status: receipt.as_ref().map(|it| it.status).or(saved).unwrap_or(Status::Running),
@@ -114,6 +162,8 @@ impl Task {
             calls: calls(records(entries)?, results),
             memories: records::<Recall>(entries)?.into_iter().flat_map(|it| it.entries).collect(),
             verifications: records(entries)?,
+            approval: Case::all(entries)?.pop().map(TaskApproval::of).transpose()?,
+            transactions: transactions(records(entries)?),
             usage: usage(&records(entries)?),
             error: receipt.as_ref().and_then(|receipt| receipt.error.clone()),
             receipt,
@@ -138,6 +188,17 @@ fn calls(decisions: Vec<Decision>, results: Vec<ToolResult>) -> Vec<TaskCall> {
         }
     }
     calls.into_values().collect()
+}
+
+/// The last word on each transaction. A repeated call tells of the same ones again.
+fn transactions(records: Vec<Transactions>) -> Vec<Transaction> {
+    let mut latest = Vec::<Vec<Transaction>>::new();
+    for Transactions { transactions, .. } in records {
+        let first = transactions.first().map(|it| it.hash);
+        latest.retain(|earlier| earlier.first().map(|it| it.hash) != first);
+        latest.push(transactions);
+    }
+    latest.concat()
 }
 
 fn usage(turns: &[ModelTurn]) -> Usage {

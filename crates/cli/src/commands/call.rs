@@ -28,27 +28,28 @@ pub(crate) struct Call {
 
 impl Call {
     pub(crate) async fn run(self, app: &App) -> Result<Exit> {
-        let arguments = self.arguments()?;
+        let arguments = arguments(self.args.as_deref(), &self.pairs)?;
         let runtime = app.runtime().await?;
         let call = async |options| runtime.call(&self.tool, arguments, options).await;
-        app.report(&app.follow(self.flags.options(), call).await?)
+        app.carry_out(&runtime, self.flags.options(), call).await
     }
+}
 
-    fn arguments(&self) -> Result<Value> {
-        let refuse = |message: String, hint| Problem::input("bad-argument", message, hint);
-        let mut arguments: Map<String, Value> =
-            serde_json::from_str(self.args.as_deref().unwrap_or("{}")).map_err(|error| {
-                refuse(format!("--args is not a JSON object: {error}"), "Put it in single quotes.")
-            })?;
-        for (place, pair) in (1..).zip(&self.pairs) {
-            // Not repeated in the message, since a value without its key could be anything.
-            let (key, value) = pair.split_once('=').ok_or_else(|| {
-                refuse(format!("argument {place} is not KEY=VALUE"), "Write it as in address=0x….")
-            })?;
-            if arguments.insert(key.to_owned(), value.into()).is_some() {
-                return Err(refuse(format!("{} is given twice", quoted(key)), "Give it once."));
-            }
+/// The arguments of `--args` and of the KEY=VALUE pairs, as one object.
+pub(super) fn arguments(json: Option<&str>, pairs: &[String]) -> Result<Value> {
+    let refuse = |message: String, hint| Problem::input("bad-argument", message, hint);
+    let mut arguments: Map<String, Value> =
+        serde_json::from_str(json.unwrap_or("{}")).map_err(|error| {
+            refuse(format!("--args is not a JSON object: {error}"), "Put it in single quotes.")
+        })?;
+    for (place, pair) in (1..).zip(pairs) {
+        // Not repeated in the message, since a value without its key could be anything.
+        let (key, value) = pair.split_once('=').ok_or_else(|| {
+            refuse(format!("argument {place} is not KEY=VALUE"), "Write it as in address=0x….")
+        })?;
+        if arguments.insert(key.to_owned(), value.into()).is_some() {
+            return Err(refuse(format!("{} is given twice", quoted(key)), "Give it once."));
         }
-        Ok(arguments.into())
     }
+    Ok(arguments.into())
 }

@@ -60,7 +60,7 @@ impl Chat {
                     exit = (&task).into();
                     tasks.push(task);
                 }
-                Ok(task) => exit = app.report(&task)?,
+                Ok(task) => exit = app.report(&app.attend(&runtime, task).await?)?,
                 Err(problem) => {
                     app.console.explain(&problem);
                     exit = (&problem).into();

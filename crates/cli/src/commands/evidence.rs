@@ -42,6 +42,8 @@ enum Action {
     Export,
     /// Print a signed checkpoint, to keep somewhere else
     Checkpoint,
+    /// Ask to put the ledger's size and root on a chain, in a transaction that moves nothing
+    Anchor(super::anchor::Anchor),
     /// Print the public key with which others check receipts and checkpoints
     Key {
         /// After the key file was lost or replaced: check every record, and sign with a new key
@@ -58,6 +60,12 @@ struct Verify {
     /// The key that signed that checkpoint, or a file with it [default: the ledger's]
     #[arg(long, value_name = "VKEY", requires = "checkpoint")]
     key: Option<String>,
+    /// Also prove that the ledger extends what this mined transaction anchored
+    #[arg(long, value_name = "HASH", value_parser = avalanche_ai_types::parse_hash, conflicts_with = "checkpoint")]
+    anchor: Option<avalanche_ai_types::B256>,
+    /// The anchor's network [default: the configured one]
+    #[arg(long, requires = "anchor")]
+    network: Option<String>,
 }
 
 impl Evidence {
@@ -65,6 +73,7 @@ impl Evidence {
         let ledger = Runtime::unchecked_ledger(&app.setup).await?;
         match self.action {
             Action::Verify(verify) => verify.run(app, &ledger).await,
+            Action::Anchor(anchor) => anchor.run(app).await,
             Action::Export => export(app.console, &ledger).await,
             Action::Checkpoint => {
                 let checkpoint = ledger.checkpoint().await?;
@@ -90,6 +99,9 @@ impl Verify {
                 None => ledger.key().await?,
             };
             kept = Some(read_checkpoint(file, &key)?.head());
+        }
+        if let Some(hash) = self.anchor {
+            kept = Some(super::anchor::read(app, self.network.as_deref(), hash).await?);
         }
         let head = ledger.verify(&mut progress(app.console)).await?;
         if let Some(kept) = kept {

@@ -1,5 +1,7 @@
 //! One file for each command.
 
+mod anchor;
+pub(crate) mod approvals;
 pub(crate) mod call;
 pub(crate) mod chat;
 pub(crate) mod completions;
@@ -11,6 +13,7 @@ pub(crate) mod evidence;
 pub(crate) mod mcp;
 pub(crate) mod memory;
 pub(crate) mod networks;
+pub(crate) mod outbox;
 pub(crate) mod policy;
 pub(crate) mod receipts;
 pub(crate) mod route;

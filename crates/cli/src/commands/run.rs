@@ -30,6 +30,6 @@ impl Run {
         let runtime = app.runtime().await?;
         let options = self.max_steps.into_iter().fold(self.flags.options(), Options::max_steps);
         let objective = self.objective.join(" ");
-        app.report(&app.follow(options, async |it| runtime.run(&objective, it).await).await?)
+        app.carry_out(&runtime, options, async |it| runtime.run(&objective, it).await).await
     }
 }

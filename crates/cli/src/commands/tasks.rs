@@ -1,5 +1,5 @@
 use avalanche_ai_runtime::{Options, Status, Task, TaskId, tasks::Which};
-use avalanche_ai_types::Result;
+use avalanche_ai_types::{B256, Result, parse_hash};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
@@ -36,6 +36,13 @@ enum Action {
     Resume { id: TaskId },
     /// End a task that no process is working on
     Cancel { id: TaskId },
+    /// Check the mined transactions of an export against what was approved
+    Reconcile {
+        id: TaskId,
+        /// The transaction that the wallet or the Safe executed, or all of them
+        #[arg(required = true, value_name = "HASH", value_parser = parse_hash)]
+        hashes: Vec<B256>,
+    },
 }
 
 pub(super) const DEFAULT_LIMIT: usize = 50;
@@ -49,15 +56,19 @@ impl Tasks {
                 app.console.print(&json!({ "tasks": rows }), |page| render::task_rows(page, &rows))
             }
             Action::Show { id } => show(app, &runtime.task(id).await?),
-            Action::Resume { id } => app.report(
-                &app.follow(Options::default(), async |it| runtime.resume(id, it).await).await?,
-            ),
+            Action::Resume { id } => {
+                app.report(&app.attend(&runtime, app.unlock_and_resume(&runtime, id).await?).await?)
+            }
+            Action::Reconcile { id, hashes } => {
+                let reconcile = async |options| runtime.reconcile(id, &hashes, options).await;
+                app.report(&app.follow(Options::default(), reconcile).await?)
+            }
             Action::Cancel { id } => show(app, &runtime.cancel(id).await?),
         }
     }
 }
 
-fn show(app: &App, task: &Task) -> Result<Exit> {
+pub(super) fn show(app: &App, task: &Task) -> Result<Exit> {
     app.console.print(task, |page| {
         overview(page, task);
         page.gap();

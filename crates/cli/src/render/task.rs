@@ -12,6 +12,10 @@ const MAX_FACTS: usize = 60;
 const MAX_VALUE_CHARS: usize = 200;
 
 pub(crate) fn task(page: &mut Page, task: &Task) {
+    if let Some(approval) = task.approval.as_ref().filter(|it| it.state.is_open()) {
+        crate::approving::sheet(page, &approval.details);
+        page.gap();
+    }
     if !task.answer.is_empty() {
         page.line(&task.answer);
     }

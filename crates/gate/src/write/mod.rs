@@ -1,12 +1,59 @@
 //! Calls that change something: prepare → simulate → approval → run, exactly once or not at all.
+//!
+//! A write is a series of durable steps, and [`Gate::write`](crate::Gate::write) goes on from the
+//! last one in any process:
+//!
+//! 1. `propose` simulates, asks policy and records the request.
+//! 2. `approvals` or `standing` authorize it.
+//! 3. `execute` checks everything again, and commits the signed bytes with the approval's use.
+//! 4. `settle` sends those bytes and follows them, and `conclude` tells what came of them.
 
-#![expect(dead_code, reason = "the write path that uses these lands next")]
-
+mod approvals;
+mod beneficiaries;
 pub(crate) mod bound;
+mod call;
+mod compare;
+mod conclude;
+mod execute;
+mod export;
+mod local;
+mod outbox;
+mod propose;
+mod realm;
+mod reconcile;
+mod repeats;
+mod screen;
+mod settle;
+mod spending;
 mod spoken;
+mod standing;
 pub(crate) mod tool;
+mod upkeep;
+mod warnings;
 mod written;
 
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+pub use approvals::ApprovalRow;
 pub use avalanche_ai_policy::Minimum;
+use avalanche_ai_signer_client::SignerClient;
+use avalanche_ai_simulate::sandbox::Sandbox;
+pub use outbox::Shipment;
+pub use screen::{WARNING, screen, standing_screen};
 pub use spoken::sender_and_export;
+pub use standing::Standing;
 pub use tool::{Done, DoneStep, LocalTool, Preview, Proposal, Step, WriteTool};
+pub(crate) use upkeep::catalog as upkeep_catalog;
+pub use upkeep::{ANCHOR, CANCEL, SPEED_UP, anchored_head};
+
+/// What the gate needs in order to carry writes out.
+pub struct Means {
+    /// The way to the signer's process.
+    pub signer: SignerClient,
+    /// The chain that rehearsals run on.
+    pub sandbox: Arc<Sandbox>,
+    /// The folder that exported batch files go to.
+    pub exports: PathBuf,
+    /// How long one call waits for its transactions to be mined.
+    pub mining_wait: Duration,
+}

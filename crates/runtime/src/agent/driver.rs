@@ -65,7 +65,11 @@ impl Job {
                     }
                     Driver::Planner => self.plan(&domain, &mut run)?,
                 },
-                Next::Call(domain, calls) => self.call(&domain, calls, &mut run).await?,
+                Next::Call(domain, calls) => {
+                    if let Some(waiting) = self.call(&domain, calls, &mut run).await? {
+                        return Ok(waiting);
+                    }
+                }
                 Next::Close(answer) => self.close(answer, driver, &mut run)?,
                 Next::Finish => {
                     let (answer, failure) = run.finish();
@@ -129,8 +133,13 @@ impl Job {
         Ok(())
     }
 
-    /// Runs the leading reads together, or else the first call alone.
-    async fn call(&self, domain: &str, asked: Vec<ToolCall>, run: &mut Run) -> Result<()> {
+    /// Runs the leading reads together, or else the first call alone. Gives the stop if it must wait.
+    async fn call(
+        &self,
+        domain: &str,
+        asked: Vec<ToolCall>,
+        run: &mut Run,
+    ) -> Result<Option<Stop>> {
         let gate = self.runtime.gate();
         let scope =
             Scope { mask: Some(self.runtime.domains().get(domain)?.mask()), ..self.scope.clone() };
@@ -143,22 +152,30 @@ impl Job {
                 }
                 Ok(call) if gate.is_read(&call) => calls.push((id, call)),
                 Ok(call) if calls.is_empty() => {
-                    calls.push((id, call));
-                    break;
+                    let work = |number| {
+                        let mut saved = run.clone();
+                        saved.writing = Some(number);
+                        Work::Agent(Box::new(saved))
+                    };
+                    let written = self.write(&scope, call, run.writing, work).await?;
+                    return Ok(written.map(|result| self.relay(id, &result, run)).err());
                 }
                 _ => break,
             }
         }
         let (ids, calls): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
         for (id, outcome) in ids.into_iter().zip(gate.call_all(&scope, calls).await?) {
-            let Outcome::Ended(result) = outcome;
-            let content = view(&result, 0, gate.view_limit());
-            run.called(
-                CallResult { id, content, is_error: result.error.is_some() },
-                Some(result.call),
-            );
+            let Outcome::Ended(result) = outcome else {
+                return Err(Problem::internal("a read has to wait"));
+            };
+            self.relay(id, &result, run);
         }
-        Ok(())
+        Ok(None)
+    }
+
+    fn relay(&self, id: String, result: &ToolResult, run: &mut Run) {
+        let content = view(result, 0, self.runtime.gate().view_limit());
+        run.called(CallResult { id, content, is_error: result.error.is_some() }, Some(result.call));
     }
 
     fn close(&self, answer: String, driver: &Driver, run: &mut Run) -> Result<()> {

@@ -31,6 +31,9 @@ pub(crate) struct Run {
     /// The step's first answer, once the model has been asked to correct it.
     #[serde(default)]
     draft: Option<String>,
+    /// The gate's number for the next call, once that call is a write that has begun.
+    #[serde(default)]
+    pub(super) writing: Option<u32>,
     answers: Vec<String>,
     failure: Option<Problem>,
     tokens: u64,
@@ -61,6 +64,7 @@ impl Run {
             results: Vec::new(),
             step_calls: Vec::new(),
             draft: None,
+            writing: None,
             answers: Vec::new(),
             failure: None,
             tokens: 0,
@@ -100,6 +104,7 @@ impl Run {
     /// Takes the result of the next call, which the gate numbered if it got that far.
     pub(super) fn called(&mut self, result: CallResult, number: Option<u32>) {
         self.step_calls.extend(number);
+        self.writing = None;
         self.results.push(result);
         if self.replies().next_back().is_some_and(|reply| reply.calls.len() <= self.results.len()) {
             self.messages.push(Message::Results(std::mem::take(&mut self.results)));

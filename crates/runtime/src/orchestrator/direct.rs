@@ -5,7 +5,7 @@ use avalanche_ai_gate::{Call, Reach, Stage};
 use avalanche_ai_types::{Capability, Result, text::shorten};
 use serde_json::{Map, Value};
 
-use super::{Job, ending::Stop, job::Start};
+use super::{Job, Work, ending::Stop, job::Start};
 use crate::{Options, Runtime, Task, agent, domains::Domain};
 
 impl Runtime {
@@ -32,6 +32,9 @@ impl Runtime {
         let call = Call { tool: tool.to_owned(), arguments };
         // A read is stored once, whole, so no other process can ever find it unfinished.
         if !self.gate().is_read(&call) {
+            if let Some(twin) = job.parked_twin().await? {
+                return Ok(twin);
+            }
             job.hold().await?;
         }
         let stop = job.bounded(job.make_call(call)).await;
@@ -47,8 +50,25 @@ impl Job {
             .journal
             .note(&Plan { steps: steps.collect(), driver: "direct call".to_owned() })?;
         self.scope.observer.stage(Stage::ToolExecution, "direct call");
+        if !self.runtime.gate().is_read(&call) {
+            return self.write_directly(call, None).await;
+        }
         // The task's last commit makes the outcome durable, and nothing is returned before it.
         let _unflushed = self.runtime.gate().call(&self.scope, call).await?;
+        self.summary()
+    }
+
+    /// Makes a direct call that writes, or goes on with the one that has the number `begun`.
+    pub(super) async fn write_directly(&self, call: Call, begun: Option<u32>) -> Result<Stop> {
+        let domain = self.scope.mask.as_ref().map(|mask| mask.domain.clone());
+        let work = |number| Work::Call { call: call.clone(), number, domain };
+        self.write(&self.scope, call.clone(), begun, work)
+            .await?
+            .map_or_else(Ok, |_| self.summary())
+    }
+
+    /// The end of a task whose calls' results are its answer.
+    pub(super) fn summary(&self) -> Result<Stop> {
         let results = self.scope.journal.records::<ToolResult>()?;
         let failure = results.iter().find_map(|result| result.error.clone());
         Ok(Stop::Done { answer: agent::summarize(&results), failure })

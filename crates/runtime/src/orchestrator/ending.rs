@@ -4,13 +4,13 @@ use std::{collections::BTreeSet, time::Duration};
 
 use avalanche_ai_evidence::record::{
     Answer, Check, Decision, ModelTurn, Plan, PolicyCheck, Receipt, Status, ToolResult,
-    Verification,
+    Verification, Waiting,
 };
 use avalanche_ai_gate::{Stage, external_source};
 use avalanche_ai_store::Write;
 use avalanche_ai_types::{Problem, ProblemKind, Result, Verdict};
 
-use super::{Job, job::STATES};
+use super::{Job, job::STATES, writes};
 use crate::{Task, verify};
 
 /// How the work on a task stopped.
@@ -24,6 +24,8 @@ pub(crate) enum Stop {
     },
     /// The caller gave up.
     Cancelled,
+    /// A write cannot go on for now.
+    Waiting(Waiting),
 }
 
 impl From<Problem> for Stop {
@@ -51,13 +53,31 @@ impl Job {
     /// Verifies the task, writes its receipt, and returns it once that is durable.
     pub(super) async fn end(self, stop: Stop) -> Result<Task> {
         let journal = &self.scope.journal;
+        let stop = match stop {
+            Stop::Waiting(_) => stop,
+            _ => self.runtime.gate().wind_up(&self.scope).await?.map_or(stop, Stop::Waiting),
+        };
         let results = journal.records::<ToolResult>()?;
+        let written = self.written(&results)?;
+        let is_direct = self.intent.action == "call";
+        // A direct call that has sent something has nothing left that could be stopped.
+        let stop = if written.sent && is_direct && !matches!(stop, Stop::Waiting(_)) {
+            self.summary()?
+        } else {
+            stop
+        };
         let (answer, failure, cancelled) = match stop {
+            Stop::Waiting(waiting) => return self.park(waiting).await,
             Stop::Done { answer, failure } => (answer, failure, false),
             Stop::Cancelled => (String::new(), None, true),
         };
         let is_models = !answer.is_empty() && !journal.records::<ModelTurn>()?.is_empty();
         let mut answer = if is_models { self.check_claims(&answer)? } else { Answer::new(answer) };
+        if is_models {
+            let corrected = written.correct(answer.text.clone());
+            answer = if corrected.starts_with(&answer.text) { answer } else { Answer::new("") };
+            answer.text = corrected;
+        }
         answer.text = naming_servers(naming_networks(answer.text, &results), &results);
         if !answer.text.is_empty() {
             journal.note(&answer)?;
@@ -72,7 +92,12 @@ impl Job {
         }
 
         let denial = results.into_iter().filter_map(|result| result.error).find(is_denial);
-        let (status, error) = match denial.or_else(|| refuted(&verifications)).or(failure) {
+        let problem = denial.or(written.failure).or_else(|| refuted(&verifications)).or(failure);
+        let (status, error) = match problem {
+            _ if written.sent && (cancelled || problem.as_ref().is_some_and(is_denial)) => {
+                (Status::Failed, Some(writes::after_sending(problem)))
+            }
+            Some(problem) if written.sent => (Status::Failed, Some(writes::as_failure(problem))),
             _ if cancelled => (Status::Cancelled, None),
             Some(problem) if is_denial(&problem) => (Status::Denied, Some(problem)),
             Some(problem) => (Status::Failed, Some(problem)),
@@ -81,6 +106,7 @@ impl Job {
         let mut receipt = Receipt::new(journal.task(), status, self.driver()?, self.strictest()?);
         receipt.verifiers = verifications.into_iter().map(|it| (it.kind, it.verdict)).collect();
         receipt.error = error;
+        receipt.labels = written.labels;
         journal.note(&receipt)?;
         journal.write(self.row(status).write()?);
         if self.lock.is_some() {

@@ -43,6 +43,8 @@ pub(super) struct Saved {
 pub(crate) enum Work {
     /// The agent loop.
     Agent(Box<Run>),
+    /// A direct call that writes, with its number and the domain whose mask applies.
+    Call { call: avalanche_ai_gate::Call, number: u32, domain: Option<String> },
 }
 
 /// How a task begins.

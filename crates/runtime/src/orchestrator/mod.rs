@@ -4,9 +4,12 @@
 
 mod direct;
 mod ending;
+mod errands;
 mod job;
 mod objective;
 mod takeover;
+mod writes;
 
 pub(crate) use ending::Stop;
+pub use errands::Terms;
 pub(crate) use job::{Job, Work};

@@ -51,6 +51,9 @@ impl Runtime {
             constraints: Map::from_iter(constraints.map(|(name, value)| (name.to_owned(), value))),
         };
         let mut job = Job::begin(self, start, options).await?;
+        if let Some(twin) = job.parked_twin().await? {
+            return Ok(twin);
+        }
         job.hold().await?;
         let work = async {
             job.check_policy()?;

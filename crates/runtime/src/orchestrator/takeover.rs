@@ -26,7 +26,7 @@ impl Runtime {
     ///
     /// Of the options, only the listener and the cancellation token apply.
     pub async fn resume(&self, id: TaskId, options: Options) -> Result<Task> {
-        let (job, work) = match self.take_over(id, options).await? {
+        let (mut job, work) = match self.take_over(id, options).await? {
             Taken::Ended(task) => return Ok(*task),
             Taken::Open(job, work) => (job, work),
         };
@@ -35,16 +35,38 @@ impl Runtime {
                 let driver = Driver::of(self)?;
                 job.bounded(job.drive(*run, &driver)).await
             }
+            Ok(Work::Call { call, number, domain }) => {
+                let domain = domain.map(|id| self.domains().get(&id)).transpose()?;
+                job.scope.mask = domain.map(crate::domains::Domain::mask);
+                job.bounded(job.write_directly(call, Some(number))).await
+            }
             Err(problem) => problem.into(),
         };
         job.end(stop).await
     }
 
     /// Ends a task that no process is working on. An ended task is returned as it is.
+    ///
+    /// One that has sent a transaction cannot be cancelled: it stays running until that is settled,
+    /// and then ends as completed or failed.
     pub async fn cancel(&self, id: TaskId) -> Result<Task> {
+        self.stop(id, Stop::Cancelled).await
+    }
+
+    /// As [`Self::resume`], after a short wait for a process that is just parking the task.
+    #[doc(hidden)]
+    pub async fn resume_soon(&self, id: TaskId, options: Options) -> Result<Task> {
+        let name = id.to_string();
+        drop(
+            tokio::time::timeout(std::time::Duration::from_secs(5), self.store().lock(&name)).await,
+        );
+        self.resume(id, options).await
+    }
+
+    pub(super) async fn stop(&self, id: TaskId, stop: Stop) -> Result<Task> {
         match self.take_over(id, Options::default()).await? {
             Taken::Ended(task) => Ok(*task),
-            Taken::Open(job, _) => job.end(Stop::Cancelled).await,
+            Taken::Open(job, _) => job.end(stop).await,
         }
     }
 

@@ -5,6 +5,7 @@ pub(crate) mod claims;
 mod quorum;
 mod recheck;
 mod replay;
+mod tx_outcome;
 
 use avalanche_ai_evidence::record::{Check, Claim, ToolResult, Verification};
 use avalanche_ai_types::text::{quoted, shorten};
@@ -42,6 +43,11 @@ const VERIFIERS: &[Verifier] = &[
         kind: "claims",
         remedy: "Rely on the table of facts and not on the marked values, or ask again.",
         judge: |subject| Box::pin(async { claims::judge(subject.claims) }),
+    },
+    Verifier {
+        kind: "tx-outcome",
+        remedy: "Do not pay again before you have looked: `avalanche-ai call tx_explain hash=…`.",
+        judge: |subject| Box::pin(async { tx_outcome::judge(&subject.job.scope.journal) }),
     },
     Verifier {
         kind: "quorum",

@@ -1,0 +1,91 @@
+use avalanche_ai_gate::{CANCEL, SPEED_UP};
+use avalanche_ai_runtime::{Options, Runtime};
+use avalanche_ai_types::{B256, Result, parse_hash, text::shorten};
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::tasks::DEFAULT_LIMIT;
+use crate::{app::App, exit::Exit};
+
+/// List, speed up and cancel transactions in flight
+#[derive(Args)]
+pub(crate) struct Outbox {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Send what no node has yet, and list what is still in flight [default]
+    List {
+        /// Also those that are settled
+        #[arg(long)]
+        all: bool,
+        /// Those of how many approvals
+        #[arg(long, default_value_t = DEFAULT_LIMIT)]
+        limit: usize,
+    },
+    /// Ask to send the same call with the same nonce, at a higher fee
+    SpeedUp {
+        #[arg(value_parser = parse_hash)]
+        hash: B256,
+    },
+    /// Ask to use up a transaction's nonce with one that does nothing
+    Cancel {
+        #[arg(value_parser = parse_hash)]
+        hash: B256,
+    },
+}
+
+impl Outbox {
+    pub(crate) async fn run(self, app: &App) -> Result<Exit> {
+        let runtime = &app.runtime().await?;
+        match self.action.unwrap_or(Action::List { all: false, limit: DEFAULT_LIMIT }) {
+            Action::List { all, limit } => list(app, runtime, all, limit).await,
+            Action::SpeedUp { hash } => replace(app, runtime, SPEED_UP, hash).await,
+            Action::Cancel { hash } => replace(app, runtime, CANCEL, hash).await,
+        }
+    }
+}
+
+async fn list(app: &App, runtime: &Runtime, all: bool, limit: usize) -> Result<Exit> {
+    let problems = runtime.gate().recover().await?;
+    problems.iter().for_each(|problem| app.console.explain(problem));
+    let shipments = runtime.gate().outbox(!all, limit).await?;
+    let each =
+        shipments.iter().flat_map(|it| it.transactions().into_iter().map(|tx| (it.task, tx)));
+    let each: Vec<_> = each.filter(|(_, tx)| all || tx.state.is_in_flight()).collect();
+    let listed = each.iter().map(|(task, tx)| {
+        let mut fields = json!(tx);
+        fields.as_object_mut().map(|fields| fields.insert("task".into(), json!(task)));
+        fields
+    });
+    app.console.print(
+        &json!({"transactions": listed.collect::<Vec<_>>(), "problems": problems}),
+        |page| {
+            let rows = each.iter().map(|(task, tx)| {
+                let note = shorten(tx.detail.as_ref().unwrap_or(&tx.label), 120).into_owned();
+                [
+                    tx.hash.into(),
+                    tx.state.name().into(),
+                    (&tx.network).into(),
+                    tx.nonce.into(),
+                    task.into(),
+                    note.into(),
+                ]
+            });
+            page.table(
+                ["hash", "state", "network", "nonce", "task", "note"],
+                rows,
+                "Nothing is in flight.",
+            );
+        },
+    )
+}
+
+async fn replace(app: &App, runtime: &Runtime, tool: &str, hash: B256) -> Result<Exit> {
+    let shipment = runtime.gate().shipment_of(hash).await?;
+    let arguments = json!({"hash": hash, "from": shipment.from, "network": shipment.network});
+    app.carry_out(runtime, Options::default(), async |it| runtime.call(tool, arguments, it).await)
+        .await
+}

@@ -1,0 +1,343 @@
+//! One write, taken as far as it can go from wherever it stands.
+
+use std::time::Duration;
+
+use avalanche_ai_evidence::record::{
+    ApprovalRequested, ApprovalState, Decision, Intent, Status, ToolResult, Waiting,
+};
+use avalanche_ai_policy::{self as policy, ApprovalRequest, Money, Target, Warning};
+use avalanche_ai_store::{Batch, StoreError};
+use avalanche_ai_types::{
+    ApprovalId, Problem, ProblemKind, Result, Timestamp, Verdict, text::shorten,
+};
+use serde_json::{Map, Value};
+
+use super::approvals::{Filed, expired, sends};
+use crate::{
+    Call, Context, Event, Gate, Outcome, Output, Reach, Scope, Stage,
+    catalog::{Entry, Parsed},
+    pipeline::{self, Needs},
+    refusal, target,
+};
+
+const MAX_REASON_CHARS: usize = 500;
+
+/// Where a step leaves a write.
+pub(super) enum Next {
+    /// The call is over.
+    End(Result<Output>),
+    /// It cannot go on for now.
+    Wait(Status, String),
+    /// The request with this id has changed, so it is read again.
+    Read(ApprovalId),
+    /// What was approved no longer holds, for this reason.
+    AskAgain(String),
+}
+
+/// A write in the hands of this process.
+pub(super) struct Writing<'a> {
+    pub(super) gate: &'a Gate,
+    pub(super) context: Context,
+    pub(super) number: u32,
+    pub(super) entry: &'a Entry,
+    pub(super) arguments: Map<String, Value>,
+    /// How long to wait for transactions to be mined.
+    pub(super) patience: Duration,
+}
+
+impl Gate {
+    /// Takes a call that may change something through the gate, as call `number` of its task.
+    /// Asked again with the same number, in any process, it goes on from where that call stands.
+    pub async fn write(&self, scope: &Scope, number: u32, call: Call) -> Result<Outcome> {
+        let journal = &scope.journal;
+        journal.count_call(number);
+        let results = journal.records::<ToolResult>()?;
+        if let Some(result) = results.into_iter().find(|result| result.call == number) {
+            return Ok(Outcome::Ended(Box::new(result)));
+        }
+        let requests = journal.records::<ApprovalRequested>()?;
+        match requests.into_iter().rfind(|asked| asked.call == number) {
+            Some(asked) => {
+                self.reopen(scope, &asked, self.means().mining_wait)?.go_on(asked.request.id).await
+            }
+            None => self.numbered(scope, number, call).await?.durable().await,
+        }
+    }
+
+    /// Starts a write that policy has let through.
+    pub(crate) async fn begin_write(
+        &self,
+        context: Context,
+        decision: Decision,
+    ) -> Result<Outcome> {
+        let writing = Writing {
+            gate: self,
+            entry: self.entry(&context.scope, &decision.tool)?,
+            context,
+            number: decision.call,
+            arguments: decision.arguments.as_object().cloned().unwrap_or_default(),
+            patience: self.means().mining_wait,
+        };
+        let next = writing.propose(None).await;
+        writing.drive(next.unwrap_or_else(|problem| Next::End(Err(problem)))).await
+    }
+
+    /// Readies a task for its end: no request of it stays open, and each call that has sent
+    /// something gets its result. Gives what the task must still wait for, if it cannot end.
+    pub async fn wind_up(&self, scope: &Scope) -> Result<Option<Waiting>> {
+        let journal = &scope.journal;
+        let Some(asked) = journal.settled_records::<ApprovalRequested>().await?.pop() else {
+            return Ok(None);
+        };
+        if journal.records::<ToolResult>()?.iter().any(|result| result.call == asked.call) {
+            return Ok(None);
+        }
+        loop {
+            let filed = self.filed(asked.request.id).await?;
+            match filed.case.state {
+                ApprovalState::Used => break,
+                ApprovalState::Superseded => return Ok(None),
+                state if state.is_open() => {
+                    match journal
+                        .commit(filed.closing(ApprovalState::Void, "its task ended")?)
+                        .await
+                    {
+                        Err(StoreError::Conflict { .. }) => {}
+                        closed => return Ok(closed.map(|()| None)?),
+                    }
+                }
+                _ => {
+                    return journal
+                        .note(&pipeline::failure(asked.call, filed.refusal()))
+                        .map(|_| None);
+                }
+            }
+        }
+        Ok(match self.reopen(scope, &asked, Duration::ZERO)?.go_on(asked.request.id).await? {
+            Outcome::Waiting(waiting) => Some(waiting),
+            Outcome::Ended(_) => None,
+        })
+    }
+
+    fn reopen(
+        &self,
+        scope: &Scope,
+        asked: &ApprovalRequested,
+        patience: Duration,
+    ) -> Result<Writing<'_>> {
+        let request = &asked.request;
+        let network = request.network.as_ref().map_or(&scope.network, |it| &it.name);
+        Ok(Writing {
+            gate: self,
+            context: Context::new(self, scope, self.networks().resolve(network)?),
+            number: asked.call,
+            entry: self.entry(scope, &request.tool)?,
+            arguments: request.arguments.as_object().cloned().unwrap_or_default(),
+            patience,
+        })
+    }
+}
+
+impl Writing<'_> {
+    pub(super) fn scope(&self) -> &Scope {
+        &self.context.scope
+    }
+
+    pub(super) fn parse(&self) -> Result<Parsed> {
+        self.entry.parse(&self.arguments)
+    }
+
+    async fn go_on(&self, id: ApprovalId) -> Result<Outcome> {
+        self.drive(Next::Read(id)).await
+    }
+
+    async fn drive(&self, mut next: Next) -> Result<Outcome> {
+        let (call, journal) = (self.number, &self.scope().journal);
+        loop {
+            next = match next {
+                Next::Read(id) => self.step(&self.gate.filed(id).await?).await?,
+                Next::AskAgain(why) => {
+                    self.propose(Some(why)).await.unwrap_or_else(|problem| Next::End(Err(problem)))
+                }
+                Next::Wait(status, note) => {
+                    return Ok(Outcome::Waiting(Waiting { call, status, note }));
+                }
+                Next::End(output) => {
+                    let result = self.context.conclude(call, output);
+                    journal.note(&result)?;
+                    journal.flush().await?;
+                    self.scope()
+                        .observer
+                        .tell(Event::CallEnded { call, error: result.error.clone() });
+                    return Ok(Outcome::Ended(Box::new(result)));
+                }
+            };
+        }
+    }
+
+    /// Does what a request's state calls for.
+    async fn step(&self, filed: &Filed) -> Result<Next> {
+        let request = filed.request();
+        match filed.case.state {
+            ApprovalState::Used => return Ok(self.conclude(&filed.case).await),
+            ApprovalState::Superseded => {
+                return Ok(Next::AskAgain(filed.case.reason.clone().unwrap_or_default()));
+            }
+            state if !state.is_open() => return Ok(Next::End(Err(filed.refusal()))),
+            _ => {}
+        }
+        let (state, outcome) = match (expired(request), &request.network) {
+            (Some(problem), _) => (ApprovalState::Expired, Err(problem)),
+            (None, Some(_)) => (ApprovalState::Void, self.execute(filed).await),
+            (None, None) => (ApprovalState::Void, self.run_local(filed).await),
+        };
+        match outcome {
+            Ok(Next::AskAgain(why)) => {
+                let closing = filed.closing(ApprovalState::Superseded, &why)?;
+                self.commit(closing).await.map(|_| Next::Read(request.id))
+            }
+            Ok(next) => Ok(next),
+            // An approval is not lost to a node that is down.
+            Err(problem) if is_passing(&problem) => Ok(Next::Wait(
+                Status::AwaitingApproval,
+                format!(
+                    "{} could not be carried out for now: {problem:#} {}",
+                    request.id,
+                    resume_hint(request)
+                ),
+            )),
+            Err(problem) => {
+                Ok(match self.commit(filed.closing(state, &problem.message)?).await? {
+                    true => Next::End(Err(problem)),
+                    false => Next::Read(request.id),
+                })
+            }
+        }
+    }
+
+    /// Commits a change of a request's state. False if somebody else changed it first.
+    pub(super) async fn commit(&self, batch: Batch) -> Result<bool> {
+        match self.scope().journal.commit(batch).await {
+            Err(StoreError::Conflict { .. }) => Ok(false),
+            committed => Ok(committed.map(|()| true)?),
+        }
+    }
+
+    async fn propose(&self, changed: Option<String>) -> Result<Next> {
+        let changed = changed.map(|why| Warning {
+            code: "changed".to_owned(),
+            message: format!("This replaces an approved request, since {why}."),
+        });
+        match self.parse()? {
+            Parsed::Chain(call, common) => self.propose_calls(call, common, changed).await,
+            Parsed::Local(call) => self.propose_local(call, changed).await,
+            Parsed::Read(_) => Err(Problem::internal("a read was taken for a write")),
+        }
+    }
+
+    /// A request for this call, with nothing in it yet of what the call would do.
+    pub(super) fn request(&self, title: String, export: bool) -> Result<ApprovalRequest> {
+        let (scope, created) = (self.scope(), Timestamp::now());
+        let Needs { capabilities, risk } = Needs::of(&self.entry.info, export);
+        let objective = scope.journal.records::<Intent>()?.pop().map(|it| it.objective);
+        Ok(ApprovalRequest {
+            id: ApprovalId::random()?,
+            task: scope.journal.task(),
+            created,
+            expires: created.plus(self.gate.policy().approval_expiry()),
+            permissions: capabilities.into_iter().collect(),
+            risk,
+            actor: scope.actor.clone(),
+            reason: shorten(&objective.unwrap_or_default(), MAX_REASON_CHARS).into_owned(),
+            title,
+            tool: self.entry.info.name.clone(),
+            domain: scope.mask.as_ref().map(|mask| mask.domain.clone()),
+            arguments: self.arguments.clone().into(),
+            policy: self.gate.policy().digest(),
+            quorums: Vec::new(),
+            network: None,
+            transactions: Vec::new(),
+            labels: Vec::new(),
+            minimum: None,
+            effects: Default::default(),
+            inconclusive: false,
+            assets: Vec::new(),
+            beneficiaries: Vec::new(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            preview: None,
+        })
+    }
+
+    /// Asks policy about a request, records the verdict, and fails if it is a denial.
+    pub(super) fn rule(
+        &self,
+        request: &ApprovalRequest,
+        money: Option<&Money>,
+    ) -> Result<policy::Decision> {
+        let (tool, network) = (&self.entry.info, self.context.network());
+        let on = if tool.reach == Reach::Chain { target(network) } else { Target::None };
+        let needs = Needs::of(tool, request.network.is_some() && !sends(request));
+        let ruling = self.gate.ruling(self.scope(), tool, &needs, on, money);
+        let decision = Decision {
+            call: self.number,
+            tool: request.tool.clone(),
+            arguments: request.arguments.clone(),
+            domain: request.domain.clone(),
+            network: request.network.as_ref().map(|it| it.name.clone()),
+            verdict: ruling.verdict,
+            rules: ruling.rules.clone(),
+        };
+        let journal = &self.scope().journal;
+        if journal.records::<Decision>()?.last() != Some(&decision) {
+            journal.note(&decision)?;
+        }
+        if ruling.verdict == Verdict::Deny { Err(refusal(&ruling)) } else { Ok(ruling) }
+    }
+
+    /// Asks policy again about an approved request. Gives the reason if it must be asked anew.
+    pub(super) fn rule_again(
+        &self,
+        request: &ApprovalRequest,
+        money: Option<&Money>,
+    ) -> Result<Option<String>> {
+        let ruling = self.rule(request, money)?;
+        Ok(if request.policy != self.gate.policy().digest() {
+            Some("the policy has changed".to_owned())
+        } else {
+            let new = ruling.approvers.iter().find(|quorum| !request.quorums.contains(quorum));
+            new.map(|quorum| format!("policy now asks for {quorum}"))
+        })
+    }
+
+    /// Makes a request durable, from which moment approvers can see it.
+    pub(super) async fn file(&self, asked: &ApprovalRequested) -> Result<Next> {
+        self.scope().journal.commit(Filed::opening(asked)?).await?;
+        self.scope().observer.stage(Stage::Approval, asked.request.id.to_string());
+        Ok(Next::Read(asked.request.id))
+    }
+
+    /// Parks a request that lacks approvers. `aside` is a further sentence.
+    pub(super) fn park(&self, filed: &Filed, aside: Option<String>) -> Result<Next> {
+        let ApprovalRequest { id, title, .. } = filed.request();
+        let unmet =
+            if filed.case.given.is_empty() { None } else { self.gate.unmet(&filed.case)? };
+        let whose = unmet.map(|(quorum, missing)| format!(" It needs {missing} more of {quorum}."));
+        let note = format!(
+            "Waiting for approval: {title}. Nothing has been done yet.{}{} To go on: avalanche-ai approvals approve {id}",
+            whose.unwrap_or_default(),
+            aside.map(|it| format!(" Note that {it}.")).unwrap_or_default(),
+        );
+        Ok(Next::Wait(Status::AwaitingApproval, note))
+    }
+}
+
+pub(super) fn resume_hint(request: &ApprovalRequest) -> String {
+    format!("To go on: avalanche-ai tasks resume {}", request.task)
+}
+
+/// Whether the same attempt may succeed later.
+fn is_passing(problem: &Problem) -> bool {
+    const LASTING: [&str; 4] = ["reverted", "nonce-used", "wrong-chain", "internal"];
+    problem.kind == ProblemKind::Failed && !LASTING.contains(&&*problem.code)
+}

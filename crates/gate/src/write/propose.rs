@@ -1,0 +1,292 @@
+//! From a tool's proposal to a request for approval.
+
+use avalanche_ai_chain::Evm;
+use avalanche_ai_evidence::record::{ApprovalRequested, ApprovalUsed, Status};
+use avalanche_ai_policy::{ApprovalRequest, Origin, Warning};
+use avalanche_ai_simulate::{Call, Fork, Prepared, sandbox};
+use avalanche_ai_types::{Address, ApprovalId, B256, Problem, Result, text::count};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    beneficiaries::gainers,
+    bound::ChainCall,
+    call::{Next, Writing},
+    outbox::{Shipment, in_flight},
+    realm::Realm,
+    repeats::{self, Idempotency, Progress, Remainder},
+    tool::{Common, Proposal},
+    warnings,
+};
+use crate::{Account, Context, Output, Stage};
+
+const MAX_KEY_CHARS: usize = 200;
+
+/// What the gate keeps with a chain write's request.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Memo {
+    pub(super) tool: Value,
+    pub(super) progress: Progress,
+    pub(super) idempotency: Option<Idempotency>,
+    pub(super) replaces: Option<B256>,
+}
+
+impl Memo {
+    pub(super) fn of(asked: &ApprovalRequested) -> Result<Self> {
+        Self::deserialize(&asked.memo).map_err(Problem::internal)
+    }
+}
+
+impl Writing<'_> {
+    pub(super) async fn propose_calls(
+        &self,
+        call: Box<dyn ChainCall>,
+        common: Common,
+        changed: Option<Warning>,
+    ) -> Result<Next> {
+        let from = self.context.sender(common.from.as_ref(), common.export)?;
+        let network = self.gate.bind(self.context.network()).await?;
+        let realm = Realm::of(&network);
+        let idempotency = self.idempotency(&realm, from, &common)?;
+        if let Some(first) = self.gate.claimant(idempotency.as_ref()).await? {
+            return self.repeat(first).await;
+        }
+        let mut proposal = call.prepare(self.context.clone(), from).await?;
+        check(&proposal, from)?;
+        if proposal.steps.is_empty() {
+            return Ok(Next::End(Ok(Output::new(proposal.title))));
+        }
+        let whole: Vec<Call> = proposal.steps.iter().map(|step| step.call.clone()).collect();
+        let twin = self.made_in_this_task(&whole)?;
+        if let (Some(first), None) = (twin, &idempotency) {
+            return self.repeat(first).await;
+        }
+
+        let all = std::mem::take(&mut proposal.steps);
+        let Remainder { steps, ledger: progress } = match common.export {
+            true => Remainder { steps: all, ..Remainder::default() },
+            false => match self.gate.remainder(&realm, from, all).await? {
+                Ok(remainder) => remainder,
+                Err(other) => return Ok(Next::Wait(Status::Running, paying_already(other))),
+            },
+        };
+        let memo =
+            Memo { tool: proposal.memo.take(), progress, idempotency, replaces: proposal.replaces };
+        if steps.is_empty() {
+            return Ok(Next::End(self.nothing_left(&proposal.title, from, memo).await));
+        }
+        let (labels, calls): (Vec<_>, Vec<_>) =
+            steps.into_iter().map(|it| (it.label, it.call)).unzip();
+        let Prepared { transactions, simulation } =
+            self.simulate(&realm, from, &calls, memo.replaces).await?;
+        let block = Some(simulation.block);
+        let mut request = ApprovalRequest {
+            network: Some(network),
+            transactions,
+            labels,
+            minimum: proposal.minimum,
+            inconclusive: simulation.is_inconclusive(),
+            effects: simulation.effects,
+            assets: simulation.assets,
+            notes: [std::mem::take(&mut proposal.notes), simulation.gaps].concat(),
+            ..self.request(proposal.title.clone(), common.export)?
+        };
+        let repeat = self
+            .gate
+            .made_before(&realm, &whole)
+            .await?
+            .filter(|_| memo.progress.earlier.is_empty() && memo.replaces.is_none());
+        let repeats_a_batch =
+            repeat.is_some() && memo.progress.has_keys() && memo.idempotency.is_none();
+        let by_hand = changed.is_some() || twin.is_some() || repeats_a_batch;
+        request.warnings.extend(
+            changed
+                .into_iter()
+                .chain(repeat)
+                .chain(partly_paid(&memo.progress, &request))
+                .collect::<Vec<_>>(),
+        );
+        self.scrutinize(&realm, &mut request, proposal, &memo).await?;
+        let memo = serde_json::to_value(memo).map_err(Problem::internal)?;
+        self.file(&ApprovalRequested { call: self.number, request, block, by_hand, memo }).await
+    }
+
+    /// Adds who benefits and what to look at twice, and asks policy about the simulated effects.
+    async fn scrutinize(
+        &self,
+        realm: &Realm,
+        request: &mut ApprovalRequest,
+        proposal: Proposal,
+        memo: &Memo,
+    ) -> Result<()> {
+        let mut named = proposal.beneficiaries;
+        if !memo.progress.earlier.is_empty() {
+            named.retain(|&address| request.effects.transfers.iter().any(|it| it.to == address));
+        }
+        let gainers = gainers(request, &named);
+        let known = self.context.acquaintance(realm, &gainers).await?;
+        request.beneficiaries = self
+            .context
+            .trace_origins(realm, request, &gainers, &known, &proposal.intermediaries)
+            .await?;
+        request.warnings.extend(warnings::of(request, &known));
+        request.warnings.extend(proposal.warnings);
+        let money = self.gate.money(request, memo.replaces.is_some()).await?;
+        let ruling = self.rule(request, Some(&money)).map_err(|mut denial| {
+            if request.beneficiaries.iter().any(|it| it.origin == Origin::Untrusted) {
+                "If you mean it, give the address yourself, or run `avalanche-ai contacts add NAME 0x…`."
+                    .clone_into(&mut denial.hint);
+            }
+            denial
+        })?;
+        request.quorums = ruling.approvers;
+        Ok(())
+    }
+
+    fn idempotency(
+        &self,
+        realm: &Realm,
+        from: Address,
+        common: &Common,
+    ) -> Result<Option<Idempotency>> {
+        let Some(text) = common.idempotency_key.clone() else { return Ok(None) };
+        if text.trim().is_empty() || text.chars().count() > MAX_KEY_CHARS {
+            let message = format!("an idempotency key has 1 to {MAX_KEY_CHARS} characters");
+            return Err(Problem::input(
+                "bad-argument",
+                message,
+                "Use an invoice number or a UUID.",
+            ));
+        }
+        let asks = repeats::asks(&self.entry.info.name, from, &self.arguments.clone().into())?;
+        Ok(Some(Idempotency { key: realm.digest_key(&(&text, common.export))?, text, asks }))
+    }
+
+    /// The approval under which this task has already made exactly these calls.
+    fn made_in_this_task(&self, calls: &[Call]) -> Result<Option<ApprovalId>> {
+        let journal = &self.scope().journal;
+        let used = journal.records::<ApprovalUsed>()?;
+        let requests = journal.records::<ApprovalRequested>()?.into_iter().map(|it| it.request);
+        let chain_id = self.context.network().chain_id();
+        let mut same = requests.filter(|request| {
+            request.transactions.iter().map(Call::from).eq(calls.iter().cloned())
+                && request.transactions.iter().all(|tx| tx.chain_id == chain_id)
+                && used.iter().any(|it| it.id == request.id)
+        });
+        Ok(same.next().map(|request| request.id))
+    }
+
+    async fn simulate(
+        &self,
+        realm: &Realm,
+        from: Address,
+        calls: &[Call],
+        replaces: Option<B256>,
+    ) -> Result<Prepared> {
+        let open = self.gate.open_shipments(realm, from).await?;
+        let replaced = open.iter().find_map(|shipment| shipment.parcel(replaces?));
+        let before = replaced.map(|parcel| parcel.status.nonce);
+        let mut fork = fork_after(self.context.evm(), from, &open, before).await?;
+        let mut prepared = fork.prepare(calls).await?;
+        if replaces.is_some() {
+            super::upkeep::outbid(&mut prepared.transactions, replaced)?;
+        }
+        let detail =
+            format!("{} at block {}", count(calls.len(), "transaction"), prepared.simulation.block);
+        self.scope().observer.stage(Stage::Simulation, detail);
+        Ok(prepared)
+    }
+}
+
+/// A fork on which the account's transactions in flight have run, up to the nonce `before`.
+pub(super) async fn fork_after(
+    evm: &Evm,
+    from: Address,
+    open: &[Shipment],
+    before: Option<u64>,
+) -> Result<Fork> {
+    let mut fork = Fork::latest(evm).await?;
+    if !open.is_empty() {
+        let unmined = evm.nonce(from).await?..before.unwrap_or(u64::MAX);
+        let ahead = in_flight(open).into_iter().filter(|it| unmined.contains(&it.status.nonce));
+        let ahead: Vec<Call> = ahead.map(|parcel| Call::from(&parcel.unsigned)).collect();
+        fork.run(&ahead).await?;
+    }
+    Ok(fork)
+}
+
+fn check(proposal: &Proposal, from: Address) -> Result<()> {
+    if proposal.beneficiaries.contains(&Address::ZERO) {
+        let message = "the zero address cannot be a recipient: nobody could ever use what it gets";
+        return Err(Problem::input("zero-address", message, "Check where the address came from."));
+    }
+    if proposal.steps.iter().any(|step| step.call.from != from) {
+        return Err(Problem::internal("a tool proposed a call from another sender"));
+    }
+    Ok(())
+}
+
+fn paying_already(other: ApprovalId) -> String {
+    format!(
+        "An earlier run is still paying some of this, under {other}. `avalanche-ai outbox list` shows its transactions; resume this task once they are mined."
+    )
+}
+
+fn partly_paid(progress: &Progress, request: &ApprovalRequest) -> Option<Warning> {
+    (!progress.earlier.is_empty()).then(|| Warning {
+        code: "partly-paid".to_owned(),
+        message: format!(
+            "An unfinished earlier run has already paid {}. Only the other {} will be sent.",
+            count(progress.earlier.len(), "step"),
+            request.transactions.len()
+        ),
+    })
+}
+
+impl Context {
+    /// The account that a write is from. Unless it is exported or rehearsed, the signer must be
+    /// able to sign for it on this chain.
+    pub(crate) fn sender(&self, given: Option<&Account>, export: bool) -> Result<Address> {
+        let (network, folder) = (self.network(), self.gate.means().signer.folder());
+        let from = match given.filter(|account| **account != Account::mine()) {
+            Some(account) => self.address(account)?,
+            None => match self.address(&Account::mine()) {
+                Ok(default) => default,
+                Err(_) if network.is_sandbox() => sandbox::ACCOUNT,
+                Err(_) => match folder.accounts()?[..] {
+                    [only] => only,
+                    _ => return Err(no_sender()),
+                },
+            },
+        };
+        if from.is_zero() {
+            let hint = "Give the account that holds the funds.";
+            return Err(Problem::input(
+                "zero-address",
+                "the zero address cannot be a sender",
+                hint,
+            ));
+        }
+        if export || network.is_sandbox() {
+            return Ok(from);
+        }
+        let enrolment = folder.enrolment(from).map_err(|mut problem| {
+            problem.hint += " For a wallet or a Safe, add export=true.";
+            problem
+        })?;
+        if !enrolment.chain_ids.contains(&network.chain_id()) {
+            let message = format!("{from} is not enrolled for chain {}", network.chain_id());
+            let hint = "`avalanche-ai signer enrol --chain ID` sets the chains that it signs for.";
+            return Err(Problem::denied("chain-not-enrolled", message, hint));
+        }
+        Ok(from)
+    }
+}
+
+fn no_sender() -> Problem {
+    Problem::input(
+        "no-account",
+        "there is no account to send from: none is the default, and the signer has not exactly one",
+        "Give from=0x…, or make one with `avalanche-ai signer new`. With --network sandbox you need none.",
+    )
+}

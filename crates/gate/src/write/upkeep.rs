@@ -1,0 +1,133 @@
+//! The writes behind the operator's own commands. No model or client is offered them, and they
+//! take the same path as any other.
+
+use avalanche_ai_evidence::tree::Head;
+use avalanche_ai_simulate::Call;
+use avalanche_ai_types::{Address, Digest, Problem, Result, UnsignedTx, parse_hash};
+use avalanche_ai_words::Words;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::outbox::Parcel;
+use crate::{Catalog, Context, Fill, Permit, Proposal, Spec, Tool, WriteTool};
+
+/// The tool behind `outbox speed-up`.
+pub const SPEED_UP: &str = "outbox_speed_up";
+/// The tool behind `outbox cancel`.
+pub const CANCEL: &str = "outbox_cancel";
+/// The tool behind `evidence anchor`.
+pub const ANCHOR: &str = "evidence_anchor";
+
+/// An anchor's calldata is this, the ledger's size in 8 big-endian bytes, and its root.
+const ANCHOR_PREFIX: &[u8] = b"avalanche-ai.anchor/1";
+
+pub(crate) fn catalog() -> Catalog {
+    let mut catalog = Catalog::default();
+    catalog.group("upkeep").write(Replace::<true>).write(Replace::<false>).write(Anchor);
+    catalog
+}
+
+/// Takes the nonce of a transaction in flight: with the same call, or with one that does nothing.
+struct Replace<const SAME_CALL: bool>;
+
+#[derive(Deserialize, JsonSchema)]
+struct Stuck {
+    /// The transaction in flight.
+    hash: String,
+}
+
+impl<const SAME_CALL: bool> Tool for Replace<SAME_CALL> {
+    type Args = Stuck;
+    const SPEC: Spec = Spec::write(
+        if SAME_CALL { SPEED_UP } else { CANCEL },
+        "Replace a transaction in flight.",
+        &[],
+    );
+
+    fn fill(_: &Words) -> Fill {
+        Ok(Vec::new())
+    }
+}
+
+impl<const SAME_CALL: bool> WriteTool for Replace<SAME_CALL> {
+    async fn prepare(&self, permit: Permit<Stuck>, from: Address) -> Result<Proposal> {
+        let (args, context) = permit.open();
+        let hash = parse_hash(&args.hash)?;
+        let parcel = in_flight(&context, hash).await?;
+        let (title, call) = match SAME_CALL {
+            true => {
+                (format!("Speed up {hash}: {}", parcel.status.label), Call::from(&parcel.unsigned))
+            }
+            false => (
+                format!("Cancel {hash}: {}", parcel.status.label),
+                Call { from, to: Some(from), ..Call::default() },
+            ),
+        };
+        let note =
+            format!("Both have nonce {}, so only one of them can be mined.", parcel.status.nonce);
+        Ok(Proposal { replaces: Some(hash), ..Proposal::new(&title).step(&title, call).note(note) })
+    }
+}
+
+async fn in_flight(context: &Context, hash: avalanche_ai_types::B256) -> Result<Parcel> {
+    let approval = context.gate.shipment_of(hash).await?.approval;
+    let (shipment, _) = context.gate.follow(approval, std::time::Duration::ZERO).await?;
+    shipment.parcel(hash).filter(|it| it.is_in_flight()).cloned().ok_or_else(settled)
+}
+
+fn settled() -> Problem {
+    let hint = "`avalanche-ai outbox list --all` shows what became of it.";
+    Problem::input("not-in-flight", "the transaction is no longer in flight", hint)
+}
+
+/// Binds a replacement to its original's nonce, at fees for which a node's pool will swap them.
+pub(super) fn outbid(transactions: &mut [UnsignedTx], original: Option<&Parcel>) -> Result<()> {
+    let Parcel { unsigned, status, .. } = original.ok_or_else(settled)?;
+    // Pools ask for a tenth more. A quarter leaves room.
+    let raised = |fee: u128| fee.saturating_add(fee / 4).saturating_add(1);
+    for tx in transactions {
+        tx.nonce = Some(status.nonce);
+        tx.max_priority_fee_per_gas =
+            tx.max_priority_fee_per_gas.max(raised(unsigned.max_priority_fee_per_gas));
+        tx.max_fee_per_gas = tx.max_fee_per_gas.max(raised(unsigned.max_fee_per_gas));
+    }
+    Ok(())
+}
+
+/// Puts the ledger's size and root on a chain, in a transaction that moves nothing.
+struct Anchor;
+
+#[derive(Deserialize, JsonSchema)]
+struct Anchored {
+    /// How many records the ledger has.
+    size: u64,
+    /// Its root hash.
+    root: Digest,
+}
+
+impl Tool for Anchor {
+    type Args = Anchored;
+    const SPEC: Spec = Spec::write(ANCHOR, "Anchor the ledger on a chain.", &[]);
+
+    fn fill(_: &Words) -> Fill {
+        Ok(Vec::new())
+    }
+}
+
+impl WriteTool for Anchor {
+    async fn prepare(&self, permit: Permit<Anchored>, from: Address) -> Result<Proposal> {
+        let (Anchored { size, root }, context) = permit.open();
+        // A contract, such as a Safe, would take the data for a call of its own.
+        let to = if context.evm().code(from).await?.is_empty() { from } else { Address::ZERO };
+        let data = [ANCHOR_PREFIX, &size.to_be_bytes(), &root.0].concat().into();
+        let title = format!("Anchor the ledger's first {size} records, with root {root}");
+        Ok(Proposal::new(&title).step(title, Call { from, to: Some(to), data, ..Call::default() }))
+    }
+}
+
+/// The ledger's head that a transaction's calldata anchors, directly or inside a Safe's call.
+pub fn anchored_head(calldata: &[u8]) -> Option<Head> {
+    let start = calldata.windows(ANCHOR_PREFIX.len()).position(|it| it == ANCHOR_PREFIX)?;
+    let (size, rest) = calldata.get(start + ANCHOR_PREFIX.len()..)?.split_first_chunk()?;
+    Some(Head { size: u64::from_be_bytes(*size), root: Digest(*rest.first_chunk()?) })
+}

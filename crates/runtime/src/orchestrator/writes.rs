@@ -1,0 +1,165 @@
+//! A task's side of a write: waiting for it, and what it means for how the task ends.
+
+use avalanche_ai_evidence::record::{
+    ApprovalRequested, ApprovalUsed, Decision, Status, TaskState, ToolResult, Transactions, Waiting,
+};
+use avalanche_ai_gate::{Call, Caller, Outcome, Scope};
+use avalanche_ai_store::Write;
+use avalanche_ai_types::{Capability, Digest, Problem, ProblemKind, Result, TaskId, Timestamp};
+
+use super::{Job, Work, ending::Stop};
+use crate::Task;
+
+const RETRIES: &str = "retried-tasks";
+
+/// How the writes of a task have turned out.
+pub(super) struct Written {
+    /// Whether anything was signed, and so may have been paid.
+    pub(super) sent: bool,
+    /// The write that failed and was not made good.
+    pub(super) failure: Option<Problem>,
+    /// What the receipt must say of them.
+    pub(super) labels: Vec<String>,
+}
+
+impl Job {
+    /// Makes a write, or goes on with the one that has the number `begun`. The task is first
+    /// saved as `work` of its number, so that after a crash the same call goes on.
+    pub(crate) async fn write(
+        &self,
+        scope: &Scope,
+        call: Call,
+        begun: Option<u32>,
+        work: impl FnOnce(u32) -> Work,
+    ) -> Result<Result<Box<ToolResult>, Stop>> {
+        let number = begun.unwrap_or_else(|| scope.journal.next_call());
+        if begun.is_none() {
+            self.save(work(number), Status::Running).await?;
+        }
+        Ok(match self.runtime.gate().write(scope, number, call).await? {
+            Outcome::Ended(result) => Ok(result),
+            Outcome::Waiting(waiting) => Err(Stop::Waiting(waiting)),
+        })
+    }
+
+    /// Leaves the task for later, in the state that was saved before its write.
+    pub(super) async fn park(self, waiting: Waiting) -> Result<Task> {
+        let journal = &self.scope.journal;
+        let saved = journal.records::<TaskState>()?.pop();
+        let saved = saved.ok_or_else(|| Problem::internal("a task waits with no saved state"))?;
+        // Asking again and again after a parked task must not grow the ledger.
+        if journal.records::<Waiting>()?.last() != Some(&waiting) {
+            journal.note(&waiting)?;
+            journal.note(&TaskState { status: waiting.status, ..saved })?;
+            journal.write(self.row(waiting.status).write()?);
+        }
+        if let (Some(key), Status::AwaitingApproval) = (self.retry_key()?, waiting.status) {
+            journal.write(Write::put(RETRIES, key, &journal.task())?);
+        }
+        journal.flush().await?;
+        Task::of(journal.task(), &journal.entries())
+    }
+
+    /// What a retry of this task would share with it. The operator's repeats are meant, unless
+    /// they carry an idempotency key.
+    fn retry_key(&self) -> Result<Option<Digest>> {
+        let Scope { caller, actor, network, read_only, .. } = &self.scope;
+        let words = match caller {
+            Caller::Client { words } => words,
+            Caller::Operator { words } if words.contains(" idempotency_key=") => words,
+            Caller::Operator { .. } => return Ok(None),
+        };
+        let is_client = matches!(caller, Caller::Client { .. });
+        let project = self.scope.workspace.files.root().display().to_string();
+        Ok(Some(Digest::of_json(&(actor, is_client, network, read_only, project, words))?))
+    }
+
+    /// The task that the same caller parked with the same words, while it is still unfinished.
+    pub(super) async fn parked_twin(&self) -> Result<Option<Task>> {
+        let Some(key) = self.retry_key()? else { return Ok(None) };
+        let Some(document) = self.runtime.store().get(RETRIES, &key.to_string()).await? else {
+            return Ok(None);
+        };
+        let task = self.runtime.task(document.read::<TaskId>()?).await?;
+        let is_live = task.status == Status::Running
+            || task
+                .approval
+                .as_ref()
+                .is_some_and(|it| it.state.is_open() && Timestamp::now() < it.expires);
+        Ok((task.receipt.is_none() && is_live).then_some(task))
+    }
+
+    pub(super) fn written(&self, results: &[ToolResult]) -> Result<Written> {
+        let journal = &self.scope.journal;
+        let (decisions, sends) =
+            (journal.records::<Decision>()?, journal.records::<Transactions>()?);
+        let tool = |result: &ToolResult| {
+            let name = &decisions.iter().find(|it| it.call == result.call)?.tool;
+            let call = Call { tool: name.clone(), arguments: Default::default() };
+            (!self.runtime.gate().is_read(&call)).then_some(name)
+        };
+        // A model may correct a call that was refused. Nothing makes up for one that was sent.
+        let stands = |failed: &&ToolResult| {
+            let redone = |later: &ToolResult| {
+                later.call > failed.call && later.error.is_none() && tool(later) == tool(failed)
+            };
+            sends.iter().any(|it| it.call == failed.call) || !results.iter().any(redone)
+        };
+        let failed = results.iter().filter(|it| it.error.is_some() && tool(it).is_some());
+        let failure = failed.filter(stands).find_map(|result| result.error.clone());
+
+        let used = journal.records::<ApprovalUsed>()?;
+        let mut requests = journal.records::<ApprovalRequested>()?;
+        requests.retain(|asked| used.iter().any(|it| it.id == asked.request.id));
+        let bound =
+            || requests.iter().filter_map(|it| Some((it.request.network.as_ref()?, &it.request)));
+        let labels = [
+            ("rehearsal", bound().any(|(network, _)| network.generation.is_some())),
+            (
+                "exported, not paid",
+                bound().any(|(_, it)| !it.permissions.contains(&Capability::TxSign)),
+            ),
+        ];
+        let labels =
+            labels.into_iter().filter(|(_, holds)| *holds).map(|(label, _)| label.to_owned());
+        Ok(Written { sent: !sends.is_empty(), failure, labels: labels.collect() })
+    }
+}
+
+impl Written {
+    /// A model's answer as it may stand. One that speaks of a transaction that failed is not kept,
+    /// and no other may leave a failure or an export unsaid.
+    pub(super) fn correct(&self, answer: String) -> String {
+        match &self.failure {
+            Some(failure) if self.sent => format!("Not done: {failure:#}"),
+            Some(failure) if !answer.contains(&failure.message) => {
+                format!("{answer}\n\nWhatever is said above, this was not done: {failure}")
+            }
+            _ if self.labels.iter().any(|it| it.starts_with("exported"))
+                && !answer.contains("not paid") =>
+            {
+                format!("{answer}\n\nExported, not paid.")
+            }
+            _ => answer,
+        }
+    }
+}
+
+/// The error of a task that was denied something, or stopped, after it had sent a transaction. It
+/// is a failure, since a script would take the other two to mean that nothing was paid.
+pub(super) fn after_sending(denial: Option<Problem>) -> Problem {
+    let cause = denial.map_or_else(|| "it was cancelled".to_owned(), |it| it.message);
+    Problem::failed(
+        "stopped-after-sending",
+        format!("the task sent a transaction and then stopped: {cause}"),
+        "Do not simply run it again. Its transactions show what was paid.",
+    )
+}
+
+/// The error of a task that has sent a transaction may not say "bad input" either.
+pub(super) fn as_failure(mut problem: Problem) -> Problem {
+    if problem.kind == ProblemKind::Input {
+        problem.kind = ProblemKind::Failed;
+    }
+    problem
+}
