@@ -1,0 +1,148 @@
+//! An approval is decided once, used once, and covers exactly what was read.
+
+use avalanche_ai_testkit::{Anvil, World};
+use avalanche_ai_types::U256;
+use serde_json::json;
+
+use crate::paying::{PAYEE, PAYER, approval, approve, avax, pay, race, resume, warnings};
+
+#[test]
+fn racing_processes_decide_once_and_pay_once() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let parked = pay(&world, "2").exits(4);
+    let decided =
+        race(&world, &vec![vec!["approvals", "approve", approval(&parked), "--no-resume"]; 5]);
+    let refused = decided.iter().filter(|it| it.json["error"]["code"] == "already-decided");
+    assert_eq!((refused.count(), anvil.balance(PAYEE)), (4, U256::ZERO));
+
+    race(&world, &vec![vec!["tasks", "resume", parked.id()]; 5]);
+    resume(&world, &parked).ok();
+    approve(&world, &parked).fails(2, "already used");
+    assert_eq!(anvil.balance(PAYEE), avax(2));
+}
+
+#[test]
+fn one_changed_byte_voids_an_approval() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let parked = pay(&world, "2").exits(4);
+    world.cli(&["approvals", "approve", approval(&parked), "--no-resume"]).ok();
+    world.sql("UPDATE records SET body = replace(body, '\"value\":\"2000', '\"value\":\"9000') WHERE kind = 'approval-requested'");
+    resume(&world, &parked).exits(5);
+    assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+}
+
+#[test]
+fn a_wrong_passphrase_loses_nothing() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account().with_passphrase("not the passphrase");
+    let parked = pay(&world, "1").exits(4);
+    assert_eq!(approve(&world, &parked).text("/error/code"), "wrong-passphrase");
+    approve(&world.with_passphrase(World::PASSPHRASE), &parked).ok();
+    assert_eq!(anvil.balance(PAYEE), avax(1));
+}
+
+#[test]
+fn a_denial_a_revocation_and_a_cancellation_each_end_the_request() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let [denied, revoked, cancelled] = [(); 3].map(|()| pay(&world, "1").exits(4));
+    let ended =
+        world.cli(&["approvals", "deny", approval(&denied), "--reason", "wrong invoice"]).ok();
+    assert!(
+        ended.text("/status") == "denied" && ended.text("/error/message").contains("wrong invoice")
+    );
+    world.cli(&["approvals", "approve", approval(&revoked), "--no-resume"]).ok();
+    assert_eq!(
+        world.cli(&["approvals", "revoke", approval(&revoked)]).ok().text("/status"),
+        "denied"
+    );
+    assert_eq!(world.cli(&["tasks", "cancel", cancelled.id()]).ok().text("/status"), "cancelled");
+    for parked in [denied, revoked, cancelled] {
+        approve(&world, &parked).fails(2, "already");
+    }
+    assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+}
+
+#[test]
+fn an_expired_request_cannot_be_approved() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account().policy("approval_expiry = \"1s\"");
+    let parked = world.call("transfer", json!({"to": PAYEE, "amount": "1"}));
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    approve(&world, &parked);
+    resume(&world, &parked).fails(3, "expired");
+    assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+}
+
+#[test]
+fn a_changed_policy_asks_anew_and_lost_funds_fail_the_task() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let first = pay(&world, "5").exits(4);
+    let world = world.policy("approval_expiry = \"2h\"");
+    let second = approve(&world, &first).exits(4);
+    assert_ne!(approval(&first), approval(&second));
+    assert!(warnings(&world, &second).contains(&"changed".to_owned()));
+
+    anvil.set_balance(PAYER, avax(1));
+    assert_eq!(approve(&world, &second).text("/error/code"), "insufficient-funds");
+    assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+}
+
+#[test]
+fn two_of_two_waits_for_an_approver_on_another_machine() {
+    let anvil = Anvil::start();
+    let elsewhere = World::default().with_passphrase("another long phrase");
+    let made = elsewhere.cli(&["signer", "approver", "ann"]).ok();
+    let world = World::on(&anvil).with_account();
+    let ann = format!("ann={}", made.text("/key"));
+    world
+        .cli(&["signer", "enrol", "--approver", "operator", "--approver", &ann, "--quorum", "2"])
+        .ok();
+
+    let [parked, other] = ["1", "9"].map(|amount| pay(&world, amount).exits(4));
+    assert!(approve(&world, &parked).exits(4).answer().contains("1 more of 2 of"));
+    elsewhere
+        .file("request.json", world.cli(&["approvals", "export", approval(&parked)]).ok().stdout);
+    world.file("ann.json", elsewhere.cli(&["approvals", "sign", "request.json"]).ok().stdout);
+    let import = |id| world.cli(&["approvals", "approve", id, "--signature", "ann.json"]);
+    import(approval(&other)).fails(5, "not over this request");
+    import(approval(&parked)).ok();
+    assert_eq!(anvil.balance(PAYEE), avax(1));
+}
+
+#[test]
+fn a_standing_approval_pays_unattended_within_its_cap_until_it_is_revoked() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let granted =
+        world.cli(&["approvals", "grant", "--to", &PAYEE.to_string(), "--cap", "5 AVAX/24h"]).ok();
+    let parked = pay(&world, "2").exits(4);
+    assert!(parked.answer().contains("locked"), "{}", parked.answer());
+
+    world.cli(&["signer", "unlock", "--for", "60s"]).ok();
+    let (resumed, unattended, over) = (resume(&world, &parked), pay(&world, "2"), pay(&world, "2"));
+    let revoked = world.cli(&["approvals", "revoke", granted.id()]);
+    let after = pay(&world, "0.1");
+    world.cli(&["signer", "lock"]).ok();
+    for ran in [resumed, unattended, revoked] {
+        ran.ok();
+    }
+    assert!(over.exits(4).answer().contains("left of its cap"));
+    after.exits(4);
+    assert_eq!(anvil.balance(PAYEE), avax(4));
+}
+
+#[test]
+fn grant_asks_and_approves_in_one_step_and_its_bundle_verifies() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let done =
+        world.cli(&["approvals", "grant", "transfer", &format!("to={PAYEE}"), "amount=1"]).ok();
+    assert_eq!(anvil.balance(PAYEE), avax(1));
+    world.file("bundle.json", world.plain(&["receipts", "export", done.id()]).ok().stdout);
+    let key = world.cli(&["evidence", "key"]).ok();
+    world.cli(&["verify", "bundle.json", "--key", key.text("/key")]).ok();
+}

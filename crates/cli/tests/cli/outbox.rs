@@ -1,0 +1,184 @@
+//! Whatever crashes, races or is lost, a payment is made once or not at all.
+
+use std::{fs, thread, time::Duration};
+
+use avalanche_ai_testkit::{Anvil, Fault, Proxy, Ran, World};
+use avalanche_ai_types::{Address, U256};
+use serde_json::json;
+
+use crate::paying::{PAYEE, PAYER, approval, approve, avax, pay, race, resume, warnings};
+
+const SEND: &str = "eth_sendRawTransaction";
+
+/// Approves in a process that is killed as soon as `due`.
+fn approve_and_die(world: &World, parked: &Ran, due: impl Fn() -> bool) {
+    let mut child = world.command(&["approvals", "approve", approval(parked)]).spawn().unwrap();
+    while !due() && child.try_wait().unwrap().is_none() {
+        thread::sleep(Duration::from_millis(1));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+}
+
+/// A world in which a payment of 3 AVAX is pending, on a chain that mines only when told to.
+fn stuck(anvil: &Anvil) -> (World, Ran) {
+    anvil.rpc("evm_setAutomine", json!([false]));
+    let world = World::on(anvil).with_account().configure("limits.mining_wait = \"1s\"");
+    let pending = approve(&world, &pay(&world, "3").exits(4)).exits(1);
+    assert_eq!(
+        (pending.text("/status"), pending.each("/transactions", "state")),
+        ("running", vec!["pending"])
+    );
+    assert!(pending.json["receipt"].is_null() && pending.answer().contains(hash(&pending)));
+    (world, pending)
+}
+
+fn hash(task: &Ran) -> &str {
+    task.text("/transactions/0/hash")
+}
+
+#[test]
+fn twenty_parallel_transfers_all_land_once() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let to = format!("to={PAYEE}");
+    for ran in race(&world, &vec![vec!["approvals", "grant", "transfer", &to, "amount=1"]; 20]) {
+        assert_eq!(ran.ok().verdict("tx-outcome"), Some("verified"));
+    }
+    assert_eq!(anvil.balance(PAYEE), avax(20));
+}
+
+#[test]
+fn a_process_killed_at_any_request_to_the_node_pays_exactly_once() {
+    let anvil = Anvil::start();
+    let proxy = Proxy::start(anvil.url());
+    let world = World::at(proxy.url()).with_account();
+    let whole = pay(&world, "1").exits(4);
+    proxy.reset_counts();
+    approve(&world, &whole).ok();
+    let requests = proxy.requests().len();
+    proxy.latency(Duration::from_millis(5));
+
+    for (paid, request) in (2..).zip(1..=requests) {
+        let parked = pay(&world, "1").exits(4);
+        proxy.reset_counts();
+        approve_and_die(&world, &parked, || proxy.requests().len() >= request);
+        assert_eq!(resume(&world, &parked).ok().each("/transactions", "state"), ["mined"]);
+        assert_eq!(anvil.balance(PAYEE), avax(paid), "killed at request {request}");
+    }
+}
+
+#[test]
+fn a_send_or_its_reply_that_is_lost_pays_once() {
+    let anvil = Anvil::start();
+    let proxy = Proxy::start(anvil.url());
+    let world = World::at(proxy.url()).with_account();
+    for (paid, fault, sends) in [(3, Fault::DropAfter, 1), (6, Fault::DropBefore, 2)] {
+        proxy.fail_on(SEND, fault).reset_counts();
+        approve(&world, &pay(&world, "3").exits(4)).ok();
+        assert_eq!((anvil.balance(PAYEE), proxy.count(SEND)), (avax(paid), sends));
+    }
+}
+
+#[test]
+fn the_next_command_sends_what_a_dead_process_left_and_a_rerun_pays_no_row_twice() {
+    let anvil = Anvil::start();
+    let proxy = Proxy::start(anvil.url());
+    let world = World::at(proxy.url()).with_account();
+    let payees: Vec<_> = (1..=12).map(|n| Address::repeat_byte(0x10 + n)).collect();
+    let rows: String = payees.iter().map(|payee| format!("{payee},1\n")).collect();
+    world.file("pay.csv", format!("address,amount\n{rows}"));
+    let batch = || world.call("batch_pay", json!({"file": "pay.csv"}));
+
+    let parked = batch().exits(4);
+    proxy.latency(Duration::from_millis(10));
+    approve_and_die(&world, &parked, || proxy.count(SEND) >= 5);
+    assert_eq!(anvil.balance(payees[11]), U256::ZERO);
+    world.cli(&["outbox", "list"]).ok();
+    assert!(payees.iter().all(|&payee| anvil.balance(payee) == avax(1)));
+
+    assert!(batch().ok().answer().contains("already paid"));
+    assert_eq!(warnings(&world, &batch().exits(4)), ["repeat"]);
+    assert!(payees.iter().all(|&payee| anvil.balance(payee) == avax(1)));
+}
+
+#[test]
+fn a_restored_copy_of_the_database_does_not_pay_again() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let parked = pay(&world, "2").exits(4);
+    world.cli(&["approvals", "approve", approval(&parked), "--no-resume"]).ok();
+    let database = || {
+        let files = fs::read_dir(world.home().join("data")).unwrap().map(|it| it.unwrap().path());
+        files
+            .filter(|it| it.is_file() && it.to_string_lossy().contains("ledger.db"))
+            .collect::<Vec<_>>()
+    };
+    let copy: Vec<_> =
+        database().into_iter().map(|path| (fs::read(&path).unwrap(), path)).collect();
+    let first = resume(&world, &parked).ok();
+
+    database().into_iter().for_each(|path| fs::remove_file(path).unwrap());
+    copy.into_iter().for_each(|(bytes, path)| fs::write(path, bytes).unwrap());
+    assert_eq!(world.cli(&["tasks", "show", parked.id()]).text("/status"), "awaiting-approval");
+    assert_eq!(hash(&resume(&world, &parked).ok()), hash(&first));
+    assert_eq!(anvil.balance(PAYEE), avax(2));
+}
+
+#[test]
+fn an_idempotency_key_pays_once_and_fits_one_call_only() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let invoice = |amount| {
+        world.call("transfer", json!({"to": PAYEE, "amount": amount, "idempotency_key": "inv-7"}))
+    };
+    let parked = invoice("2").exits(4);
+    assert_eq!(approval(&invoice("2").exits(4)), approval(&parked));
+    let rival = invoice("3").exits(4);
+    let first = approve(&world, &parked).ok();
+    assert_eq!(hash(&invoice("2").ok()), hash(&first));
+    approve(&world, &rival).fails(2, "another call");
+    assert_eq!(anvil.balance(PAYEE), avax(2));
+}
+
+#[test]
+fn a_pending_payment_cannot_be_cancelled_as_a_task_and_may_still_revert() {
+    let anvil = Anvil::start();
+    let (world, pending) = stuck(&anvil);
+    assert_eq!(world.cli(&["tasks", "cancel", pending.id()]).text("/status"), "running");
+    anvil.rpc("anvil_setCode", json!([PAYEE, "0x60006000fd"]));
+    anvil.mine(1);
+    let failed = resume(&world, &pending).fails(1, "reverted");
+    assert_eq!(failed.each("/transactions", "state"), ["reverted"]);
+    assert!(failed.json["transactions"][0]["gas_used"].as_u64().unwrap() >= 21_000);
+}
+
+#[test]
+fn a_speed_up_pays_once_and_a_cancellation_pays_nothing() {
+    for (command, exit, paid) in [("speed-up", 0, 3), ("cancel", 1, 0)] {
+        let anvil = Anvil::start();
+        let (world, pending) = stuck(&anvil);
+        let asked = world.cli(&["outbox", command, hash(&pending)]).exits(4);
+        approve(&world, &asked).exits(1);
+        anvil.mine(1);
+        resume(&world, &asked).ok();
+        assert_eq!(
+            resume(&world, &pending).exits(exit).each("/transactions", "state"),
+            ["replaced"]
+        );
+        assert_eq!(anvil.balance(PAYEE), avax(paid));
+    }
+}
+
+#[test]
+fn a_nonce_that_was_used_elsewhere_names_what_took_it() {
+    let anvil = Anvil::start();
+    let (world, pending) = stuck(&anvil);
+    anvil.rpc("anvil_dropTransaction", json!([hash(&pending)]));
+    anvil.rpc("evm_setAutomine", json!([true]));
+    let rival = anvil.send(PAYER, PAYER, U256::ZERO, []);
+    anvil.mine(9);
+    let failed = resume(&world, &pending).fails(1, &rival.hash.to_string());
+    assert_eq!(failed.each("/transactions", "state"), ["dropped"]);
+    assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+}
