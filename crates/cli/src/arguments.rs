@@ -73,6 +73,7 @@ commands! {
     receipts::Receipts,
     verify::Verify,
     evidence::Evidence,
+    store::Store,
 
     tools::Tools,
     domains::Domains,

@@ -26,6 +26,8 @@ pub struct Config {
     pub mcp: crate::external::McpConfig,
     /// A task's budgets.
     pub limits: Limits,
+    /// Where the ledger is, if not in the profile's folder.
+    pub store: crate::team::StoreConfig,
     /// What is kept beside the ledger.
     pub evidence: Evidence,
     /// What `serve` admits.
@@ -87,7 +89,10 @@ impl Config {
         // The parser's own rendering quotes the line, which may hold a URL with a key in it.
         let config: Self = toml::from_str(text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            refuse(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
+            let words = error.message().split(' ');
+            let words: Vec<_> =
+                words.map(|it| if it.contains("://") { "(a URL)" } else { it }).collect();
+            refuse(format!("line {}: {}", before.matches('\n').count() + 1, words.join(" ")))
         })?;
         if config.limits.result_chars < 200 {
             return Err(refuse("limits.result_chars must be 200 or more".to_owned()));

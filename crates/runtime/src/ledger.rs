@@ -1,35 +1,121 @@
-//! Where a profile's ledger is.
+//! Where a profile's ledger is, and taking it elsewhere.
 
-use std::sync::Arc;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
+use avalanche_ai_evidence::tree::Head;
 use avalanche_ai_store::{Ledger, LedgerFiles, Location, Store};
-use avalanche_ai_types::Result;
+use avalanche_ai_types::{Problem, Result};
 
-use crate::{Runtime, Setup, config::Config, home::Home};
+use crate::{Runtime, Setup, config::Config, home::Home, team::no_team};
 
+/// For the command line.
+#[doc(hidden)]
 impl Runtime {
     /// The ledger alone and not yet checked, so that a damaged one can be verified and exported.
-    #[doc(hidden)]
     pub async fn unchecked_ledger(setup: &Setup) -> Result<Ledger> {
-        let home = Home::locate(setup.home.clone(), setup.profile.as_deref())?;
+        let home = setup.locate()?;
         let config = Config::load(&home)?;
-        Ok(Ledger::unchecked(store(&home).await?, files(&home, &config)))
+        Ok(Ledger::unchecked(store(&home, &config).await?, files(&home, &config)))
+    }
+
+    /// Moves the profile's SQLite store to the database of `[store]`, and checks it there. Returns
+    /// that database's name and its tree.
+    pub async fn copy_store(
+        setup: &Setup,
+        progress: impl FnMut(u64, u64) + Send + 'static,
+    ) -> Result<(String, Head)> {
+        let home = setup.locate()?;
+        let url = Config::load(&home)?.store.url(&home)?.ok_or_else(no_team)?;
+        let file = existing_database(&home)?;
+        // Signed first, so that the key vouches for every record that arrives.
+        let signed = alone(&home, Location::Sqlite(file.clone())).await?.checkpoint().await?.head();
+        avalanche_ai_store::move_to_postgres(&file, &url, progress).await?;
+        let copy = alone(&home, Location::Postgres(url.clone())).await?;
+        let head = copy.verify(&mut |_, _| ()).await?;
+        copy.check_extends(signed).await?;
+        Ok((url.to_string(), head))
+    }
+
+    /// Makes `folder` a home with a copy of the SQLite store and the ledger's key, and checks it.
+    pub async fn back_up_store(
+        setup: &Setup,
+        folder: &Path,
+        progress: &mut (dyn FnMut(u64, u64) + Send),
+    ) -> Result<Head> {
+        let (home, backup) = (setup.locate()?, Home::locate(Some(folder.to_owned()), None)?);
+        if Config::load(&home)?.store.is_shared() {
+            let hint = "Use pg_dump or PostgreSQL's own archiving, and keep data/ledger.key too.";
+            return Err(Problem::input("not-sqlite", "the store is in PostgreSQL", hint));
+        }
+        let file = existing_database(&home)?;
+        if folder.exists() && !fs::read_dir(folder).is_ok_and(|mut it| it.next().is_none()) {
+            let message = format!("{} is not an empty folder", folder.display());
+            return Err(Problem::input("backup-exists", message, "Name a new folder."));
+        }
+        let copied = async {
+            avalanche_ai_store::back_up(&file, &database(&backup)).await?;
+            // After the database, whose checkpoint may be the key's first.
+            avalanche_ai_store::copy_key(&key(&home), &key(&backup))
+        };
+        copied.await.map_err(|problem| problem.at("the backup is incomplete"))?;
+        alone(&backup, Location::Sqlite(database(&backup))).await?.verify(progress).await
     }
 }
 
 /// Opens the ledger and makes its start-up check.
 pub(crate) async fn open(home: &Home, config: &Config) -> Result<Ledger> {
-    Ledger::open(store(home).await?, files(home, config)).await
+    let ledger = Ledger::open(store(home, config).await?, files(home, config)).await?;
+    if config.store.is_shared() {
+        ledger.claim().await?;
+    }
+    Ok(ledger)
 }
 
 pub(crate) fn files(home: &Home, config: &Config) -> LedgerFiles {
     LedgerFiles {
-        key: home.data().join("ledger.key"),
+        key: key(home),
         mirror: config.evidence.mirror.as_ref().map(|path| home.folder().join(path)),
     }
 }
 
-async fn store(home: &Home) -> Result<Arc<dyn Store>> {
+async fn store(home: &Home, config: &Config) -> Result<Arc<dyn Store>> {
     home.create()?;
-    avalanche_ai_store::open(&Location::Sqlite(home.data().join("ledger.db"))).await
+    let own = Location::Sqlite(database(home));
+    let Some(url) = config.store.url(home)? else { return avalanche_ai_store::open(&own).await };
+    let shared = avalanche_ai_store::open(&Location::Postgres(url.clone())).await?;
+    // One commit would begin a second ledger, which knows nothing of what the first has spent.
+    if database(home).exists()
+        && shared.size().await? == 0
+        && avalanche_ai_store::open(&own).await?.size().await? > 0
+    {
+        let message = format!("PostgreSQL at {url} is empty, and this profile has a SQLite ledger");
+        let hint = "Run `avalanche-ai store copy`, or begin a new ledger under a new --profile.";
+        return Err(Problem::input("store-not-copied", message, hint));
+    }
+    Ok(shared)
+}
+
+/// An unchecked ledger with no mirror.
+async fn alone(home: &Home, location: Location) -> Result<Ledger> {
+    let files = LedgerFiles { key: key(home), mirror: None };
+    Ok(Ledger::unchecked(avalanche_ai_store::open(&location).await?, files))
+}
+
+fn existing_database(home: &Home) -> Result<PathBuf> {
+    Some(database(home)).filter(|file| file.exists()).ok_or_else(|| {
+        let message = format!("there is no {}", database(home).display());
+        Problem::input("no-ledger", message, "Check --profile and AVALANCHE_AI_HOME.")
+    })
+}
+
+fn database(home: &Home) -> PathBuf {
+    home.data().join("ledger.db")
+}
+
+fn key(home: &Home) -> PathBuf {
+    home.data().join("ledger.key")
 }

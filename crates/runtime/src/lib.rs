@@ -56,6 +56,7 @@ pub mod memory;
 pub mod sandbox;
 #[doc(hidden)]
 pub mod tasks;
+mod team;
 #[doc(hidden)]
 pub mod watch;
 

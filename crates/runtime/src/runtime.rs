@@ -42,6 +42,12 @@ impl Runtime {
     ///
     /// A settings or policy file that does not parse is an error; there is no fallback.
     pub async fn open(setup: Setup) -> Result<Self> {
+        let runtime = Self::assemble(setup).await?;
+        runtime.check_team_policy().await?;
+        Ok(runtime)
+    }
+
+    pub(crate) async fn assemble(setup: Setup) -> Result<Self> {
         let home = setup.locate()?;
         let project = std::path::absolute(setup.project.unwrap_or_else(|| ".".into()));
         let project = project.map_err(|error| {

@@ -7,6 +7,9 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::StoreError;
 
+/// The tag that every document has.
+pub(crate) const EVERY: &str = "";
+
 /// A stored document.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Document {
@@ -30,6 +33,14 @@ impl Document {
             Problem::failed("bad-document", message, hint)
         })
     }
+}
+
+/// A document with all that a store keeps of it.
+pub(crate) struct Whole {
+    pub(crate) collection: String,
+    pub(crate) document: Document,
+    /// Its tags, with [`EVERY`].
+    pub(crate) tags: BTreeSet<String>,
 }
 
 /// What must be true of a document, before its batch, for the batch to be committed.

@@ -7,6 +7,7 @@
 mod document;
 mod files;
 mod ledger;
+mod postgres;
 mod sqlite;
 mod store;
 
@@ -14,7 +15,9 @@ use std::{path::PathBuf, sync::Arc};
 
 use avalanche_ai_types::Result;
 pub use document::{Document, Expect, Query, Write};
-pub use ledger::{Ledger, LedgerFiles};
+pub use ledger::{Ledger, LedgerFiles, copy_key};
+pub use postgres::PostgresUrl;
+pub use sqlite::transfer::{back_up, move_to_postgres};
 pub use store::{Batch, Lock, Row, Store, StoreError};
 
 /// Where a store is.
@@ -22,11 +25,14 @@ pub use store::{Batch, Lock, Row, Store, StoreError};
 pub enum Location {
     /// A SQLite database file. Its locks are in a folder beside it.
     Sqlite(PathBuf),
+    /// A PostgreSQL database.
+    Postgres(PostgresUrl),
 }
 
 /// Opens the store, creating it or migrating it as needed.
 pub async fn open(location: &Location) -> Result<Arc<dyn Store>> {
     match location {
         Location::Sqlite(path) => Ok(Arc::new(sqlite::Sqlite::open(path).await?)),
+        Location::Postgres(url) => Ok(Arc::new(postgres::Postgres::open(url).await?)),
     }
 }

@@ -8,6 +8,15 @@ use avalanche_ai_types::{Digest, Problem, Result, TaskId, text::quoted};
 
 use crate::{Document, Query, Write};
 
+/// The most rows in a page, and the bytes of bodies after which it ends.
+pub(crate) const PAGE_ROWS: usize = 2048;
+pub(crate) const PAGE_BYTES: usize = 2 << 20;
+
+/// A bound or an index as a database holds it. Nothing stored is above `i64::MAX`.
+pub(crate) fn signed(number: u64) -> i64 {
+    i64::try_from(number).unwrap_or(i64::MAX)
+}
+
 /// The records and documents of one profile or team. Any number of processes may share one.
 #[async_trait]
 pub trait Store: Send + Sync {
@@ -40,6 +49,10 @@ pub trait Store: Send + Sync {
     async fn task_entries(&self, task: TaskId) -> Result<Vec<Entry>>;
 
     /// Takes the lock `name`, unless somebody holds it, in this process or another.
+    ///
+    /// A lock is lost with its connection to a database server. Until it is dropped, the commits
+    /// that it may have guarded then fail with `lock-lost`: those of the task that it is named
+    /// after, or else all of this process. So hold any other lock only briefly.
     async fn try_lock(&self, name: &str) -> Result<Option<Lock>>;
 
     /// Waits for the lock `name`.

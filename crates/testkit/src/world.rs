@@ -12,7 +12,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use toml::Table;
 
-use crate::{Anvil, model::ModelServer};
+use crate::{Anvil, Postgres, model::ModelServer};
 
 /// No built-in URL survives, so a test that forgets its network fails on loopback.
 const SEALED: &str = r#"
@@ -66,6 +66,26 @@ impl World {
     pub fn with_model(self, model: &ModelServer) -> Self {
         let world = self.configure(&model.toml());
         model.env().into_iter().fold(world, |world, (name, value)| world.env(name, value))
+    }
+
+    /// Keeps the store in `postgres`.
+    #[must_use]
+    pub fn with_store(self, postgres: &Postgres) -> Self {
+        self.configure(&format!("store.url = \"{}\"", postgres.url()))
+    }
+
+    /// Another machine of this one's team: it has the same settings, policy, variables and ledger
+    /// key, and none of the signer's files.
+    pub fn teammate(&self) -> Self {
+        self.cli(&["tasks", "list"]).ok();
+        let other = Self { config: self.config.clone(), env: self.env.clone(), ..Self::default() };
+        fs::create_dir(other.home().join("data")).unwrap();
+        for file in ["config.toml", "policy.toml", "data/ledger.key"] {
+            if self.home().join(file).exists() {
+                fs::copy(self.home().join(file), other.home().join(file)).unwrap();
+            }
+        }
+        other
     }
 
     /// Answers every passphrase prompt with `passphrase`, and makes keystores quick to open.

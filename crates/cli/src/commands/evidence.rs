@@ -126,7 +126,7 @@ impl Verify {
     }
 }
 
-fn progress(console: Console) -> impl FnMut(u64, u64) + Send {
+pub(super) fn progress(console: Console) -> impl FnMut(u64, u64) + Send {
     let bar = (!console.quiet).then(|| render::bar("records"));
     move |done, total| {
         if let Some(bar) = &bar {

@@ -21,6 +21,7 @@ pub(crate) mod run;
 pub(crate) mod sandbox;
 pub(crate) mod serve;
 pub(crate) mod signer;
+pub(crate) mod store;
 pub(crate) mod tasks;
 pub(crate) mod tools;
 pub(crate) mod verify;

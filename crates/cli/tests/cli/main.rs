@@ -46,6 +46,7 @@ mod settings;
 mod signer;
 mod signer_process;
 mod simulate;
+mod stores;
 mod validator;
 mod watch;
 mod writes;

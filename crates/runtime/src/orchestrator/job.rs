@@ -65,6 +65,7 @@ impl Job {
         start: Start<'_>,
         options: Options,
     ) -> Result<Self> {
+        runtime.check_team_policy().await?;
         let Start { action, objective, words, layers, capabilities, constraints } = start;
         let network = layers.network();
         let network = runtime.gate().networks().resolve(network).map_or_else(

@@ -71,6 +71,7 @@ impl Runtime {
     }
 
     async fn take_over(&self, id: TaskId, options: Options) -> Result<Taken> {
+        self.check_team_policy().await?;
         let lock = job::lock(self, id).await;
         // Read after locking, since the last holder may have added records up to that moment.
         let (task, entries) = self.checked_task(id).await?;

@@ -22,8 +22,9 @@ use avalanche_ai_evidence::{
 use avalanche_ai_types::{Problem, Result};
 use tokio::sync::Mutex;
 
+pub use self::key::copy_key;
 use self::{key::KeyFile, mirror::Mirror};
-use crate::{Store, Write};
+use crate::{Expect, Store, StoreError, Write};
 
 /// A commit carries a new checkpoint once this many records follow the stored one. That bounds the
 /// work of starting, and costs no sync of its own.
@@ -87,6 +88,18 @@ impl Ledger {
     /// Checks the latest records, then signs and stores a checkpoint of them all.
     pub async fn checkpoint(&self) -> Result<Checkpoint> {
         self.publish(self.head().await?).await
+    }
+
+    /// Binds a ledger that was never signed to this key, so that no two servers each make their own.
+    pub async fn claim(&self) -> Result<()> {
+        if self.stored_checkpoint().await?.is_some() {
+            return Ok(());
+        }
+        let first = self.key.get_or_create().await?.sign(self.head().await?)?;
+        match self.store.commit(store_checkpoint(&first)?.expect(Expect::Absent).into()).await {
+            Err(StoreError::Conflict { .. }) => self.stored_checkpoint().await.map(drop),
+            committed => Ok(committed.map(drop)?),
+        }
     }
 
     /// Signs the ledger anew after its key file was lost or replaced, once its chain checks out.

@@ -6,10 +6,11 @@ use avalanche_ai_types::Problem;
 use rusqlite::{Connection, OptionalExtension};
 
 use super::{Failure, signed, unsigned};
-use crate::{Document, Query, StoreError, Write};
-
-/// The tag that every document has.
-const EVERY: &str = "";
+use crate::{
+    Document, Query, StoreError, Write,
+    document::{EVERY, Whole},
+    store::{PAGE_BYTES, PAGE_ROWS},
+};
 
 pub(super) fn get(
     db: &Connection,
@@ -39,6 +40,21 @@ pub(super) fn list(db: &Connection, query: &Query) -> Result<Vec<Document>, Fail
 pub(super) fn count(db: &Connection, collection: &str, tag: Option<&str>) -> Result<u64, Failure> {
     let mut select = db.prepare_cached("SELECT count(*) FROM tags WHERE collection=? AND tag=?")?;
     Ok(select.query_row([collection, tag.unwrap_or(EVERY)], |row| unsigned(row, 0))?)
+}
+
+/// The next documents of all collections, in the order of their sequences.
+pub(super) fn page_after(db: &Connection, sequence: u64) -> Result<Vec<Whole>, Failure> {
+    let mut select = db.prepare_cached(
+        "SELECT key, version, sequence, body, collection, tags FROM documents
+         WHERE sequence > ? ORDER BY sequence",
+    )?;
+    let (mut found, mut page, mut bytes) = (select.query([signed(sequence)])?, Vec::new(), 0);
+    while let Some(row) = found.next()?.filter(|_| page.len() < PAGE_ROWS && bytes < PAGE_BYTES) {
+        let whole = Whole { document: decode(row)?, collection: row.get(4)?, tags: tags(row, 5)? };
+        bytes += whole.document.body.len();
+        page.push(whole);
+    }
+    Ok(page)
 }
 
 pub(super) fn first_conflict(
@@ -83,11 +99,14 @@ struct Old {
 fn find(db: &Connection, write: &Write) -> rusqlite::Result<Option<Old>> {
     let sql = "SELECT sequence, version, tags FROM documents WHERE collection = ? AND key = ?";
     let found = db.prepare_cached(sql)?.query_row([write.collection, &write.key], |row| {
-        let tags = serde_json::from_str(row.get_ref(2)?.as_str()?)
-            .map_err(|error| rusqlite::types::FromSqlError::Other(error.into()))?;
-        Ok(Old { sequence: row.get(0)?, version: unsigned(row, 1)?, tags })
+        Ok(Old { sequence: row.get(0)?, version: unsigned(row, 1)?, tags: tags(row, 2)? })
     });
     found.optional()
+}
+
+fn tags(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<BTreeSet<String>> {
+    let tags = serde_json::from_str(row.get_ref(column)?.as_str()?);
+    Ok(tags.map_err(|error| rusqlite::types::FromSqlError::Other(error.into()))?)
 }
 
 fn retag(

@@ -6,6 +6,7 @@ mod mark;
 mod pool;
 mod records;
 mod schema;
+pub(crate) mod transfer;
 mod writer;
 
 use std::{
@@ -24,6 +25,7 @@ use self::{mark::Mark, pool::Pool, writer::Writer};
 use crate::{
     Batch, Document, Lock, Query, Row, Store, StoreError,
     files::{beside, blocking, unusable},
+    store::signed,
 };
 
 /// Each reader has a connection, a page cache and a thread of its own.
@@ -110,11 +112,6 @@ enum Failure {
     Sqlite(#[from] rusqlite::Error),
     #[error(transparent)]
     Problem(#[from] Problem),
-}
-
-/// A bound or an index as SQLite holds it. Nothing stored is above `i64::MAX`.
-fn signed(number: u64) -> i64 {
-    i64::try_from(number).unwrap_or(i64::MAX)
 }
 
 fn unsigned(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<u64> {

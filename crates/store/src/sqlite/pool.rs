@@ -20,6 +20,9 @@ const BUSY_PAUSES: i32 = 30_000;
 /// The first process to open the database reads the whole write-ahead log, so it is kept short.
 const LONG_LOG_BYTES: u64 = 1 << 20;
 
+/// What a database answers to a commit after it was moved to PostgreSQL.
+pub(super) const MOVED: &str = "moved to PostgreSQL";
+
 pub(super) struct Pool {
     path: PathBuf,
     idle: Mutex<Vec<Connection>>,
@@ -78,6 +81,10 @@ impl Pool {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 let hint = "Keep this copy for inspection, and restore a backup.";
                 Problem::failed("store-damaged", format!("{path} is damaged: {error}"), hint)
+            }
+            Some(ErrorCode::ConstraintViolation) if error.to_string() == MOVED => {
+                let hint = "Set [store] in config.toml, and restart what still runs without it.";
+                Problem::failed("store-moved", format!("{path} was {MOVED}"), hint)
             }
             _ => unusable(&self.path, error),
         }

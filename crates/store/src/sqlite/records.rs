@@ -7,10 +7,10 @@ use avalanche_ai_types::{Digest, Result, TaskId, Timestamp};
 use rusqlite::{CachedStatement, Connection, OptionalExtension, params};
 
 use super::{Failure, signed, unsigned};
-use crate::Row;
-
-const PAGE_ROWS: usize = 2048;
-const PAGE_BYTES: usize = 2 << 20;
+use crate::{
+    Row,
+    store::{PAGE_BYTES, PAGE_ROWS},
+};
 
 /// Selects what [`decode`] reads.
 macro_rules! select_rows {

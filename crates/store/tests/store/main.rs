@@ -11,6 +11,7 @@
 mod suite;
 mod ledger;
 mod mirror;
+mod postgres;
 mod sqlite;
 
 use avalanche_ai_evidence::{

@@ -21,6 +21,8 @@ macro_rules! store_suite {
             of_many_racing_updates_exactly_one_wins,
             a_lock_has_one_holder_until_it_is_dropped,
             large_records_come_in_bounded_pages,
+            keys_and_tags_may_be_any_text,
+            a_document_that_is_deleted_and_put_again_is_a_new_one,
         );
     };
     ($fresh:expr => $($story:ident,)+) => {
@@ -32,7 +34,7 @@ macro_rules! store_suite {
     };
 }
 
-async fn assert_unbroken(store: &dyn Store, size: u64) {
+pub(crate) async fn assert_unbroken(store: &dyn Store, size: u64) {
     assert_eq!(store.size().await.unwrap(), size);
     let mut tip = Tip::default();
     for row in store.rows(0..u64::MAX).await.unwrap() {
@@ -190,4 +192,27 @@ pub(crate) async fn large_records_come_in_bounded_pages(location: &Location) {
     store.commit(Batch { records, writes: vec![] }).await.unwrap();
     assert!((1..6).contains(&store.rows(0..6).await.unwrap().len()));
     assert_eq!(store.entries(0..6).await.unwrap().len(), 6);
+}
+
+pub(crate) async fn keys_and_tags_may_be_any_text(location: &Location) {
+    let store = open(location).await.unwrap();
+    let long: String = (0..400).map(|_| task().to_string()).collect();
+    for text in ["'; --", "😀\\", "a\0b", &long] {
+        store.commit(put(text, 1).tags([text]).into()).await.unwrap();
+        assert_eq!(store.get("things", text).await.unwrap().unwrap().key, text);
+        assert_eq!(keys(&store, Query::all("things").tag(text)).await, [text]);
+    }
+}
+
+pub(crate) async fn a_document_that_is_deleted_and_put_again_is_a_new_one(location: &Location) {
+    let store = open(location).await.unwrap();
+    let writes = vec![put("a", 1).tags(["old"]), put("b", 1), put("a", 2).tags(["old"])];
+    store.commit(Batch { records: vec![], writes }).await.unwrap();
+    let writes = vec![Write::delete("things", "a"), put("a", 3).tags(["new"])];
+    store.commit(Batch { records: vec![], writes }).await.unwrap();
+
+    assert_eq!(store.get("things", "a").await.unwrap().unwrap().version, 1);
+    assert_eq!(keys(&store, Query::all("things")).await, ["a", "b"]);
+    assert_eq!(keys(&store, Query::all("things").tag("new").tag("new").tag("new")).await, ["a"]);
+    assert_eq!(store.count("things", Some("old")).await.unwrap(), 0);
 }
