@@ -1,6 +1,7 @@
 //! Connections to one database file.
 
 use std::{
+    collections::VecDeque,
     fs::{self, File},
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
@@ -25,7 +26,7 @@ pub(super) const MOVED: &str = "moved to PostgreSQL";
 
 pub(super) struct Pool {
     path: PathBuf,
-    idle: Mutex<Vec<Connection>>,
+    idle: Mutex<VecDeque<Connection>>,
 }
 
 impl Pool {
@@ -53,13 +54,31 @@ impl Pool {
         &self,
         work: impl FnOnce(&mut Connection) -> Result<T, Failure>,
     ) -> Result<T> {
-        let idle = self.idle().pop();
+        self.lend(VecDeque::pop_back, VecDeque::push_back, work)
+    }
+
+    /// Lends the writer the connection that it had last, where it can. A commit on any other
+    /// connection empties a connection's page cache.
+    pub(super) fn with_writers<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> Result<T, Failure>,
+    ) -> Result<T> {
+        self.lend(VecDeque::pop_front, VecDeque::push_front, work)
+    }
+
+    fn lend<T>(
+        &self,
+        take: fn(&mut VecDeque<Connection>) -> Option<Connection>,
+        put_back: fn(&mut VecDeque<Connection>, Connection),
+        work: impl FnOnce(&mut Connection) -> Result<T, Failure>,
+    ) -> Result<T> {
+        let idle = take(&mut self.idle());
         let mut db =
             idle.map_or_else(|| connect(&self.path), Ok).map_err(|it| self.explain(&it))?;
         let result = work(&mut db);
         // A connection whose rollback failed is closed, which ends its transaction.
         if db.is_autocommit() {
-            self.idle().push(db);
+            put_back(&mut self.idle(), db);
         }
         result.map_err(|failure| match failure {
             Failure::Sqlite(error) => self.explain(&error),
@@ -67,7 +86,7 @@ impl Pool {
         })
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
+    fn idle(&self) -> MutexGuard<'_, VecDeque<Connection>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -1,6 +1,9 @@
 //! The ledger's tables.
 
-use std::ops::Range;
+use std::{
+    collections::{HashMap, hash_map},
+    ops::Range,
+};
 
 use avalanche_ai_evidence::{Draft, Entry, Header, bad_record, tree::Tip};
 use avalanche_ai_types::{Digest, Result, TaskId, Timestamp};
@@ -23,33 +26,43 @@ macro_rules! select_rows {
     };
 }
 
+/// More tasks than a process runs at once.
+const MAX_KNOWN_TASKS: usize = 4096;
+
+/// What one transaction leaves for the next, which then need not read it.
+#[derive(Default)]
+pub(super) struct Known {
+    tip: Tip,
+    /// The id as it is stored, and the first record, of the tasks that wrote lately.
+    tasks: HashMap<TaskId, (String, i64)>,
+}
+
 /// Appends records inside one write transaction.
 pub(super) struct Appender<'a> {
     db: &'a Connection,
-    tip: Tip,
-    find_start: CachedStatement<'a>,
+    known: &'a mut Known,
     insert: CachedStatement<'a>,
 }
 
 impl<'a> Appender<'a> {
-    pub(super) fn new(db: &'a Connection) -> Result<Self, Failure> {
+    /// `known` must be dropped unless the transaction is committed.
+    pub(super) fn new(db: &'a Connection, known: &'a mut Known) -> Result<Self, Failure> {
         let size = size(db)?;
-        Ok(Self {
-            db,
-            tip: Tip::resume(size, &completed(db, &Tip::records(size))?)?,
-            find_start: db.prepare_cached("SELECT idx FROM task_starts WHERE task = ?")?,
-            insert: db.prepare_cached("INSERT INTO records VALUES (?,?,?,?,?,?,?,?,?,?,?)")?,
-        })
+        if size != known.tip.size() || known.tasks.len() > MAX_KNOWN_TASKS {
+            known.tip = Tip::resume(size, &completed(db, &Tip::records(size))?)?;
+            known.tasks.clear();
+        }
+        let insert = db.prepare_cached("INSERT INTO records VALUES (?,?,?,?,?,?,?,?,?,?,?)")?;
+        Ok(Self { db, known, insert })
     }
 
     pub(super) fn append(&mut self, mut draft: Draft) -> Result<Entry, Failure> {
-        let (task, index) = (draft.task().to_string(), signed(self.tip.size()));
-        let start = self.find_start.query_row([&task], |row| row.get(0)).optional()?;
-        if start.is_none() {
-            let mut insert = self.db.prepare_cached("INSERT INTO task_starts VALUES (?, ?)")?;
-            insert.execute((&task, index))?;
-        }
-        let start = start.unwrap_or(index);
+        let Known { tip, tasks } = &mut *self.known;
+        let index = signed(tip.size());
+        let (task, start) = &*match tasks.entry(draft.task()) {
+            hash_map::Entry::Occupied(known) => known.into_mut(),
+            hash_map::Entry::Vacant(place) => place.insert(start_of(self.db, draft.task(), index)?),
+        };
         if draft.is_receipt() {
             let sql = "SELECT idx FROM records WHERE task_start = ? ORDER BY idx";
             let mut select = self.db.prepare_cached(sql)?;
@@ -57,8 +70,8 @@ impl<'a> Appender<'a> {
             draft.cite(earlier.collect::<Result<_, _>>()?)?;
         }
 
-        let entry = draft.seal(self.tip.size(), self.tip.last());
-        let completed: Vec<_> = self.tip.push(entry.hash()).iter().map(|hash| hash.0).collect();
+        let entry = draft.seal(tip.size(), tip.last());
+        let completed: Vec<_> = tip.push(entry.hash()).iter().map(|hash| hash.0).collect();
         let Header { v, prev, time, kind, digest, .. } = &entry.header;
         self.insert.execute(params![
             index,
@@ -75,6 +88,18 @@ impl<'a> Appender<'a> {
         ])?;
         Ok(entry)
     }
+}
+
+/// A task's id as it is stored, and its first record, which is `next` if it has none yet.
+fn start_of(db: &Connection, task: TaskId, next: i64) -> rusqlite::Result<(String, i64)> {
+    let task = task.to_string();
+    let mut insert = db.prepare_cached("INSERT OR IGNORE INTO task_starts VALUES (?, ?)")?;
+    if insert.execute((&task, next))? == 1 {
+        return Ok((task, next));
+    }
+    let mut select = db.prepare_cached("SELECT idx FROM task_starts WHERE task = ?")?;
+    let start = select.query_row([&task], |row| row.get(0))?;
+    Ok((task, start))
 }
 
 pub(super) fn size(db: &Connection) -> Result<u64, Failure> {

@@ -7,7 +7,12 @@ use avalanche_ai_types::{Problem, Result};
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
-use super::{Failure, documents, mark::Mark, pool::Pool, records::Appender};
+use super::{
+    Failure, documents,
+    mark::Mark,
+    pool::Pool,
+    records::{Appender, Known},
+};
 use crate::{Batch, StoreError};
 
 /// Bounds how long the first batch of a group, and other processes, wait.
@@ -35,6 +40,7 @@ impl Writer {
 }
 
 fn serve(pool: &Pool, mut mark: Mark, queue: &mpsc::Receiver<Job>) {
+    let mut known = Known::default();
     while let Ok((first, reply)) = queue.recv() {
         let mut replies = vec![reply];
         // Lazy, so that batches which arrive while the earlier ones are written still join.
@@ -43,7 +49,8 @@ fn serve(pool: &Pool, mut mark: Mark, queue: &mpsc::Receiver<Job>) {
             batch
         });
         let outcomes = pool
-            .with(|db| commit_group(db, iter::once(first).chain(others)))
+            .with_writers(|db| commit_group(db, &mut known, iter::once(first).chain(others)))
+            .inspect_err(|_| known = Known::default())
             .unwrap_or_else(|problem| vec![Err(problem.into()); replies.len()]);
         if let Some(last) = outcomes.iter().flatten().flatten().next_back() {
             // The group is durable whatever becomes of the mark, which is allowed to lag.
@@ -59,10 +66,11 @@ fn serve(pool: &Pool, mut mark: Mark, queue: &mpsc::Receiver<Job>) {
 /// A conflict is found before its batch writes anything, and so leaves the rest of the group alone.
 fn commit_group(
     db: &mut Connection,
+    known: &mut Known,
     batches: impl Iterator<Item = Batch>,
 ) -> Result<Vec<Outcome>, Failure> {
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let mut appender = Appender::new(&transaction)?;
+    let mut appender = Appender::new(&transaction, known)?;
     let mut outcomes = Vec::new();
     for Batch { records, writes } in batches {
         if let Some(conflict) = documents::first_conflict(&transaction, &writes)? {
