@@ -28,9 +28,9 @@ pub(crate) fn admit(arguments: Value, known: &[Address]) -> Result<Map<String, V
     avalanche_ai_words::screen(&text.replace("\\n", " ").replace("\\t", " "), known)?;
     match arguments {
         Value::Object(arguments) => Ok(arguments),
-        _ => Err(Problem::input(
+        other => Err(Problem::input(
             "bad-argument",
-            "the arguments are not a JSON object",
+            format!("the arguments are not a JSON object: {}", shorten(&other.to_string(), 300)),
             "Name each one, as in {\"address\": \"0x…\"}.",
         )),
     }

@@ -32,7 +32,7 @@ pub use scope::{Caller, Scope, Workspace};
 pub use tool::{Fill, Missing, Permit, Reach, ReadTool, Spec, Tool};
 pub use view::{view, view_in};
 pub use write::{
-    ANCHOR, ApprovalRow, CANCEL, Done, DoneStep, LocalTool, Means, Minimum, Preview, Proposal,
-    SPEED_UP, Shipment, Standing, Step, WARNING, WriteTool, anchored_head, screen,
+    ANCHOR, ApprovalRow, CANCEL, Done, DoneStep, LocalTool, Means, Minimum, OwnPayment, Preview,
+    Proposal, SPEED_UP, Shipment, Standing, Step, WARNING, WriteTool, anchored_head, screen,
     sender_and_export, standing_screen,
 };

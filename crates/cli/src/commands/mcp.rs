@@ -51,7 +51,10 @@ impl Mcp {
 }
 
 async fn serve(app: &App, bounds: Bounds) -> Result<Exit> {
-    let server = mcp::Mcp::new(app.runtime().await?, bounds)?;
+    let runtime = app.runtime().await?;
+    let server = mcp::Mcp::new(runtime.clone(), bounds)?;
+    // What cannot be sent now stays in the outbox for the next start.
+    tokio::spawn(async move { runtime.gate().recover().await });
     let outcome = tokio::select! {
         outcome = server.serve_stdio() => outcome.map(|()| Exit::Completed),
         () = crate::signals::shutdown() => Ok(Exit::Completed),

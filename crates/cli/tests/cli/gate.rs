@@ -2,7 +2,7 @@
 
 use avalanche_ai_testkit::{
     Anvil, Proxy, World,
-    model::{ModelServer, Wire, calls, computes, says},
+    model::{ModelServer, Wire, calls, calls_raw, computes, says},
 };
 use serde_json::json;
 
@@ -73,6 +73,18 @@ fn a_model_can_recover_from_its_own_bad_call() {
 
     assert_eq!(task.each("/calls", "verdict"), ["deny", "deny", "allow"]);
     assert!(model.requests()[1].last_result().contains("Usage: calculate expression="));
+}
+
+#[test]
+fn a_call_that_does_not_parse_is_recorded_and_a_made_up_tool_is_the_models_failure() {
+    let script =
+        [calls_raw("calculate", "{broken"), calls("calculator", json!({})), says("No luck.")];
+    let model = ModelServer::start(Wire::Compatible, script);
+
+    let task = World::default().with_model(&model).cli(&["run", "add", "-d", "treasury"]).exits(1);
+
+    assert_eq!(task.tools(), ["calculate", "calculator"]);
+    assert_eq!(task.each("/calls", "verdict"), ["deny", "deny"]);
 }
 
 #[test]

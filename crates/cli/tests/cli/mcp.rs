@@ -254,3 +254,35 @@ fn over_http_a_client_needs_a_token_and_keeps_its_roles_and_rules() {
         assert_eq!(served.request("POST", "/mcp").header(header, value).send().status, 403);
     }
 }
+
+#[test]
+fn a_write_parks_with_its_effects_and_only_the_operator_can_let_it_through() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let mut client = client(&world, &[]);
+    let (payee, before) = (Anvil::ACCOUNTS[1], anvil.balance(Anvil::ACCOUNTS[1]));
+    let pay = json!({"to": payee, "amount": "1.5"});
+
+    let parked = client.call("transfer", pay.clone());
+
+    let task = &parked["structuredContent"];
+    let id = task["approval"]["id"].as_str().unwrap();
+    assert_eq!((&parked["isError"], &task["status"]), (&json!(false), &json!("awaiting-approval")));
+    for shown in
+        ["1.5 AVAX", "MCP client", &format!("avalanche-ai approvals approve {id}"), "task_get"]
+    {
+        assert!(text(&parked).contains(shown), "{shown} in {}", text(&parked));
+    }
+    assert_eq!(client.call("transfer", pay)["structuredContent"]["approval"]["id"], id);
+    let offered = client.ask("listTools", json!({}))["tools"].take();
+    assert!(
+        !names(&offered).iter().any(|name| name.starts_with("approve") || name.contains("grant"))
+    );
+    assert_eq!(anvil.balance(payee), before);
+
+    world.cli(&["approvals", "approve", id]).ok();
+
+    let outcome = client.call("task_get", json!({"id": task["id"]}));
+    assert_eq!(outcome["structuredContent"]["transactions"][0]["state"], "mined");
+    assert_eq!((anvil.balance(payee) - before).to_string(), "1500000000000000000");
+}

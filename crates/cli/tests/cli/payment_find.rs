@@ -105,3 +105,14 @@ fn a_failed_or_pending_transaction_is_not_a_payment() {
     assert!(ran.answer().contains("1 pending transaction"), "{}", ran.answer());
     world.call("payment_find", json!({"amount": "1"})).fails(2, "needs `to`");
 }
+
+#[test]
+fn a_coin_payment_that_was_signed_here_is_found_beyond_the_blocks_that_are_read() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let parked = world.call("transfer", json!({"to": BOB, "amount": "3"})).exits(4);
+    let paid = world.cli(&["approvals", "approve", parked.text("/approval/id")]).ok();
+    anvil.mine(210);
+    let ran = world.call("payment_find", json!({"to": BOB, "amount": "3", "token": "AVAX"})).ok();
+    assert!(ran.fact("matches") == "1" && ran.answer().contains(paid.text("/transactions/0/hash")));
+}

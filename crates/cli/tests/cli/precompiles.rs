@@ -81,3 +81,42 @@ fn the_planner_answers_about_one_account_and_about_fees() {
         );
     }
 }
+
+#[test]
+fn a_role_changes_after_approval_of_an_inconclusive_simulation() {
+    let (_anvil, _proxy, world) = l1();
+    let world = world.with_account();
+    let parked = world.run(&format!("Add {GONE} to the deployer allow list")).exits(4);
+    let id = parked.text("/approval/id");
+    let screen = world.plain(&["approvals", "show", id]).ok().stdout.to_lowercase();
+    for expected in ["from none to enabled", "inconclusive", "infra:operate"] {
+        assert!(screen.contains(expected), "{expected} is not in {screen}");
+    }
+    world.cli(&["approvals", "approve", id]).ok();
+    assert_eq!(
+        world.call("precompile_roles", json!({"address": GONE})).ok().fact("role"),
+        "enabled"
+    );
+    let again = world.run(&format!("Add {GONE} to the deployer allow list")).ok();
+    assert!(again.answer().contains("already has the role"), "{}", again.answer());
+}
+
+#[test]
+fn a_manager_is_kept_to_its_limits_and_the_last_admin_is_warned() {
+    let (anvil, _proxy, world) = l1();
+    let world = world.with_account();
+    let set = |from: Address, address: Address, list: &str, role: &str| {
+        let arguments = json!({"from": from, "address": address, "precompile": list, "role": role, "export": true});
+        world.call("precompile_set_role", arguments)
+    };
+    set(MANAGER, BUILDER, "deployer", "none").exits(4);
+    set(MANAGER, BUILDER, "deployer", "manager").fails(2, "between none and enabled");
+    set(MANAGER, ADMIN, "deployer", "none").fails(2, "between none and enabled");
+    set(BUILDER, GONE, "deployer", "enabled").fails(2, "cannot change roles");
+    set(ADMIN, GONE, "minter", "enabled").fails(2, "inactive-precompile");
+
+    let step_down = || world.run(&format!("Remove {ADMIN} from the deployer allow list")).exits(4);
+    assert!(step_down().text("/approval/details").contains("is the last admin"));
+    anvil.invoke(ADMIN, precompile(0), "setAdmin(address)", &[&GONE]);
+    assert!(!step_down().text("/approval/details").contains("last admin"));
+}

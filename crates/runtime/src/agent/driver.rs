@@ -7,7 +7,8 @@ use avalanche_ai_gate::{Call, Event, Outcome, Scope, Stage, ToolInfo, view};
 use avalanche_ai_model::{
     AssistantMessage, CallResult, Model, ModelError, Progress, Prompt, Reply, ToolCall, ToolSpec,
 };
-use avalanche_ai_types::{Problem, Result};
+use avalanche_ai_types::{Problem, ProblemKind, Result};
+use serde_json::Value;
 
 use super::{Run, planner, prompt, run::Next};
 use crate::{
@@ -145,22 +146,20 @@ impl Job {
             Scope { mask: Some(self.runtime.domains().get(domain)?.mask()), ..self.scope.clone() };
         let mut calls = Vec::new();
         for ToolCall { id, name, arguments } in asked {
-            match arguments.map(|arguments| Call { tool: name, arguments }) {
-                Err(cause) if calls.is_empty() => {
-                    let content = format!("error: {cause}");
-                    run.called(CallResult { id, content, is_error: true }, None);
-                }
-                Ok(call) if gate.is_read(&call) => calls.push((id, call)),
-                Ok(call) if calls.is_empty() => {
-                    let work = |number| {
-                        let mut saved = run.clone();
-                        saved.writing = Some(number);
-                        Work::Agent(Box::new(saved))
-                    };
-                    let written = self.write(&scope, call, run.writing, work).await?;
-                    return Ok(written.map(|result| self.relay(id, &result, run)).err());
-                }
-                _ => break,
+            // The gate refuses and records arguments that did not parse, with the reason given here.
+            let call = Call { tool: name, arguments: arguments.unwrap_or_else(Value::String) };
+            if gate.is_read(&call) {
+                calls.push((id, call));
+            } else if calls.is_empty() {
+                let work = |number| {
+                    let mut saved = run.clone();
+                    saved.writing = Some(number);
+                    Work::Agent(Box::new(saved))
+                };
+                let written = self.write(&scope, call, run.writing, work).await?;
+                return Ok(written.map(|result| self.relay(id, &result, run)).err());
+            } else {
+                break;
             }
         }
         let (ids, calls): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
@@ -193,7 +192,11 @@ impl Job {
         // A model can work around a failed call. The planner cannot.
         let recovered =
             matches!(driver, Driver::Model(_)) && results.iter().any(|it| it.error.is_none());
-        let failure: Option<Problem> = errors.next_back().filter(|_| !recovered);
+        let mut failure: Option<Problem> = errors.next_back().filter(|_| !recovered);
+        // The caller did not choose the tool, so its name is not their bad input.
+        if let Some(problem) = failure.as_mut().filter(|it| it.code == "unknown-tool") {
+            problem.kind = ProblemKind::Failed;
+        }
         if !run.later_domains().is_empty() && !answer.is_empty() {
             let task = Some(self.scope.journal.task());
             let note = Memory::noted(Tier::Working, &answer, Origin::Model, task);

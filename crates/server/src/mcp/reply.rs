@@ -1,7 +1,10 @@
 //! A task as a tool's result: text for a model to read, and the task itself for a program.
 
-use avalanche_ai_runtime::{Runtime, Task};
-use avalanche_ai_types::{Problem, Result, text::printable};
+use avalanche_ai_runtime::{Runtime, Status, Task};
+use avalanche_ai_types::{
+    Problem, Result,
+    text::{printable, shorten},
+};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
@@ -15,6 +18,14 @@ pub(super) fn of_task(runtime: &Runtime, task: &Task, is_error: bool) -> Result<
     let mut lines = Vec::new();
     lines.extend(task.error.as_ref().map(describe));
     lines.extend(Some(runtime.view(task)).filter(|view| !view.is_empty()));
+    if let (Some(approval), Status::AwaitingApproval) = (&task.approval, task.status) {
+        lines.push(shorten(&approval.details, runtime.gate().view_limit()).into_owned());
+        lines.push(format!(
+            "Nothing approves over MCP. The operator runs `avalanche-ai approvals approve {}`. \
+             Then call task_get with id={}.",
+            approval.id, task.id
+        ));
+    }
     let verdicts =
         task.verifications.iter().map(|it| format!("; {}: {}", it.kind, it.verdict.name()));
     lines.push(format!("[{} is {}{}]", task.id, task.status.name(), verdicts.collect::<String>()));

@@ -3,11 +3,11 @@
 mod coin;
 mod verdict;
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use avalanche_ai_chain::{Evm, Order, Transaction};
 use avalanche_ai_gate::{
-    Account, Context, Fill, MY_WALLET, Missing, Output, Permit, ReadTool, Spec, Tool,
+    Account, Context, Fill, MY_WALLET, Missing, Output, OwnPayment, Permit, ReadTool, Spec, Tool,
 };
 use avalanche_ai_simulate::{Basis, mined_effects};
 use avalanche_ai_types::{
@@ -18,12 +18,15 @@ use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use verdict::{Candidate, Wanted};
+use verdict::{Candidate, Fate, Wanted};
 
 use crate::history::{Stretch, TokenTransfer, scan};
 
 /// The most token transfers, and the most coin transfers, that one call weighs.
 const MAX_CANDIDATES: usize = 500;
+
+/// How many of the outbox's latest approvals are looked through.
+const MAX_SHIPMENTS: usize = 200;
 
 pub(super) struct PaymentFind;
 
@@ -153,7 +156,7 @@ async fn in_transaction(evm: &Evm, wanted: &Wanted, hash: B256) -> Result<Output
     let transfers =
         mined.effects.transfers.into_iter().filter(|it| wanted.concerns(it.from, it.to));
     let candidates =
-        transfers.map(|transfer| Candidate { transfer, hash, block, succeeded: true }).collect();
+        transfers.map(|transfer| Candidate { transfer, hash, block, fate: Fate::Mined }).collect();
     let output = wanted.judge(evm, candidates, &format!("in transaction {hash}")).await?;
     Ok(match mined.basis {
         Basis::Logs(why) => output.gaps([format!(
@@ -174,7 +177,7 @@ async fn in_range(context: &Context, wanted: &Wanted, stretch: Stretch) -> Resul
         let transfer = TokenTransfer::of(&log).filter(|it| wanted.concerns(it.from, it.to));
         candidates.extend(transfer.map(|TokenTransfer { token, from, to, units, block, hash }| {
             let transfer = Transfer { asset: AssetId::Token(token), from, to, amount: units };
-            Candidate { transfer, hash, block, succeeded: true }
+            Candidate { transfer, hash, block, fate: Fate::Mined }
         }));
         if candidates.len() < MAX_CANDIDATES {
             ControlFlow::Continue(())
@@ -187,7 +190,7 @@ async fn in_range(context: &Context, wanted: &Wanted, stretch: Stretch) -> Resul
     let (mut gaps, mut place) = (Vec::new(), coverage.in_words());
     if matches!(wanted.asset, None | Some(AssetId::Native)) {
         let first = *blocks.start();
-        let found = coin::search(evm, wanted.from, blocks).await?;
+        let found = coin::search(evm, wanted.from, blocks.clone()).await?;
         let concerned = found
             .transactions
             .iter()
@@ -208,6 +211,7 @@ async fn in_range(context: &Context, wanted: &Wanted, stretch: Stretch) -> Resul
         }
         gaps.push(format!("{coin} that a contract such as a Safe sent, which leaves no event. Give the transaction's hash to check one."));
     }
+    from_outbox(context, wanted, &blocks, &mut candidates).await?;
     if let Some(from) = wanted.from {
         let (mined, next) = futures::try_join!(evm.nonce(from), evm.pending_nonce(from))?;
         let waiting = usize::try_from(next.saturating_sub(mined)).unwrap_or(usize::MAX);
@@ -221,10 +225,41 @@ async fn in_range(context: &Context, wanted: &Wanted, stretch: Stretch) -> Resul
     Ok(coverage.describe(wanted.judge(evm, candidates, &place).await?).gaps(gaps))
 }
 
+/// Adds what was signed here and the chain did not show: payments on their way, and old ones in the
+/// coin. The outbox only gives their hashes; whether they were mined is the chain's to say.
+async fn from_outbox(
+    context: &Context,
+    wanted: &Wanted,
+    blocks: &RangeInclusive<u64>,
+    candidates: &mut Vec<Candidate>,
+) -> Result<()> {
+    let mut own = context.own_payments(MAX_SHIPMENTS).await?;
+    own.retain(|it| {
+        let is_new = candidates.iter().all(|seen| seen.hash != it.hash);
+        let is_eventless = it.in_flight || it.transfer.asset == AssetId::Native;
+        is_new && is_eventless && wanted.concerns(it.transfer.from, it.transfer.to)
+    });
+    own.truncate(MAX_CANDIDATES);
+    let reads: Vec<_> = own.iter().map(|it| context.evm().receipt(it.hash)).collect();
+    let receipts = try_join_all(reads).await?;
+    for (OwnPayment { hash, transfer, in_flight }, receipt) in own.into_iter().zip(receipts) {
+        let head = context.evm().pin().await?;
+        let (block, fate) = match receipt.filter(|it| it.block_number <= head) {
+            Some(it) if blocks.contains(&it.block_number) && transfer.asset == AssetId::Native => {
+                (it.block_number, Fate::of(&it))
+            }
+            None if in_flight => (head, Fate::Pending),
+            _ => continue,
+        };
+        candidates.push(Candidate { transfer, hash, block, fate });
+    }
+    Ok(())
+}
+
 async fn mined(evm: &Evm, transaction: &Transaction) -> Result<Option<Candidate>> {
     let &Transaction { hash, from, to, value, .. } = transaction;
     Ok(evm.receipt(hash).await?.zip(to).map(|(receipt, to)| {
         let transfer = Transfer { asset: AssetId::Native, from, to, amount: value };
-        Candidate { transfer, hash, block: receipt.block_number, succeeded: receipt.succeeded }
+        Candidate { transfer, hash, block: receipt.block_number, fate: Fate::of(&receipt) }
     }))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use avalanche_ai_chain::Evm;
+use avalanche_ai_chain::{Evm, Receipt};
 use avalanche_ai_gate::Output;
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, B256, Decimal, Fact, Result, Transfer, U256, text::count,
@@ -25,12 +25,26 @@ pub(super) struct Wanted {
     pub(super) amount: Option<Decimal>,
 }
 
-/// A transfer that a mined transaction claims or tried.
+/// A transfer that a transaction claims or tried.
 pub(super) struct Candidate {
     pub(super) transfer: Transfer,
     pub(super) hash: B256,
     pub(super) block: u64,
-    pub(super) succeeded: bool,
+    pub(super) fate: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Mined,
+    Failed,
+    /// Signed here, and not mined yet.
+    Pending,
+}
+
+impl Fate {
+    pub(super) fn of(receipt: &Receipt) -> Self {
+        if receipt.succeeded { Self::Mined } else { Self::Failed }
+    }
 }
 
 impl Wanted {
@@ -60,7 +74,7 @@ impl Wanted {
                     Some("it is in another asset")
                 }
                 Some(_) if amount.is_zero() => Some("it moves nothing"),
-                Some(_) if !candidate.succeeded => Some("its transaction failed"),
+                Some(_) if candidate.fate == Fate::Failed => Some("its transaction failed"),
                 Some(asset) if self.amount.is_some_and(|it| it != asset.whole(amount)) => {
                     Some("the amount differs")
                 }
@@ -93,10 +107,11 @@ impl Wanted {
         candidates.sort_by_key(|it| std::cmp::Reverse(it.block));
         let assets =
             assets(evm, candidates.iter().map(|it| it.transfer.asset).chain(self.asset)).await?;
-        let (mut payments, mut misses) = (Vec::new(), Vec::new());
+        let (mut payments, mut pending, mut misses) = (Vec::new(), Vec::new(), Vec::new());
         for candidate in &candidates {
             let asset = assets.get(&candidate.transfer.asset);
             match (self.objection(candidate, asset), asset) {
+                (None, Some(_)) if candidate.fate == Fate::Pending => pending.push(candidate.hash),
                 (None, Some(asset)) => payments.push((candidate, asset)),
                 (objection, _) => misses.push((candidate, asset, objection.unwrap_or_default())),
             }
@@ -104,6 +119,9 @@ impl Wanted {
 
         let wanted = self.in_words(self.asset.and_then(|id| assets.get(&id)));
         let (status, headline) = match payments.len() {
+            0 if !pending.is_empty() => {
+                ("pending", format!("A payment{wanted} is on its way. Do not pay again."))
+            }
             0 => ("not-found", format!("No payment{wanted} was found {place}.")),
             number => ("paid", format!("Paid: {}{wanted} {place}.", count(number, "payment"))),
         };
@@ -112,6 +130,12 @@ impl Wanted {
             Fact::new("payment", "status", status),
             Fact::new("payment", "matches", payments.len()),
         ];
+        for hash in pending.into_iter().take(MAX_LISTED) {
+            lines.push(format!(
+                "- Signed here and not mined yet: {hash}. `avalanche-ai outbox list` follows it."
+            ));
+            facts.push(Fact::new("payment", "pending_in", hash));
+        }
         let mut totals = BTreeMap::new();
         for (candidate, asset) in &payments {
             let (_, total) = totals.entry(asset.id).or_insert((*asset, U256::ZERO));
