@@ -19,6 +19,7 @@ mod mcp;
 mod portfolio;
 mod simulation;
 mod validator_search;
+mod writes;
 
 use measure::{Figure, Scale};
 
@@ -27,6 +28,7 @@ type Benchmark = fn(Scale) -> Vec<Figure>;
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cold-start", cold_start::run),
+    ("writes", writes::run),
     ("log-scan", log_scan::run),
     ("mcp", mcp::run),
     ("ledger", ledger::run),

@@ -143,7 +143,7 @@ fn broken_arguments_go_back_to_the_model_while_the_other_calls_run() {
             .and_calls("calculate", json!({ "expression": "6 * 7" }));
         let model = ModelServer::start(wire, [mixed, says("Done.")]);
 
-        assert_eq!(run(&model, "").ok().tools(), ["calculate"]);
+        assert_eq!(run(&model, "").ok().each("/calls", "verdict"), ["deny", "allow"]);
 
         let results = model.requests()[1].results();
         assert_eq!(results[0].matches("not valid JSON").count(), 1, "{results:?}");

@@ -221,8 +221,13 @@ impl Writing<'_> {
             fee.map(|fee| format!(", for a fee of {fee} {}", network.symbol())).unwrap_or_default();
         let stakes =
             if is_rehearsal(request) { " This was a rehearsal: no real funds moved." } else { "" };
-        let summary =
-            format!("Done: {}. {mined} on {}{cost}.{stakes}", request.title, network.name());
+        let deployed = receipts.iter().filter_map(|receipt| receipt.contract_address);
+        let deployed: String = deployed.map(|it| format!(" The contract is at {it}.")).collect();
+        let summary = format!(
+            "Done: {}. {mined} on {}{cost}.{deployed}{stakes}",
+            request.title,
+            network.name()
+        );
 
         let mut facts = effect_facts(effects, assets);
         facts.extend(fee.map(|fee| Fact::new(shipment.from, "fee", fee).unit(network.symbol())));

@@ -67,6 +67,10 @@ pub fn screen(request: &ApprovalRequest) -> Result<String> {
             .fold(U256::ZERO, |sum, tx| sum.saturating_add(tx.highest_fee().0));
         about.extend([
             field("network", format!("{} (chain {}, {stakes})", network.name, network.chain_id)),
+            field(
+                "needs",
+                request.permissions.iter().map(|it| it.name()).collect::<Vec<_>>().join(", "),
+            ),
             field("from", sender(request)),
             field("highest fee", amount(&request.assets, AssetId::Native, fees)),
             field(
