@@ -119,7 +119,7 @@ fn row(number: usize) -> TaskRow {
         id: TaskId::random().unwrap(),
         status: if number % 10 == 1 { Status::Failed } else { Status::Completed },
         created: Timestamp::now(),
-        actor: if number % 7 == 0 { "operator" } else { "http:alice" }.to_owned(),
+        actor: if number.is_multiple_of(7) { "operator" } else { "http:alice" }.to_owned(),
         network: Some("local".to_owned()),
         objective: format!("{question} {}?", address(number)),
     }

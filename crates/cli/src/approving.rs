@@ -9,6 +9,7 @@ use avalanche_ai_evidence::record::{ApprovalState, Case};
 use avalanche_ai_gate::{Gate, WARNING, screen};
 use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, Approver, Quorum};
 use avalanche_ai_runtime::{Options, Runtime, Status, Task, TaskId};
+use avalanche_ai_server::http::Keys;
 use avalanche_ai_signer::Passphrase;
 use avalanche_ai_types::{ApprovalId, Problem, Result};
 
@@ -52,6 +53,30 @@ pub(crate) fn sign(
     keys::keyring(runtime.signer().folder())?
         .open_approver(&candidates, passphrase)?
         .approve(subject)
+}
+
+/// The keys on this machine, as `serve` lends them to the server.
+pub(crate) struct LocalKeys(pub(crate) Runtime);
+
+impl Keys for LocalKeys {
+    fn approve(
+        &self,
+        request: &ApprovalRequest,
+        quorums: &[Quorum],
+        earlier: &[Approval],
+        passphrase: &str,
+    ) -> Result<Approval> {
+        sign(&self.0, request, quorums, earlier, &Passphrase::new(passphrase.to_owned())?)
+    }
+
+    fn start_signer(&self, request: &ApprovalRequest, passphrase: &str) -> Result<()> {
+        start_signer(
+            &self.0,
+            request,
+            || Passphrase::new(passphrase.to_owned()),
+            "wrong-passphrase",
+        )
+    }
 }
 
 impl App {
@@ -105,7 +130,8 @@ impl App {
             signature = Some(sign(runtime, request, &quorums, &case.signatures(), &typed)?);
             passphrase = Some(typed);
         }
-        let decided = gate.approve(request.id, request.fingerprint()?, signature).await?;
+        let decided =
+            gate.approve(request.id, request.fingerprint()?, signature, "operator").await?;
         match passphrase.filter(|_| resumes && decided.state == ApprovalState::Approved) {
             // A co-approver need not know the account's passphrase. The task then stays parked.
             Some(passphrase) => {

@@ -35,6 +35,9 @@ pub struct ApprovalGiven {
     pub id: ApprovalId,
     /// The approver's name.
     pub approver: String,
+    /// Who handed it in, such as `operator` or `http:alice`.
+    #[serde(default)]
+    pub actor: String,
     /// Their signature over its fingerprint. A rehearsal needs none.
     pub signature: Option<Approval>,
     /// Whether every quorum is now met.

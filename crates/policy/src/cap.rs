@@ -162,7 +162,7 @@ impl Excess<'_> {
 }
 
 /// What is left of one cap on one asset. Amounts are in whole units.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Budget {
     /// The rule's id.
     pub rule: String,
@@ -183,7 +183,7 @@ pub struct Budget {
 }
 
 /// The moment at which earlier spending stops counting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Release {
     /// When.
     pub at: Timestamp,

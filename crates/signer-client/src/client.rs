@@ -53,6 +53,11 @@ impl SignerClient {
         children.insert(account, Attached(child));
     }
 
+    /// Ends the signer that is attached for `account`, if there is one.
+    pub fn detach(&self, account: Address) {
+        self.children.lock().unwrap_or_else(PoisonError::into_inner).remove(&account);
+    }
+
     /// Signs the transactions of all of the request's slots, in their order, or of none.
     ///
     /// The nonces are durable in the signer before any bytes leave it. Asking again with the same

@@ -220,7 +220,7 @@ async fn approve(
     };
     let is_imported = signature.is_some();
     if is_imported {
-        gate.approve(id, case.asked.request.fingerprint()?, signature).await?;
+        gate.approve(id, case.asked.request.fingerprint()?, signature, "operator").await?;
     } else {
         app.confirm(&screen(&case.asked.request)?)?;
         app.approve(runtime, &case, resumes).await?;

@@ -1,4 +1,7 @@
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs},
+    sync::Arc,
+};
 
 use avalanche_ai_runtime::config::Role;
 use avalanche_ai_server::http::{Server, Settings, Tokens, new_token};
@@ -8,6 +11,7 @@ use serde_json::json;
 
 use crate::{
     app::App,
+    approving::LocalKeys,
     exit::Exit,
     render::{Cell, Console, style::FAINT},
     signals,
@@ -57,7 +61,8 @@ impl Serve {
         runtime.model()?;
         allow_many_files();
         let (tokens, token) = Tokens::load(&runtime.config().server, |it| std::env::var(it).ok())?;
-        let settings = Settings { listen: self.listen, tokens, quiet: app.console.quiet };
+        let keys = Arc::new(LocalKeys(runtime.clone()));
+        let settings = Settings { listen: self.listen, tokens, keys, quiet: app.console.quiet };
         let server = Server::bind(runtime, settings).await?;
         announce(app.console, server.address(), token.as_deref())?;
         let stop = async {

@@ -12,6 +12,7 @@
 
 mod analytics;
 mod api;
+mod api_approvals;
 mod api_guards;
 mod approvals;
 mod batch_pay;

@@ -49,7 +49,13 @@ fn judged(edit: impl FnOnce(&mut Signed), withhold: Option<&str>) -> (Check, Str
     for signature in approvals.into_iter().map(Some) {
         log.append(
             task,
-            &ApprovalGiven { id, approver: "alice".into(), signature, complete: true },
+            &ApprovalGiven {
+                id,
+                approver: "alice".into(),
+                actor: "operator".into(),
+                signature,
+                complete: true,
+            },
         );
     }
     log.append(task, &ApprovalUsed { id, standing: None });

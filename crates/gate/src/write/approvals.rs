@@ -226,6 +226,7 @@ impl Gate {
         id: ApprovalId,
         fingerprint: Digest,
         signature: Option<Approval>,
+        actor: &str,
     ) -> Result<Case> {
         loop {
             let mut filed = self.awaiting(id).await?;
@@ -237,7 +238,7 @@ impl Gate {
             let (quorums, earlier) = (self.quorums(request)?, filed.case.signatures());
             let approver = match &signature {
                 Some(signature) => signatory(request, &quorums, &earlier, signature)?.name,
-                None if quorums.is_empty() => "operator".to_owned(),
+                None if quorums.is_empty() => actor.to_owned(),
                 None => {
                     let message = format!("{id} needs an approver's signature");
                     let hint = format!("Run `avalanche-ai approvals approve {id}`.");
@@ -247,7 +248,13 @@ impl Gate {
             let all: Vec<_> = earlier.into_iter().chain(signature.clone()).collect();
             let complete = Signatories::of(request, &all)?.unmet(&quorums).is_none();
             let state = if complete { ApprovalState::Approved } else { filed.case.state };
-            let given = ApprovalGiven { id, approver, signature: signature.clone(), complete };
+            let given = ApprovalGiven {
+                id,
+                approver,
+                actor: actor.to_owned(),
+                signature: signature.clone(),
+                complete,
+            };
             match self.store().commit(filed.becoming(state, &given)?).await {
                 Err(StoreError::Conflict { .. }) => continue,
                 committed => committed?,

@@ -1,7 +1,8 @@
 //! What has been signed or exported, for caps to count.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
+use avalanche_ai_chain::Network;
 use avalanche_ai_policy::{ApprovalRequest, Budget, History, Money, Outflow, OutflowKind, Spent};
 use avalanche_ai_store::{Query, Write};
 use avalanche_ai_types::{Address, ApprovalId, Result, Timestamp};
@@ -57,6 +58,11 @@ fn write(realm: &Realm, id: ApprovalId, spent: &Spent) -> Result<Write> {
 }
 
 impl Gate {
+    /// What is left of policy's caps on a network.
+    pub async fn budgets(&self, network: &Arc<Network>) -> Result<Vec<Budget>> {
+        self.policy().budgets(target(network), &self.history(&self.realm(network).await?).await?)
+    }
+
     /// A request as rules about money see it. It holds only while the realm's turn does.
     pub(super) async fn money(
         &self,
@@ -117,7 +123,6 @@ impl Context {
     /// What is left of policy's caps on the call's network, and its active standing approvals.
     pub async fn budgets(&self) -> Result<(Vec<Budget>, Vec<Standing>)> {
         let (gate, network) = (&self.gate, self.network());
-        let history = gate.history(&gate.realm(network).await?).await?;
         let mut active = Vec::new();
         for standing in gate.standings().await? {
             if standing.granted.standing.chain_id == network.chain_id()
@@ -126,6 +131,6 @@ impl Context {
                 active.push(standing);
             }
         }
-        Ok((gate.policy().budgets(target(network), &history)?, active))
+        Ok((gate.budgets(network).await?, active))
     }
 }

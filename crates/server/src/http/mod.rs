@@ -7,6 +7,7 @@ mod connections;
 mod extract;
 mod feed;
 mod guard;
+mod keys;
 mod log;
 mod metrics;
 mod openapi;
@@ -25,12 +26,13 @@ use axum::{
     middleware::{from_fn, from_fn_with_state},
     routing::any,
 };
+pub use keys::Keys;
 use serde_json::json;
 pub(crate) use tokens::Client;
 pub use tokens::{Tokens, new_token};
 use tokio::net::TcpListener;
 
-use self::{guard::Hosts, log::Log, metrics::Metrics, refusal::Refusal, work::Work};
+use self::{guard::Hosts, keys::Vault, log::Log, metrics::Metrics, refusal::Refusal, work::Work};
 use crate::mcp::{Bounds, Mcp};
 
 /// How long running tasks get to end when the server stops. The rest are left to be taken over.
@@ -42,6 +44,8 @@ pub struct Settings {
     pub listen: SocketAddr,
     /// Who may call it.
     pub tokens: Tokens,
+    /// What opens a key with a passphrase.
+    pub keys: Arc<dyn Keys>,
     /// Whether requests that succeed are left out of the log.
     pub quiet: bool,
 }
@@ -58,6 +62,7 @@ pub(crate) struct Shared {
     runtime: Runtime,
     tokens: Tokens,
     hosts: Hosts,
+    vault: Vault,
     work: Work,
     mcp: Mcp,
     log: Log,
@@ -69,7 +74,7 @@ pub(crate) struct Shared {
 impl Server {
     /// Opens the port.
     pub async fn bind(runtime: Runtime, settings: Settings) -> Result<Self> {
-        let Settings { listen, tokens, quiet } = settings;
+        let Settings { listen, tokens, keys, quiet } = settings;
         let refuse = |error| {
             let hint = "Stop what is using it, or choose another with --listen.";
             Problem::failed("cannot-listen", format!("cannot listen on {listen}: {error}"), hint)
@@ -85,6 +90,7 @@ impl Server {
             runtime,
             tokens,
             hosts,
+            vault: Vault::new(keys),
             log: Log::start(quiet),
             metrics: Metrics::default(),
             started: Timestamp::now(),

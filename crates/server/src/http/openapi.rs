@@ -106,14 +106,32 @@ impl Operation<'_> {
     }
 
     pub(super) fn json<T: JsonSchema>(&mut self, status: &str, description: &str) {
-        self.response::<T>(status, description, JSON);
+        let schema = self.document.written.subschema_for::<T>();
+        self.response(status, description, JSON, schema.into());
     }
 
-    pub(super) fn response<T: JsonSchema>(&mut self, status: &str, description: &str, media: &str) {
-        let schema = self.document.written.subschema_for::<T>();
-        let response =
-            json!({ "description": description, "content": { media: { "schema": schema } } });
-        self.responses.insert(status.to_owned(), response);
+    /// Server-sent events, each with a `T` as its data.
+    pub(super) fn events<T: JsonSchema>(&mut self) {
+        let data = self.document.written.subschema_for::<T>();
+        let event = json!({
+            "type": "object",
+            "properties": {
+                "id": { "type": "string" },
+                "data": { "type": "string", "contentMediaType": JSON, "contentSchema": data },
+            },
+        });
+        self.response(
+            "200",
+            "Server-sent events. The schema is that of one.",
+            "text/event-stream",
+            event,
+        );
+    }
+
+    pub(super) fn response(&mut self, status: &str, description: &str, media: &str, schema: Value) {
+        let content = json!({ media: { "schema": schema } });
+        self.responses
+            .insert(status.into(), json!({ "description": description, "content": content }));
     }
 }
 

@@ -61,7 +61,10 @@ impl From<Problem> for Refusal {
             (_, "unknown-task" | "unknown-approval" | "unknown-key" | "unknown-memory") => {
                 StatusCode::NOT_FOUND
             }
-            (_, "task-busy" | "conflict" | "no-receipt") => StatusCode::CONFLICT,
+            (_, "task-busy" | "conflict" | "no-receipt" | "already-decided") => {
+                StatusCode::CONFLICT
+            }
+            (_, "bad-approval" | "wrong-passphrase") => StatusCode::FORBIDDEN,
             (ProblemKind::Input, _) => StatusCode::BAD_REQUEST,
             (ProblemKind::Denied, _) => StatusCode::FORBIDDEN,
             (ProblemKind::Unverified, _) | (_, "internal") => StatusCode::INTERNAL_SERVER_ERROR,

@@ -161,3 +161,10 @@ impl Started {
         self.id.wait_for(Option::is_some).await.ok().and_then(|id| *id)
     }
 }
+
+/// Does `work` even if the caller hangs up, which would otherwise stop it halfway.
+pub(super) async fn to_the_end<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> Result<T> {
+    tokio::spawn(work).await.map_err(Problem::internal)
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use avalanche_ai_types::Problem;
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, ToSql};
 
 use super::{Failure, signed, unsigned};
 use crate::{
@@ -22,18 +22,19 @@ pub(super) fn get(
 }
 
 pub(super) fn list(db: &Connection, query: &Query) -> Result<Vec<Document>, Failure> {
-    let mut select = db.prepare_cached(
-        "SELECT key, version, t.sequence, body FROM tags t CROSS JOIN documents USING (sequence)
-         WHERE t.collection = ?1 AND t.tag = ?2 AND t.sequence < ?3 AND NOT EXISTS (
-             SELECT 1 FROM json_each(?4) wanted WHERE NOT EXISTS (
-                 SELECT 1 FROM tags
-                 WHERE collection = ?1 AND tag = wanted.value AND sequence = t.sequence))
-         ORDER BY t.sequence DESC",
-    )?;
     let (first, others) = query.tags.split_first().map_or((EVERY, &[][..]), |(a, b)| (a, b));
-    let others = serde_json::to_string(others).map_err(Problem::internal)?;
+    let also = "AND EXISTS (
+        SELECT 1 FROM tags WHERE collection = ?1 AND tag = ? AND sequence = t.sequence)";
+    let mut select = db.prepare_cached(&format!(
+        "SELECT key, version, t.sequence, body FROM tags t CROSS JOIN documents USING (sequence)
+         WHERE t.collection = ?1 AND t.tag = ?2 AND t.sequence < ?3 {}
+         ORDER BY t.sequence DESC",
+        also.repeat(others.len())
+    ))?;
     let before = query.before.map_or(i64::MAX, signed);
-    let found = select.query_map((query.collection, first, before, others), decode)?;
+    let mut values: Vec<&dyn ToSql> = vec![&query.collection, &first, &before];
+    values.extend(others.iter().map(|tag| tag as &dyn ToSql));
+    let found = select.query_map(&*values, decode)?;
     Ok(found.take(query.limit).collect::<Result<_, _>>()?)
 }
 

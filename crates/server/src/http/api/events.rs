@@ -137,7 +137,6 @@ impl IntoResponse for Follower {
 
 impl Documented for Follower {
     fn describe(operation: &mut Operation<'_>) {
-        let description = "Server-sent events. The schema is that of each event's data.";
-        operation.response::<StreamEvent>("200", description, "text/event-stream");
+        operation.events::<StreamEvent>();
     }
 }

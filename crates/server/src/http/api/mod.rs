@@ -1,11 +1,13 @@
 //! The handlers. Each module adds its routes to the table.
 
+mod approvals;
 mod conversations;
 mod events;
 mod evidence;
 mod knowledge;
 mod server;
 mod setup;
+mod spending;
 mod tasks;
 
 use schemars::JsonSchema;
@@ -20,6 +22,8 @@ pub(super) fn table() -> Table {
     tasks::routes(&mut table);
     events::routes(&mut table);
     conversations::routes(&mut table);
+    approvals::routes(&mut table);
+    spending::routes(&mut table);
     evidence::routes(&mut table);
     setup::routes(&mut table);
     knowledge::routes(&mut table);
@@ -59,4 +63,14 @@ impl From<Limit> for usize {
 struct OnNetwork {
     /// A network's name or chain id. Default: the default network.
     network: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Selection {
+    /// Only approvals that can still be used, or transactions in flight.
+    #[serde(default)]
+    open: bool,
+    #[serde(default)]
+    limit: Limit,
 }

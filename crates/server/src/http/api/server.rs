@@ -13,7 +13,7 @@ use axum::{
 };
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::http::{
     extract::App,
@@ -115,6 +115,11 @@ impl IntoResponse for Exposition {
 
 impl Documented for Exposition {
     fn describe(operation: &mut Operation<'_>) {
-        operation.response::<String>("200", "Prometheus's text format.", "text/plain");
+        operation.response(
+            "200",
+            "Prometheus's text format.",
+            "text/plain",
+            json!({"type": "string"}),
+        );
     }
 }

@@ -7,7 +7,7 @@ use avalanche_ai_runtime::{
     config::Role,
     tasks::{Search, TaskPage},
 };
-use avalanche_ai_types::{ConversationId, Problem, TaskId};
+use avalanche_ai_types::{ConversationId, TaskId};
 use axum::{
     Json,
     extract::State,
@@ -26,7 +26,7 @@ use crate::http::{
     refusal::Reply,
     route::{Documented, Table, get, post},
     tokens::Client,
-    work::{Place, Started},
+    work::{Place, Started, to_the_end},
 };
 
 pub(super) fn routes(table: &mut Table) {
@@ -182,9 +182,7 @@ async fn resume(
 }
 
 async fn cancel(State(app): App, Path(OfTask { id }): Path<OfTask>) -> Reply<Json<Task>> {
-    // Spawned, so that a caller who hangs up cannot stop it halfway.
-    let cancelled = tokio::spawn(cancel::cancel(app, id)).await;
-    Ok(Json(cancelled.map_err(Problem::internal)??))
+    Ok(Json(to_the_end(cancel::cancel(app, id)).await??))
 }
 
 async fn show(State(app): App, Path(OfTask { id }): Path<OfTask>) -> Reply<Json<Task>> {

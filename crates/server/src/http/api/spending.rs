@@ -1,0 +1,64 @@
+//! What is in flight, and what may still be spent.
+
+use avalanche_ai_evidence::record::Transaction;
+use avalanche_ai_policy::Budget;
+use avalanche_ai_types::{ApprovalId, TaskId, Timestamp};
+use axum::{Json, extract::State};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{OnNetwork, Selection};
+use crate::http::{
+    extract::{App, Query},
+    refusal::Reply,
+    route::{Table, get},
+};
+
+pub(super) fn routes(table: &mut Table) {
+    table.add(get("/api/v1/outbox", "listOutbox", "Signed transactions, newest first"), outbox);
+    table.add(get("/api/v1/budgets", "listBudgets", "What is left of each spending cap"), budgets);
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Outbox {
+    /// `limit` counts approvals, each of which may have several.
+    transactions: Vec<OutboxEntry>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct OutboxEntry {
+    #[serde(flatten)]
+    transaction: Transaction,
+    task: TaskId,
+    approval: ApprovalId,
+    /// When it was signed.
+    time: Timestamp,
+}
+
+async fn outbox(State(app): App, Query(which): Query<Selection>) -> Reply<Json<Outbox>> {
+    let shipments = app.runtime.gate().outbox(which.open, which.limit.into()).await?;
+    let entries = shipments.iter().flat_map(|it| {
+        let (task, approval, time) = (it.task, it.approval, it.time);
+        it.transactions().into_iter().map(move |transaction| OutboxEntry {
+            transaction,
+            task,
+            approval,
+            time,
+        })
+    });
+    let transactions = entries.filter(|it| !which.open || it.transaction.state.is_in_flight());
+    Ok(Json(Outbox { transactions: transactions.collect() }))
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Budgets {
+    network: String,
+    /// Policy's caps there, with transactions in flight counted.
+    budgets: Vec<Budget>,
+}
+
+async fn budgets(State(app): App, Query(on): Query<OnNetwork>) -> Reply<Json<Budgets>> {
+    let (gate, layers) = (app.runtime.gate(), app.runtime.layers(on.network.as_deref()).await?);
+    let network = gate.networks().resolve(layers.network())?;
+    Ok(Json(Budgets { budgets: gate.budgets(&network).await?, network: network.name().to_owned() }))
+}
