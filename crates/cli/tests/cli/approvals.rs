@@ -1,6 +1,6 @@
 //! An approval is decided once, used once, and covers exactly what was read.
 
-use avalanche_ai_testkit::{Anvil, World};
+use avalanche_ai_testkit::{Anvil, Proxy, Token, World};
 use avalanche_ai_types::U256;
 use serde_json::json;
 
@@ -145,4 +145,45 @@ fn grant_asks_and_approves_in_one_step_and_its_bundle_verifies() {
     world.file("bundle.json", world.plain(&["receipts", "export", done.id()]).ok().stdout);
     let key = world.cli(&["evidence", "key"]).ok();
     world.cli(&["verify", "bundle.json", "--key", key.text("/key")]).ok();
+}
+
+#[test]
+fn an_approval_outlasts_a_node_that_is_down() {
+    let anvil = Anvil::start();
+    let proxy = Proxy::start(anvil.url());
+    let world = World::at(proxy.url()).with_account();
+    let parked = pay(&world, "1").exits(4);
+    proxy.hide("eth_");
+    assert_eq!(approve(&world, &parked).exits(4).text("/approval/state"), "approved");
+    resume(&world.configure(&format!("networks.local.rpc_url = \"{}\"", anvil.url())), &parked)
+        .ok();
+    assert_eq!(anvil.balance(PAYEE), avax(1));
+}
+
+#[test]
+fn other_effects_than_the_approved_ones_ask_anew() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let token = Token::new("TOK", 6).deploy(&anvil);
+    anvil.mint(token, PAYER, 1 << 40);
+    let first =
+        world.call("transfer", json!({"to": PAYEE, "amount": "5", "token": token})).exits(4);
+    // A token that now accepts every call and moves nothing.
+    let reports_six = "0x600660005260206000f3";
+    anvil.rpc("anvil_setCode", json!([token, reports_six]));
+    let ended = approve(&world, &first);
+    assert_eq!(ended.json["transactions"], json!([]));
+    assert_eq!(world.cli(&["approvals", "show", approval(&first)]).text("/state"), "superseded");
+}
+
+#[test]
+fn a_file_that_changed_after_its_preview_is_not_overwritten() {
+    let world = World::default().with_passphrase(World::PASSPHRASE);
+    let path = world.file("notes.txt", "old\n");
+    let first = world.call("file_write", json!({"path": "notes.txt", "content": "new\n"})).exits(4);
+    world.file("notes.txt", "edited meanwhile\n");
+    let second = approve(&world, &first).exits(4);
+    assert!(second.text("/approval/details").contains("-edited meanwhile"));
+    approve(&world, &second).ok();
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "new\n");
 }

@@ -150,6 +150,7 @@ fn a_pending_payment_cannot_be_cancelled_as_a_task_and_may_still_revert() {
     anvil.mine(1);
     let failed = resume(&world, &pending).fails(1, "reverted");
     assert_eq!(failed.each("/transactions", "state"), ["reverted"]);
+    assert_eq!(failed.verdict("tx-outcome"), Some("failed"));
     assert!(failed.json["transactions"][0]["gas_used"].as_u64().unwrap() >= 21_000);
 }
 
@@ -181,4 +182,31 @@ fn a_nonce_that_was_used_elsewhere_names_what_took_it() {
     let failed = resume(&world, &pending).fails(1, &rival.hash.to_string());
     assert_eq!(failed.each("/transactions", "state"), ["dropped"]);
     assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+}
+
+#[test]
+fn a_node_that_withholds_a_receipt_never_makes_a_payment_look_dropped() {
+    let anvil = Anvil::start();
+    let proxy = Proxy::start(anvil.url());
+    proxy.rewrite(|call, reply| {
+        if call["method"] == "eth_getTransactionReceipt" {
+            reply["result"] = json!(null);
+        }
+    });
+    let world = World::at(proxy.url()).with_account().configure("limits.mining_wait = \"1s\"");
+    let invoice =
+        || world.call("transfer", json!({"to": PAYEE, "amount": "2", "idempotency_key": "a"}));
+    let parked = invoice().exits(4);
+    let pending = approve(&world, &parked).exits(1);
+    assert_eq!(pending.each("/transactions", "state"), ["pending"]);
+    // In other words than the first, so that it is a task of its own.
+    let retry = world
+        .cli(&["call", "transfer", "idempotency_key=a", "amount=2", &format!("to={PAYEE}")])
+        .exits(1);
+    assert_ne!(retry.id(), parked.id());
+    assert_eq!(world.cli(&["tasks", "cancel", retry.id()]).text("/status"), "running");
+
+    proxy.rewrite(|_, _| {});
+    assert_eq!(hash(&resume(&world, &retry).ok()), hash(&resume(&world, &parked).ok()));
+    assert_eq!(anvil.balance(PAYEE), avax(2));
 }

@@ -7,7 +7,7 @@ use avalanche_ai_testkit::{
 use avalanche_ai_types::{Address, U256};
 use serde_json::json;
 
-use crate::paying::{PAYEE, PAYER, approval, approve, avax, pay, race, warnings};
+use crate::paying::{PAYEE, PAYER, approval, approve, avax, pay, race, resume, warnings};
 
 const STRANGER: Address = Address::repeat_byte(0xee);
 
@@ -181,4 +181,41 @@ fn a_token_transfer_reaches_its_approval_screen_in_four_round_trips() {
     let world = World::at(proxy.url()).with_account();
     world.run(&format!("Send 5 {token} to {PAYEE}")).exits(4);
     assert!(proxy.round_trips() <= 4, "{:#?}", proxy.requests());
+}
+
+#[test]
+fn a_named_file_speaks_for_the_operator_unless_a_tool_wrote_it() {
+    let world = World::default()
+        .configure("default_network = \"sandbox\"")
+        .with_passphrase(World::PASSPHRASE);
+    let rows = format!("address,amount\n{PAYEE},1\n");
+    world.file("mine.csv", &rows);
+    let parked = world.call("batch_pay", json!({"file": "mine.csv"})).exits(4);
+    assert!(parked.text("/approval/details").contains("from a file that you named"));
+
+    approve(
+        &world,
+        &world.call("file_write", json!({"path": "its.csv", "content": rows})).exits(4),
+    )
+    .ok();
+    world.call("batch_pay", json!({"file": "its.csv"})).fails(3, "untrusted-beneficiary");
+}
+
+#[test]
+fn a_model_cannot_call_a_reverted_payment_paid() {
+    let anvil = Anvil::start();
+    anvil.rpc("evm_setAutomine", json!([false]));
+    let model = ModelServer::start(
+        Wire::Compatible,
+        [calls("transfer", json!({"to": PAYEE, "amount": "1"})), says("Paid.")],
+    );
+    let world = World::on(&anvil)
+        .with_account()
+        .with_model(&model)
+        .configure("limits.mining_wait = \"1s\"");
+    let pending = approve(&world, &world.run(&format!("Send 1 AVAX to {PAYEE}")).exits(4)).exits(1);
+    anvil.rpc("anvil_setCode", json!([PAYEE, "0x60006000fd"]));
+    anvil.mine(1);
+    let failed = resume(&world, &pending).fails(1, "reverted");
+    assert!(failed.answer().starts_with("Not done") && !failed.answer().contains("Paid"));
 }

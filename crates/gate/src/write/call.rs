@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use avalanche_ai_evidence::record::{
-    ApprovalRequested, ApprovalState, Decision, Intent, Status, ToolResult, Waiting,
+    ApprovalRequested, ApprovalState, Decision, Intent, Status, ToolResult, Transactions, Waiting,
 };
 use avalanche_ai_policy::{self as policy, ApprovalRequest, Money, Target, Warning};
 use avalanche_ai_store::{Batch, StoreError};
@@ -86,17 +86,31 @@ impl Gate {
     /// something gets its result. Gives what the task must still wait for, if it cannot end.
     pub async fn wind_up(&self, scope: &Scope) -> Result<Option<Waiting>> {
         let journal = &scope.journal;
-        let Some(asked) = journal.settled_records::<ApprovalRequested>().await?.pop() else {
-            return Ok(None);
+        let requests = journal.settled_records::<ApprovalRequested>().await?;
+        let results = journal.records::<ToolResult>()?;
+        let is_unfinished = |call| results.iter().all(|result| result.call != call);
+        let asked = requests.into_iter().rfind(|asked| is_unfinished(asked.call));
+        let sent = journal.records::<Transactions>()?.pop().filter(|it| is_unfinished(it.call));
+        let asked = match (asked, sent) {
+            (Some(asked), _)
+                if self.case(asked.request.id).await?.state != ApprovalState::Superseded =>
+            {
+                asked
+            }
+            // It follows the transactions of an earlier call with the same idempotency key.
+            (_, Some(Transactions { call, .. })) => {
+                let note = format!(
+                    "Not confirmed yet. To go on: avalanche-ai tasks resume {}",
+                    journal.task()
+                );
+                return Ok(Some(Waiting { call, status: Status::Running, note }));
+            }
+            _ => return Ok(None),
         };
-        if journal.records::<ToolResult>()?.iter().any(|result| result.call == asked.call) {
-            return Ok(None);
-        }
         loop {
             let filed = self.filed(asked.request.id).await?;
             match filed.case.state {
                 ApprovalState::Used => break,
-                ApprovalState::Superseded => return Ok(None),
                 state if state.is_open() => {
                     match journal
                         .commit(filed.closing(ApprovalState::Void, "its task ended")?)

@@ -187,12 +187,9 @@ impl Writing<'_> {
         if done > 0 {
             message += &format!(". {done} of the {} succeeded", shipment.parcels.len());
         }
-        // A revert is the task's failure as it is. A failed verifier would hide its cause.
-        self.scope().journal.note(&comparison(
-            request,
-            Check::Unverifiable,
-            format!("there are no effects to compare: {message}"),
-        )?)?;
+        let is_lost = shipment.parcels.iter().any(Parcel::is_unpaid);
+        let verdict = if is_lost { Check::Failed } else { Check::Unverifiable };
+        self.scope().journal.note(&comparison(request, verdict, message.clone())?)?;
         Ok(Problem::failed(code, message, hint))
     }
 
@@ -232,6 +229,7 @@ impl Writing<'_> {
         let mut facts = effect_facts(effects, assets);
         facts.extend(fee.map(|fee| Fact::new(shipment.from, "fee", fee).unit(network.symbol())));
         facts.extend(hashes.iter().map(|hash| Fact::new(hash, "status", "mined")));
+        facts.sort_by_cached_key(|fact| fact.subject != shipment.from.to_string());
         for fact in &mut facts {
             (fact.network, fact.block) = (Some(network.name().to_owned()), block);
         }

@@ -167,12 +167,14 @@ impl Writing<'_> {
             }
             ask.slots = before.iter().map(|it| Slot { index: it.index, nonce: it.nonce }).collect();
             reply = signer.sign(ask).await;
+            // The approval has ended since, so there are no bytes. What was sent must still settle.
+            if let (Err(SignError::AlreadySigned(before)), true) = (&reply, was_sent) {
+                return Ok(Ok(before.iter().map(|&it| (it, None)).collect()));
+            }
         }
         Ok(match reply {
             Ok(signed) => Ok(signed.into_iter().map(|it| (it.signature, Some(it.raw))).collect()),
-            Err(SignError::AlreadySigned(before)) => {
-                Ok(before.into_iter().map(|it| (it, None)).collect())
-            }
+            Err(ended @ SignError::AlreadySigned(_)) => return Err(ended.into()),
             Err(SignError::NeedsApprovals { .. }) => Err(self.park(filed, None)?),
             Err(SignError::Other(problem)) if standing.is_some() => {
                 Err(self.park(filed, Some(problem.message))?)

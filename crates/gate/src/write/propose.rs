@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
+    approvals::sends,
     beneficiaries::gainers,
     bound::ChainCall,
     call::{Next, Writing},
@@ -57,13 +58,13 @@ impl Writing<'_> {
             return Ok(Next::End(Ok(Output::new(proposal.title))));
         }
         let whole: Vec<Call> = proposal.steps.iter().map(|step| step.call.clone()).collect();
-        let twin = self.made_in_this_task(&whole)?;
+        let twin = self.made_in_this_task(&whole, common.export)?;
         if let (Some(first), None) = (twin, &idempotency) {
             return self.repeat(first).await;
         }
 
         let all = std::mem::take(&mut proposal.steps);
-        let Remainder { steps, ledger: progress } = match common.export {
+        let Remainder { steps, progress } = match common.export {
             true => Remainder { steps: all, ..Remainder::default() },
             false => match self.gate.remainder(&realm, from, all).await? {
                 Ok(remainder) => remainder,
@@ -163,7 +164,7 @@ impl Writing<'_> {
     }
 
     /// The approval under which this task has already made exactly these calls.
-    fn made_in_this_task(&self, calls: &[Call]) -> Result<Option<ApprovalId>> {
+    fn made_in_this_task(&self, calls: &[Call], export: bool) -> Result<Option<ApprovalId>> {
         let journal = &self.scope().journal;
         let used = journal.records::<ApprovalUsed>()?;
         let requests = journal.records::<ApprovalRequested>()?.into_iter().map(|it| it.request);
@@ -171,6 +172,7 @@ impl Writing<'_> {
         let mut same = requests.filter(|request| {
             request.transactions.iter().map(Call::from).eq(calls.iter().cloned())
                 && request.transactions.iter().all(|tx| tx.chain_id == chain_id)
+                && sends(request) != export
                 && used.iter().any(|it| it.id == request.id)
         });
         Ok(same.next().map(|request| request.id))

@@ -57,7 +57,7 @@ pub(super) struct StepKey {
 #[derive(Default)]
 pub(super) struct Remainder {
     pub(super) steps: Vec<Step>,
-    pub(super) ledger: Progress,
+    pub(super) progress: Progress,
 }
 
 /// How a request's transactions fit into the steps of its proposal.
@@ -170,7 +170,7 @@ impl Gate {
                             let hash = parcel.carried_by.unwrap_or(parcel.status.hash);
                             let done =
                                 DoneStep { label: step.label, hash, contract: None, earlier: true };
-                            remainder.ledger.earlier.push((place, key, done));
+                            remainder.progress.earlier.push((place, key, done));
                             continue;
                         }
                         _ => {}
@@ -178,7 +178,7 @@ impl Gate {
                 }
                 step_key = Some(StepKey { key, seen: document.map(|it| it.version) });
             }
-            remainder.ledger.keys.push(step_key);
+            remainder.progress.keys.push(step_key);
             remainder.steps.push(step);
         }
         Ok(Ok(remainder))
