@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use avalanche_ai_chain::{Evm, Network, Networks, Node, Trace};
 use avalanche_ai_evidence::record::ToolResult;
-use avalanche_ai_types::{Address, AvaxAddress, Problem, Result, TaskId, text::quoted};
+use avalanche_ai_types::{Address, AvaxAddress, Period, Problem, Result, TaskId, text::quoted};
 
 use crate::{
     Account, Directory, Event, Files, Gate, Journal, Location, NameSource, Output, Scope, files,
@@ -60,6 +60,11 @@ impl Context {
         let tool = self.gate.catalog().tool(tool)?;
         pipeline::allowed(&self.gate.evaluate(&self.scope, tool, pipeline::target(&network)))?;
         Ok(Self::traced(&self.gate, &self.scope, network, self.trace.clone()))
+    }
+
+    /// How long a write can wait for its approval.
+    pub fn approval_expiry(&self) -> Period {
+        self.gate.policy().approval_expiry()
     }
 
     /// The names that the task can use.

@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use alloy_primitives::{Bytes, Keccak256};
+use alloy_primitives::{Address, Bytes, Keccak256};
 use serde_json::Value;
 
 use crate::{npm, root};
@@ -32,6 +32,24 @@ impl Artifact {
         let source = fs::read_to_string(file).unwrap();
         let bytecode = source.split('"').find(|it| it.starts_with("0x")).unwrap();
         Self { abi: Value::Null, bytecode: bytecode.parse().unwrap() }
+    }
+
+    /// A Hardhat artifact in an npm package, with `library` giving the address of each library
+    /// that it needs, by source file and name.
+    pub fn linked(path: &str, mut library: impl FnMut(&str, &str) -> Address) -> Self {
+        let mut artifact = read_json(&npm(path));
+        let mut code = artifact["bytecode"].as_str().unwrap().trim_start_matches("0x").to_owned();
+        for (file, libraries) in artifact["linkReferences"].as_object().unwrap() {
+            for (name, places) in libraries.as_object().unwrap() {
+                let address = format!("{:x}", library(file, name));
+                for place in places.as_array().unwrap() {
+                    let start = 2 * usize::try_from(place["start"].as_u64().unwrap()).unwrap();
+                    code.replace_range(start..start + address.len(), &address);
+                }
+            }
+        }
+        artifact["bytecode"] = code.into();
+        Self::from_json(&artifact)
     }
 
     /// The contract `name` of `contracts/{file}`, which may import npm packages and its neighbours.

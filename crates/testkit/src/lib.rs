@@ -12,10 +12,12 @@
 pub mod model;
 pub mod node;
 
+mod aave;
 mod anvil;
 mod approval;
 mod artifact;
 mod background;
+mod exchanges;
 mod files;
 mod mcp;
 mod postgres;
@@ -25,9 +27,11 @@ mod token;
 mod webhook;
 mod world;
 
+pub use aave::Aave;
 pub use anvil::{Anvil, Mined, calldata, cast};
 pub use approval::payment_request;
 pub use artifact::Artifact;
+pub use exchanges::Exchanges;
 pub use files::{foundry, npm, root, shared};
 pub use mcp::{JsonLines, McpClient};
 pub use postgres::Postgres;

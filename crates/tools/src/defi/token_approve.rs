@@ -1,7 +1,7 @@
 //! `token_approve`: an exact allowance.
 
-use alloy_sol_types::{SolCall, sol};
-use avalanche_ai_chain::{CallRequest, ChainError};
+use alloy_sol_types::sol;
+use avalanche_ai_chain::{CallRequest, ChainError, Evm};
 use avalanche_ai_gate::{
     Account, Context, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
 };
@@ -96,12 +96,7 @@ impl WriteTool for TokenApprove {
         let mut proposal = Proposal::new(&title);
         if !current.is_zero() {
             proposal = proposal.note(format!("This replaces an allowance of {}.", shown(current)));
-            let data = approveCall { spender, amount }.abi_encode();
-            let direct = evm
-                .call_raw(&CallRequest { from: Some(from), ..CallRequest::new(token, data) })
-                .await;
-            // Tether and its imitators change an allowance only from or to 0.
-            if !amount.is_zero() && matches!(direct, Err(ChainError::Reverted { .. })) {
+            if !amount.is_zero() && must_clear_first(evm, &set(amount)).await {
                 proposal = proposal.step("Set the allowance to 0 first", set(U256::ZERO));
             }
         }
@@ -116,6 +111,14 @@ impl WriteTool for TokenApprove {
         }
         Ok(proposal.step(title, set(amount)))
     }
+}
+
+/// Whether a call of `approve` fails as things stand: Tether and its imitators change an allowance
+/// only from or to 0.
+pub(super) async fn must_clear_first(evm: &Evm, approve: &Call) -> bool {
+    let Call { from, to, data, .. } = approve.clone();
+    let request = CallRequest { from: Some(from), to, data, ..CallRequest::default() };
+    matches!(evm.call_raw(&request).await, Err(ChainError::Reverted { .. }))
 }
 
 /// The token that `text` names. The coin has no allowances.

@@ -1,6 +1,5 @@
 //! `approval_revoke`: takes back whatever lets a spender move one token.
 
-use alloy_primitives::address;
 use alloy_sol_types::sol;
 use avalanche_ai_gate::{
     Account, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
@@ -13,6 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::grant::permit2;
 use crate::defi::token_address;
 
 sol! {
@@ -28,9 +28,6 @@ sol! {
         function lockdown(Pair[] pairs);
     }
 }
-
-/// Where Permit2 is on every chain that has it, unless the registry says otherwise.
-const PERMIT2: Address = address!("000000000022D473030F116dDEE9F6B43aC78BA3");
 
 pub(super) struct ApprovalRevoke;
 
@@ -91,7 +88,7 @@ impl WriteTool for ApprovalRevoke {
             (token_address(&context, &args.token)?, context.contract(&args.spender)?);
         let token_id = args.token_id.map(|id| id.to_units(0)).transpose()?;
         let (evm, registry) = (context.evm(), context.network().registry());
-        let permit2 = registry.contract("permit2").unwrap_or(PERMIT2);
+        let permit2 = permit2(&registry);
         let one_nft = OptionFuture::from(
             token_id.map(|id| evm.try_call(token, getApprovedCall { tokenId: id })),
         );

@@ -1,0 +1,231 @@
+//! `oracle_price`: a Chainlink price with its age.
+
+use alloy_sol_types::sol;
+use avalanche_ai_chain::{Evm, Network};
+use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_types::{
+    Address, Decimal, Fact, Period, Problem, Result, Timestamp, U256, parse_address,
+    text::{one_line, quoted, shorten, suggest},
+};
+use avalanche_ai_words::Words;
+use futures::{future::try_join_all, try_join};
+use num_rational::BigRational;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    chain_time,
+    figures::{exact, over, price},
+};
+
+sol! {
+    function decimals() returns (uint8);
+    function description() returns (string);
+    function latestRoundData() returns (uint80 round, int256 answer, uint256 startedAt, uint256 updatedAt, uint80 answeredIn);
+}
+
+/// Chainlink's slowest price feeds report once a day.
+const DEFAULT_MAX_AGE: Period = Period::from_seconds(25 * 3600);
+const PREFIX: &str = "chainlink-";
+
+pub(super) struct OraclePrice;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Args {
+    /// A symbol (priced in USD), a pair such as AVAX/BTC, or a feed's address.
+    pair: String,
+    /// Also give the worth of this many.
+    amount: Option<Decimal>,
+    /// The age past which a price is stale, such as 1h. Default: 25h.
+    max_age: Option<Period>,
+}
+
+impl Tool for OraclePrice {
+    type Args = Args;
+
+    const SPEC: Spec = Spec::read(
+        "oracle_price",
+        "What does Chainlink say that an asset costs, and how old is that price? Stale is an error.",
+        &[
+            "price",
+            "worth",
+            "oracle",
+            "chainlink",
+            "feed",
+            "stale",
+            "trading at",
+            "going for",
+            "usd",
+            "in dollars",
+            "exchange rate",
+        ],
+    );
+
+    fn fill(words: &Words) -> Fill {
+        let mut symbols = words.symbols();
+        symbols.retain(|it| !it.eq_ignore_ascii_case("USD"));
+        let amount = words.amounts().first().copied();
+        if amount.is_some_and(|it| it.symbol.eq_ignore_ascii_case("USD")) {
+            let symbol = symbols.first().ok_or(Missing("a symbol"))?;
+            let amount = amount.map(|it| it.number);
+            return Ok(vec![json!({"pair": format!("USD/{symbol}"), "amount": amount})]);
+        }
+        let is_list = words.has("and") && amount.is_none();
+        let pairs = match (&symbols[..], &words.accounts()[..]) {
+            (_, [feed]) if words.has_any(&["feed", "oracle", "chainlink"]) => {
+                vec![(*feed).to_owned()]
+            }
+            // A token has no feed under its address.
+            (_, [token]) if token.starts_with("0x") => return Ok(Vec::new()),
+            ([], _) => return Err(Missing("a symbol, a pair or a feed's address")),
+            // "How much USDC is 5 AVAX worth?"
+            ([quote, base], _) if amount.is_some_and(|it| it.symbol == *base) => {
+                vec![format!("{base}/{quote}")]
+            }
+            ([base, quote], _) if !is_list => vec![format!("{base}/{quote}")],
+            _ => symbols.iter().map(|it| (*it).to_owned()).collect(),
+        };
+        let amount = amount.filter(|_| pairs.len() == 1).map(|it| it.number);
+        Ok(pairs.iter().map(|pair| json!({"pair": pair, "amount": amount})).collect())
+    }
+}
+
+/// A feed that takes part in a price.
+#[derive(Clone, Copy)]
+struct Leg {
+    feed: Address,
+    inverted: bool,
+}
+
+struct Reading {
+    leg: Leg,
+    answer: U256,
+    decimals: u8,
+    updated: Timestamp,
+    description: Option<String>,
+}
+
+impl ReadTool for OraclePrice {
+    async fn run(&self, permit: Permit<Args>) -> Result<Output> {
+        let (args, context) = permit.open();
+        let (evm, max_age) = (context.evm(), args.max_age.unwrap_or(DEFAULT_MAX_AGE));
+        let (names, legs) = resolve(context.network(), &args.pair)?;
+        let now = chain_time(evm).await?;
+        let readings =
+            try_join_all(legs.into_iter().map(|leg| read(evm, leg, now, max_age))).await?;
+        let value: BigRational = readings.iter().map(Reading::value).product();
+        let shown = match &readings[..] {
+            [only] if !only.leg.inverted => Decimal::from_units(only.answer, only.decimals),
+            _ => price(&value),
+        };
+        let updated = readings.iter().map(|it| it.updated).min().unwrap_or(now);
+        let feeds: Vec<_> = readings.iter().map(|it| it.leg.feed.to_string()).collect();
+        let (age, feeds) = (now.since(updated), feeds.join(" and "));
+        let when = format!("updated {age} ago, at {updated:#}");
+
+        let Some((base, quote)) = names else {
+            let claimed = readings.iter().filter_map(|it| it.description.as_deref());
+            return Ok(Output::new(format!("The unlisted feed {feeds} says {shown}, {when}."))
+                .fact(Fact::new(&feeds, "price", shown))
+                .facts(timing(&feeds, updated, age))
+                .facts(claimed.map(|it| Fact::new(&feeds, "description", it).untrusted()))
+                .gaps(["who runs this feed, and what it prices.".to_owned()]));
+        };
+        let subject = format!("{base}/{quote}");
+        let mut summary = format!("1 {base} is {shown} {quote} by Chainlink ({feeds}), {when}.");
+        let mut facts = vec![Fact::new(&subject, "price", shown).unit(&quote)];
+        if let Some(amount) = args.amount {
+            let worth = exact(amount.to_units(amount.places())?, amount.places()) * value;
+            let worth = price(&worth);
+            summary += &format!(" {amount} {base} is worth {worth} {quote}.");
+            facts.push(Fact::new(format!("{amount} {base}"), "worth", worth).unit(&quote));
+        }
+        let feeds = readings.iter().map(|it| Fact::new(&subject, "feed", it.leg.feed));
+        Ok(Output::new(summary).facts(facts).facts(timing(&subject, updated, age)).facts(feeds))
+    }
+}
+
+fn timing(subject: &str, updated: Timestamp, age: Period) -> [Fact; 2] {
+    [
+        Fact::new(subject, "age", age.seconds()).unit("seconds"),
+        Fact::new(subject, "updated_at", format!("{updated:#}")),
+    ]
+}
+
+/// What is priced in what, where the registry says, and the feeds whose product is that price.
+type Resolved = (Option<(String, String)>, Vec<Leg>);
+
+fn resolve(network: &Network, text: &str) -> Result<Resolved> {
+    let registry = network.registry();
+    let mut pair = text.trim().to_lowercase();
+    if pair.starts_with("0x") && !pair.contains('/') {
+        let feed = parse_address(text.trim())?;
+        match registry.name_of(feed) {
+            Some(name) => pair = name.to_lowercase(),
+            None => return Ok((None, vec![Leg { feed, inverted: false }])),
+        }
+    }
+    let pair = pair.trim_start_matches(PREFIX);
+    let (base, quote) = pair.split_once(['/', '-']).unwrap_or((pair, "usd"));
+    let coin = network.symbol().to_lowercase();
+    // Only the coin's own wrapper is sure to be worth the same. A bridged token can lose its peg.
+    let [base, quote] = [base.trim(), quote.trim()]
+        .map(|it| if it.strip_prefix('w') == Some(&coin) { &coin } else { it });
+    let feed = |base, quote, inverted| {
+        registry.contract(&format!("{PREFIX}{base}-{quote}")).map(|feed| Leg { feed, inverted })
+    };
+    let direct = feed(base, quote, false).or_else(|| feed(quote, base, true)).map(|it| vec![it]);
+    let crossed = || Some(vec![feed(base, "usd", false)?, feed(quote, "usd", true)?]);
+    let (name, names) = (network.name(), (base.to_uppercase(), quote.to_uppercase()));
+    let legs = direct.or_else(crossed).ok_or_else(|| {
+        let (wanted, listed) = (format!("{base}-{quote}"), registry.contracts());
+        let known = suggest(&wanted, listed.filter_map(|(name, _)| name.strip_prefix(PREFIX)));
+        Problem::input(
+            "unknown-feed",
+            format!("{name} lists no feed for {}", quoted(&format!("{}/{}", names.0, names.1))),
+            format!(
+                "{known} Give a feed's address, or list it as {PREFIX}BASE-QUOTE under \
+                 [networks.{name}.contracts]. swap_quote gives a pool's price."
+            ),
+        )
+    })?;
+    Ok((Some(names), legs))
+}
+
+async fn read(evm: &Evm, leg: Leg, now: Timestamp, max_age: Period) -> Result<Reading> {
+    let feed = leg.feed;
+    let (_, round, decimals, description) = try_join!(
+        evm.require_code(feed),
+        evm.try_call(feed, latestRoundDataCall {}),
+        evm.try_call(feed, decimalsCall {}),
+        evm.try_call(feed, descriptionCall {}),
+    )?;
+    let Some((round, decimals)) = round.zip(decimals) else {
+        let hint = "Give a feed's address. For a token's price in pools, use swap_quote.";
+        return Err(Problem::input("not-a-feed", format!("{feed} is not a price feed"), hint));
+    };
+    let hint = "Do not rely on it. swap_quote gives a pool's price.";
+    if !round.answer.is_positive() || round.updatedAt.is_zero() {
+        let message = format!("the feed {feed} has no valid price: it answers {}", round.answer);
+        return Err(Problem::failed("bad-price", message, hint));
+    }
+    let updated = Timestamp::from_seconds(round.updatedAt.saturating_to());
+    let age = now.since(updated);
+    if age > max_age {
+        let message = format!(
+            "the feed {feed} is stale: its last update was {age} ago, at {updated:#}, and the \
+             limit is {max_age}"
+        );
+        return Err(Problem::failed("stale-price", message, hint));
+    }
+    let description = description.map(|it| shorten(&one_line(&it), 100).into_owned());
+    Ok(Reading { leg, answer: round.answer.into_raw(), decimals, updated, description })
+}
+
+impl Reading {
+    fn value(&self) -> BigRational {
+        let value = exact(self.answer, self.decimals);
+        if self.leg.inverted { over(exact(U256::ONE, 0), value) } else { value }
+    }
+}

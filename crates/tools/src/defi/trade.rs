@@ -1,0 +1,190 @@
+//! The arguments that `swap_quote` and `swap` share.
+
+use avalanche_ai_gate::{Context, MY_WALLET, Missing};
+use avalanche_ai_types::{AssetInfo, Decimal, Problem, Result, U256};
+use avalanche_ai_words::{Kind, Words};
+use futures::{TryFutureExt, try_join};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{exchange::Market, route::Quote};
+
+/// Slippage is worked out in millionths of a percent.
+const SLIPPAGE_PLACES: u8 = 6;
+const ALL: u64 = 100_000_000;
+const DEFAULT_SLIPPAGE: u64 = ALL / 200;
+const MAX_SLIPPAGE: u64 = ALL / 2;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TradeArgs {
+    /// What to sell: AVAX, a listed symbol or a token's address.
+    sell: String,
+    /// What to buy, likewise.
+    buy: String,
+    /// How much to sell, in whole units.
+    amount: Decimal,
+    /// By how many percent the output may fall short. Default: 0.5.
+    pub(super) slippage: Option<String>,
+    /// Only this listed exchange, such as pangolin. Default: all.
+    exchange: Option<String>,
+}
+
+/// A trade, quoted.
+pub(super) struct Trade {
+    pub(super) sell: AssetInfo,
+    pub(super) buy: AssetInfo,
+    pub(super) slippage: Slippage,
+    pub(super) best: Quote,
+    /// The worse routes, in order.
+    pub(super) others: Vec<Quote>,
+    pub(super) gaps: Vec<String>,
+}
+
+impl TradeArgs {
+    /// The trade in an objective. Its first amount has to be the one that is sold.
+    pub(super) fn fill(words: &Words) -> Result<Value, Missing> {
+        let to_sell = Missing("the amount to sell, as in \"10 AVAX for USDC\"");
+        let (amounts, place) = (words.amounts(), words.of(Kind::Amount).next());
+        let (amount, place) = amounts.first().zip(place).ok_or(to_sell)?;
+        let sender = words.account_after(&["from"]);
+        let mut others = [words.symbols(), words.accounts()].concat();
+        others.retain(|&it| it != amount.symbol && it != MY_WALLET && Some(it) != sender);
+        let [buy] = others[..] else { return Err(Missing("one token to buy")) };
+        let selling = ["swap", "sell", "trade", "exchange", "convert"];
+        let is_bought = (place.follows(&["buy", "get", "receive"]) && !words.has("worth"))
+            || words.has_any(&["need", "cost"])
+            || words.values().iter().any(|it| it.text == buy && it.follows(&selling));
+        if is_bought {
+            return Err(to_sell);
+        }
+        let slippage = match words.percentages()[..] {
+            [] if !words.has("slippage") => None,
+            [only] if words.has_any(&["slippage", "tolerance"]) => Some(only),
+            _ => return Err(Missing("any percentage as in \"with 0.5% slippage\"")),
+        };
+        Ok(json!({
+            "sell": amount.symbol,
+            "buy": buy,
+            "amount": amount.number,
+            "slippage": slippage,
+            "exchange": exchange_in(words),
+        }))
+    }
+
+    pub(super) async fn quote(&self, context: &Context) -> Result<Trade> {
+        let slippage = Slippage::parse(self.slippage.as_deref())?;
+        if self.amount.is_zero() {
+            return Err(Problem::input("bad-amount", "the amount is 0", "Give an amount above 0."));
+        }
+        let (sell, buy, market) =
+            pair(context, &self.sell, &self.buy, self.exchange.as_deref()).await?;
+        let amount = self.amount.to_units(sell.decimals)?;
+        let mut quotes = market.quotes(&sell, &buy, amount).await?.into_iter();
+        let best = quotes.next().ok_or_else(|| Problem::internal("a trade has no quote"))?;
+        Ok(Trade { sell, buy, slippage, best, others: quotes.collect(), gaps: market.gaps })
+    }
+}
+
+/// Two assets by name, and the exchanges that may trade them.
+pub(super) async fn pair(
+    context: &Context,
+    a: &str,
+    b: &str,
+    exchange: Option<&str>,
+) -> Result<(AssetInfo, AssetInfo, Market)> {
+    let (evm, network) = (context.evm(), context.network());
+    let (a, b) = (network.asset_id(a)?, network.asset_id(b)?);
+    let (a, b, market) =
+        try_join!(evm.asset(a).err_into(), evm.asset(b).err_into(), Market::open(evm, exchange))?;
+    market.tokens(a.id, b.id)?;
+    Ok((a, b, market))
+}
+
+/// The exchange that an objective names, if it names just one.
+pub(super) fn exchange_in(words: &Words) -> Option<&'static str> {
+    let names = [
+        ("uniswap", &["uniswap"][..]),
+        ("pangolin", &["pangolin"]),
+        ("lfj", &["lfj", "trader joe", "traderjoe"]),
+        ("pharaoh", &["pharaoh"]),
+        ("sushi", &["sushi", "sushiswap"]),
+    ];
+    let mut named = names.into_iter().filter(|(_, spoken)| words.has_any(spoken));
+    named.next().filter(|_| named.next().is_none()).map(|(name, _)| name)
+}
+
+/// How far an output may fall short of the expected one.
+#[derive(Clone, Copy)]
+pub(super) struct Slippage(u64);
+
+impl Slippage {
+    fn parse(percent: Option<&str>) -> Result<Self> {
+        let Some(percent) = percent else { return Ok(Self(DEFAULT_SLIPPAGE)) };
+        let read = || percent.trim().trim_end_matches('%').parse::<Decimal>();
+        let percent = read().map_err(|problem| problem.at("slippage"))?;
+        let parts = percent.truncate(SLIPPAGE_PLACES).to_units(SLIPPAGE_PLACES)?.saturating_to();
+        if parts > MAX_SLIPPAGE {
+            let message = format!("a slippage of {percent}% is over {}%", Self::MAX.percent());
+            return Err(Problem::input("bad-slippage", message, "It is in percent, such as 0.5."));
+        }
+        Ok(Self(parts))
+    }
+
+    /// The widest that is accepted, also by way of a minimum output.
+    pub(super) const MAX: Self = Self(MAX_SLIPPAGE);
+
+    pub(super) fn percent(self) -> Decimal {
+        Decimal::from_units(U256::from(self.0), SLIPPAGE_PLACES)
+    }
+
+    /// The least that may arrive in place of `expected`. It is rounded up, never to the trader's loss.
+    pub(super) fn least(self, expected: U256) -> U256 {
+        let ((whole, part), slip) = (expected.div_rem(U256::from(ALL)), U256::from(self.0));
+        expected - (whole * slip + part * slip / U256::from(ALL))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use avalanche_ai_words::Lexicon;
+
+    use super::*;
+
+    fn read(objective: &str) -> Option<String> {
+        let lexicon = Lexicon { symbols: vec!["USDC".into()], ..Lexicon::default() };
+        let trade = TradeArgs::fill(&Words::parse(objective, &lexicon)).ok()?;
+        Some(["amount", "sell", "buy"].map(|it| trade[it].as_str().unwrap()).join(" "))
+    }
+
+    #[test]
+    fn the_amount_is_taken_only_when_it_is_what_is_sold() {
+        for objective in [
+            "swap 10 AVAX for USDC",
+            "buy USDC with 10 AVAX",
+            "buy 10 avax worth of usdc",
+            "how much usdc would i get for 10 avax",
+        ] {
+            assert_eq!(read(objective).as_deref(), Some("10 AVAX USDC"), "{objective}");
+        }
+        for objective in [
+            "buy 10 USDC with AVAX",
+            "swap AVAX for 10 USDC",
+            "swap my AVAX into 10 USDC",
+            "how much AVAX do I need for 10 USDC",
+            "swap 50% of 10 AVAX for USDC",
+            "swap 10 AVAX for USDC with slippage 3",
+        ] {
+            assert_eq!(read(objective), None, "{objective}");
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn rounding_never_widens_slippage(expected: u128, parts in 0..=MAX_SLIPPAGE) {
+            let expected = U256::from(expected);
+            let exact = (expected * U256::from(ALL - parts)).div_ceil(U256::from(ALL));
+            assert_eq!(Slippage(parts).least(expected), exact);
+        }
+    }
+}
