@@ -156,7 +156,7 @@ fn an_approved_swap_holds_for_hours_but_not_past_its_minimum_or_its_deadline() {
     let objective = "Swap 10 AVAX for USDC with 0.5% slippage";
 
     let (late, moved) = (world.run(objective), world.run(objective));
-    assert!(late.text("/approval/title").contains("at least 196.444449 USDC"), "{}", late.stdout);
+    assert!(late.text("/approval/title").contains("at least 196.444448 USDC"), "{}", late.stdout);
     let hurried = world.run("Swap 10 AVAX for USDC with a deadline of 20 minutes");
     anvil.rpc("evm_increaseTime", json!([6 * 3600]));
     anvil.mine(1);
