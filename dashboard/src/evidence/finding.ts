@@ -1,0 +1,4 @@
+export interface Finding {
+  verdict: "verified" | "unverifiable" | "failed";
+  detail: string;
+}

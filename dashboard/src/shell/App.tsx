@@ -1,0 +1,39 @@
+import type { ReactElement } from "react";
+import { SWRConfig, type SWRConfiguration } from "swr";
+import { Route, Switch } from "wouter";
+import { ApiError } from "../api/client";
+import { useToken } from "../api/token";
+import { VerifyPage } from "../pages/verify/VerifyPage";
+import { Shell } from "./Shell";
+import { SignIn } from "./SignIn";
+
+const QUERIES: SWRConfiguration = {
+  provider: () => new Map(),
+  dedupingInterval: 200,
+  shouldRetryOnError: (error) =>
+    error instanceof ApiError && (!error.status || error.status >= 500),
+};
+
+export function App(): ReactElement {
+  const token = useToken();
+  if (token !== null) {
+    // The key gives each token a cache of its own.
+    return (
+      <SWRConfig key={token} value={QUERIES}>
+        <Shell />
+      </SWRConfig>
+    );
+  }
+  return (
+    <Switch>
+      <Route path="/verify">
+        <main>
+          <VerifyPage />
+        </main>
+      </Route>
+      <Route>
+        <SignIn />
+      </Route>
+    </Switch>
+  );
+}

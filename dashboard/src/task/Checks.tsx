@@ -1,0 +1,20 @@
+import type { ReactElement } from "react";
+import { visible } from "../format/text";
+import { Badge } from "../ui/Badge";
+
+interface Props {
+  checks: { name: string; verdict: string; detail: string }[];
+}
+
+export function Checks({ checks }: Props): ReactElement {
+  return (
+    <ul className="checks" aria-label="Checks">
+      {checks.map(({ name, verdict, detail }, place) => (
+        <li key={place}>
+          <Badge of={verdict} /> <strong>{visible(name)}</strong>{" "}
+          <span className="muted">{visible(detail)}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
