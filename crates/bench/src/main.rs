@@ -17,7 +17,6 @@ mod ledger;
 mod log_scan;
 mod mcp;
 mod portfolio;
-mod simulation;
 mod validator_search;
 mod writes;
 
@@ -34,7 +33,6 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("ledger", ledger::run),
     ("portfolio", portfolio::run),
     ("validator-search", validator_search::run),
-    ("simulation", simulation::run),
     ("api", api::run),
 ];
 

@@ -2,18 +2,21 @@
 
 use std::time::Duration;
 
-use avalanche_ai_testkit::{Anvil, Proxy, Token, World};
+use avalanche_ai_testkit::{Anvil, Artifact, Proxy, Token, World, calldata};
 use avalanche_ai_types::Address;
 
 use crate::measure::{Figure, Scale, median, time};
 
 pub(crate) fn run(scale: Scale) -> Vec<Figure> {
     let anvil = Anvil::start();
-    let usdc = Token::new("USDC", 6).deploy(&anvil);
-    anvil.mint(usdc, Anvil::ACCOUNTS[0], 1 << 60);
+    // Behind a proxy contract, as USDC is, which puts one more level into its reads.
+    let code = Artifact::npm("@openzeppelin/contracts/build/contracts/ERC1967Proxy.json");
+    let mint = calldata("mint(address,uint256)", &[&Anvil::ACCOUNTS[0], &(1u64 << 60)]);
+    let logic = Token::new("USDC", 6).deploy(&anvil);
+    let usdc = anvil.create(&code, "(address,bytes)", &[&logic, &mint]);
     let proxy = Proxy::public(anvil.url());
     let world = World::at(proxy.url()).with_account();
-    let world = world.configure(&format!("networks.local.tokens.USDC.address = '{usdc}'"));
+    let world = world.configure(&format!("networks.local.tokens.USDC = {{ address = '{usdc}', decimals = 6 }}"));
     proxy.latency(Duration::from_millis(50)).reset_counts();
 
     world.run(&format!("Send 12.5 USDC to {}", Anvil::ACCOUNTS[1])).exits(4);
