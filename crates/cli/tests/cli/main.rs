@@ -19,6 +19,7 @@ mod batch_pay;
 mod bundles;
 mod chat;
 mod claims;
+mod compatibility;
 mod context;
 mod contract_writes;
 mod defi;
