@@ -130,7 +130,7 @@ impl ReadTool for IcmMessageStatus {
 
 /// What a chain makes of 32 bytes.
 enum Lead {
-    Transaction(Context, Box<Receipt>),
+    Transaction(Box<Context>, Box<Receipt>),
     Message(Box<Sighting>),
     Nothing(Box<Sighting>),
 }
@@ -139,7 +139,7 @@ async fn look(chain: Context, key: B256) -> Result<Lead> {
     let receipt = async { Ok(chain.evm().receipt(key).await?) };
     let (receipt, sighting) = futures::try_join!(receipt, Sighting::read(chain.clone(), key))?;
     Ok(match receipt {
-        Some(receipt) => Lead::Transaction(chain, receipt.into()),
+        Some(receipt) => Lead::Transaction(chain.into(), receipt.into()),
         None if sighting.is_source() || sighting.is_received => Lead::Message(sighting.into()),
         None => Lead::Nothing(sighting.into()),
     })
