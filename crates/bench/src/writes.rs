@@ -16,7 +16,8 @@ pub(crate) fn run(scale: Scale) -> Vec<Figure> {
     let usdc = anvil.create(&code, "(address,bytes)", &[&logic, &mint]);
     let proxy = Proxy::public(anvil.url());
     let world = World::at(proxy.url()).with_account();
-    let world = world.configure(&format!("networks.local.tokens.USDC = {{ address = '{usdc}', decimals = 6 }}"));
+    let world = world
+        .configure(&format!("networks.local.tokens.USDC = {{ address = '{usdc}', decimals = 6 }}"));
     proxy.latency(Duration::from_millis(50)).reset_counts();
 
     world.run(&format!("Send 12.5 USDC to {}", Anvil::ACCOUNTS[1])).exits(4);

@@ -13,13 +13,19 @@ fn released(path: &str) -> std::path::PathBuf {
 fn commands(world: &World, path: &[&str], found: &mut BTreeSet<String>) {
     let help = world.plain(&[path, &["--help"]].concat()).ok().stdout;
     let entries = |heading: &str| {
-        let section = help.split("\n\n").filter(|it| it.starts_with(heading)).collect::<Vec<_>>().join("\n");
+        let section =
+            help.split("\n\n").filter(|it| it.starts_with(heading)).collect::<Vec<_>>().join("\n");
         let names = section.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-        names.filter(|name| !name.is_empty() && *name != "help").map(str::to_owned).collect::<Vec<_>>()
+        names
+            .filter(|name| !name.is_empty() && *name != "help")
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
     };
     let options = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));
     let flags = options.filter_map(|line| line.split(' ').find(|word| word.starts_with("--")));
-    let own = flags.filter(|flag| path.is_empty() || !["--help", "--json", "--profile", "--quiet"].contains(flag));
+    let own = flags.filter(|flag| {
+        path.is_empty() || !["--help", "--json", "--profile", "--quiet"].contains(flag)
+    });
     found.extend(own.map(|flag| format!("command {}", [path, &[flag]].concat().join(" "))));
     for name in entries("Commands:") {
         let path = [path, &[name.as_str()]].concat();
@@ -40,15 +46,21 @@ fn interface() -> BTreeSet<String> {
         // In one line, so that one more required argument counts as a break.
         found.insert(format!("tool {} requires {}", tool["name"], tool["schema"]["required"]));
         let arguments = members(&tool["schema"]["properties"]);
-        found.extend(arguments.map(|(name, it)| format!("tool {} takes {name}: {}", tool["name"], it["type"])));
+        found.extend(
+            arguments
+                .map(|(name, it)| format!("tool {} takes {name}: {}", tool["name"], it["type"])),
+        );
     }
     // The document's schemas are those of the command line's JSON too.
-    let api: Value = serde_json::from_slice(&fs::read(root().join("docs/openapi.json")).unwrap()).unwrap();
+    let api: Value =
+        serde_json::from_slice(&fs::read(root().join("docs/openapi.json")).unwrap()).unwrap();
     for (path, methods) in members(&api["paths"]) {
         found.extend(members(methods).map(|(method, _)| format!("route {method} {path}")));
     }
     for (name, schema) in members(&api["components"]["schemas"]) {
-        found.extend(members(&schema["properties"]).map(|(field, _)| format!("field {name}.{field}")));
+        found.extend(
+            members(&schema["properties"]).map(|(field, _)| format!("field {name}.{field}")),
+        );
     }
     found.into_iter().map(|line| line.replace('"', "")).collect()
 }
@@ -73,7 +85,9 @@ fn json(file: &Path) -> Value {
 /// Whether `now` has everything that `then` had.
 fn keeps(now: &Value, then: &Value) -> bool {
     match (now, then) {
-        (Value::Object(_), Value::Object(then)) => then.iter().all(|(name, it)| keeps(&now[name], it)),
+        (Value::Object(_), Value::Object(then)) => {
+            then.iter().all(|(name, it)| keeps(&now[name], it))
+        }
         (Value::Array(now), Value::Array(then)) => {
             now.len() == then.len() && now.iter().zip(then).all(|(now, then)| keeps(now, then))
         }
@@ -83,7 +97,11 @@ fn keeps(now: &Value, then: &Value) -> bool {
 
 #[test]
 fn the_home_folder_and_bundle_of_each_version_open_whole_and_verify() {
-    let versions: Vec<_> = fs::read_dir(released("")).unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_dir()).collect();
+    let versions: Vec<_> = fs::read_dir(released(""))
+        .unwrap()
+        .map(|it| it.unwrap().path())
+        .filter(|it| it.is_dir())
+        .collect();
     assert!(!versions.is_empty());
     for version in versions {
         let world = World::default().configure("default_network = 'sandbox'");
@@ -97,7 +115,8 @@ fn the_home_folder_and_bundle_of_each_version_open_whole_and_verify() {
         world.cli(&["evidence", "verify"]).ok();
 
         for said in json(&version.join("outputs.json")).as_array().unwrap() {
-            let args: Vec<_> = said["args"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
+            let args: Vec<_> =
+                said["args"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
             let now = world.cli(&args).ok().json;
             assert!(keeps(&now, &said["output"]), "{args:?} gives {now:#}");
         }
