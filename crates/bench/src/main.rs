@@ -16,6 +16,7 @@ mod cold_start;
 mod ledger;
 mod log_scan;
 mod mcp;
+mod policy;
 mod portfolio;
 mod validator_search;
 mod writes;
@@ -34,6 +35,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("portfolio", portfolio::run),
     ("validator-search", validator_search::run),
     ("api", api::run),
+    ("policy", policy::run),
 ];
 
 fn main() {
