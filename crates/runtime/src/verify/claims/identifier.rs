@@ -56,6 +56,14 @@ impl Identifier {
         Some((Self { head, tail: tail.map(str::to_owned) }, length))
     }
 
+    /// The same characters as the start of an identifier, as in "starting with 0x60aE".
+    pub(super) fn opening(mut self) -> Self {
+        if self.head.len() > FEWEST_SHOWN {
+            self.tail.get_or_insert_default();
+        }
+        self
+    }
+
     pub(super) fn is_whole(&self) -> bool {
         self.tail.is_none()
     }

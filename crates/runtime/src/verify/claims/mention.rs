@@ -1,6 +1,6 @@
 //! Finding the values in a text, and passing over digits that state nothing.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use alloy_primitives::U512;
 use avalanche_ai_words::{Lexicon, Stamp, Words, alphanumeric, among};
@@ -10,6 +10,7 @@ use super::{
     layout::Layout,
     number::{Number, digits, power},
     quantity::{Hedge, Quantity},
+    spelled,
     unit::{Dimension, Symbols, Unit},
 };
 
@@ -17,6 +18,10 @@ use super::{
 const NAMING: &str = "erc eip acp bip layer step option phase part top hop owner  row";
 /// A number after one of these is exact, and no amount.
 const NUMBERING: &str = "block blocks height nonce id";
+/// Figures of speech.
+const IDIOMS: [&str; 6] = ["24/7", "1:1", "100% sure", "100% certain", "2^256 - 1", "2^256-1"];
+/// Up to here, a count in words is prose: "two things to weigh".
+const MOST_IN_PROSE: u64 = 12;
 /// In source code, shorter hex is a constant and not an address.
 const SHORTEST_IN_CODE: usize = 40;
 
@@ -41,6 +46,7 @@ pub(super) enum Reading {
 
 /// The values of `text`, which has no invisible characters, in order.
 pub(super) fn all(text: &str, symbols: &Symbols) -> Vec<Mention> {
+    let text = &*set_apart(text);
     let is_one_word = alphanumeric(text).len() == text.len();
     let mut stamps =
         if is_one_word { Vec::new() } else { Words::parse(text, &Lexicon::default()).stamps() };
@@ -52,6 +58,13 @@ pub(super) fn all(text: &str, symbols: &Symbols) -> Vec<Mention> {
         offset += line.len();
     }
     scan.found
+}
+
+/// Thai, Chinese, Japanese and Korean put no space around a value. Their letters become
+/// punctuation of the same length, so that a value is not taken for a part of a word.
+fn set_apart(text: &str) -> Cow<'_, str> {
+    let is_unspaced = |c| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{d7af}');
+    if text.contains(is_unspaced) { text.replace(is_unspaced, "、").into() } else { text.into() }
 }
 
 struct Scan<'a> {
@@ -100,11 +113,16 @@ impl Scan<'_> {
         }
         let (last, earlier) = last_words(before);
         let is_ending = among(&earlier, "ending ends") && among(&last, "in with");
+        let is_start = among(&earlier, "starting starts beginning begins") && last == "with";
         if let Some((identifier, length)) = Identifier::read(rest, is_ending) {
+            let identifier = if is_start { identifier.opening() } else { identifier };
             return (Some(Reading::Identifier(identifier)), length);
         }
         if let Some(url) = url(rest) {
             return (None, url.len());
+        }
+        if let Some(idiom) = IDIOMS.iter().find(|it| spelled::after(rest, it).is_some_and(ends)) {
+            return (None, idiom.len());
         }
         if rest.starts_with('.') && before.ends_with(char::is_alphanumeric) {
             return (None, 0);
@@ -131,14 +149,12 @@ impl Scan<'_> {
     fn quantity<'t>(&self, text: &'t str) -> Option<(Quantity, &'t str)> {
         let in_dollars = text.strip_prefix('$');
         let Some((number, after)) = Number::read(in_dollars.unwrap_or(text)) else {
-            // Small counts in words are prose. An amount in words is still an amount.
-            let (number, after) = Number::read_words(text)?;
+            let (number, after) = spelled::read(text)?;
             let (quantity, after) = Quantity::read(number, after, self.symbols);
-            let is_amount =
-                matches!(quantity.unit.dimension, Dimension::Asset(_) | Dimension::Coin);
-            return is_amount.then_some((quantity, after));
+            return is_stated(&quantity, after).then_some((quantity, after));
         };
-        if in_dollars.is_some() {
+        // Between two dollar signs stands a formula.
+        if in_dollars.is_some() && !after.starts_with('$') {
             let dollars = Unit::from(Dimension::Asset("USD".to_owned()));
             return Some((Quantity::exactly(number, dollars), after));
         }
@@ -185,6 +201,19 @@ impl Scan<'_> {
             label.trim_end_matches([' ', '*']).rsplit([' ', '*', '|']).next()?.to_uppercase();
         self.symbols.contains(&word).then_some(word)
     }
+}
+
+/// Whether no more digits follow, as they do in `1:1.05` and `24/7/2026`.
+fn ends(after: &str) -> bool {
+    after.strip_prefix(['.', ',', '/', ':']).is_none_or(|it| digits(it).0.is_empty())
+}
+
+/// Whether a number in words is a reading: it has a unit, is large, or is "three of five".
+fn is_stated(quantity: &Quantity, after: &str) -> bool {
+    let of = [" of the ", " of its ", " of "].iter().find_map(|it| after.strip_prefix(it));
+    !matches!(quantity.unit.dimension, Dimension::Unstated | Dimension::Count)
+        || quantity.written() > Number::from(MOST_IN_PROSE).scaled(1, 0)
+        || of.is_some_and(|it| spelled::read(it).is_some() || Number::read(it).is_some())
 }
 
 /// In source code, numbers are the program's own. An address there is still someone's.

@@ -8,6 +8,7 @@ mod mention;
 mod number;
 mod quantity;
 mod sources;
+mod spelled;
 #[cfg(test)]
 mod tests;
 mod unit;

@@ -1,4 +1,4 @@
-//! Numbers as they are written: `1,234.5`, `1.234,5`, `1.2M`, `3 × 10^9`, `twenty-five`.
+//! Numbers as they are written: `1,234.5`, `1.234,5`, `1.2M`, `3 × 10^9`.
 
 use alloy_primitives::U512;
 use avalanche_ai_words::alphanumeric;
@@ -6,9 +6,6 @@ use avalanche_ai_words::alphanumeric;
 /// Numbers are compared as whole multiples of 10^-`PLACES`. Any 256-bit amount still fits.
 const PLACES: i32 = 40;
 const MOST_DIGITS: usize = 100;
-const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen \
-    fourteen fifteen sixteen seventeen eighteen nineteen";
-const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 
 /// `digits` × 10^`exponent`. The exponent is the place of the last digit that was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +26,10 @@ impl Number {
         let (whole, mut rest) = digits(text);
         let mut all = whole.to_owned();
         let mut separator = None;
+        if let Some((pairs, after)) = lakhs(rest).filter(|_| (1..=2).contains(&whole.len())) {
+            all.extend(pairs.split(','));
+            rest = after;
+        }
         while (1..=3).contains(&whole.len()) && !whole.starts_with('0') {
             let Some((mark, group, after)) = group(rest) else { break };
             // One point is a decimal point: only `1.250.000` and `1.250,5` group with it.
@@ -56,24 +57,6 @@ impl Number {
         let (shift, after) = magnitude(after).unwrap_or((0, after));
         let exponent = shift.saturating_sub(i32::try_from(fraction.len()).unwrap_or(i32::MAX));
         Some((Self { digits, exponent }, after))
-    }
-
-    /// Reads a number in words, up to the likes of "twenty-five thousand".
-    pub(super) fn read_words(text: &str) -> Option<(Self, &str)> {
-        let find = |text: &str, list: &str| {
-            let word = alphanumeric(text);
-            let mut names = list.split_ascii_whitespace().zip(0..);
-            names.find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(name, n)| (n, name.len()))
-        };
-        let (whole, length) = find(text, SMALL).or_else(|| {
-            let (tens, length) = find(text, TENS)?;
-            let ones = text.get(length..)?.strip_prefix(['-', ' ']).and_then(|it| find(it, SMALL));
-            let (ones, more) = ones.map_or((0, 0), |(ones, length)| (ones, length + 1));
-            Some((20 + 10 * tens + ones, length + more))
-        })?;
-        let after = text.get(length..)?;
-        let (exponent, after) = magnitude(after).unwrap_or((0, after));
-        Some((Self { exponent, ..Self::from(whole) }, after))
     }
 
     /// The same number without trailing zeros, so that `1,200` is given to the hundreds.
@@ -105,13 +88,26 @@ fn group(text: &str) -> Option<(char, &str, &str)> {
     (group.len() == 3).then_some((mark, group, after))
 }
 
+/// The `,43,02` of `1,43,02,118`, as India groups digits.
+fn lakhs(text: &str) -> Option<(&str, &str)> {
+    let mut rest = text;
+    while let Some((_, after)) = rest.strip_prefix(',').map(digits).filter(|it| it.0.len() == 2) {
+        rest = after;
+    }
+    group(rest).filter(|(mark, ..)| *mark == ',')?;
+    text.split_at_checked(text.len() - rest.len())
+}
+
 fn continues(text: &str) -> bool {
     text.strip_prefix(['.', ',']).is_some_and(|rest| !digits(rest).0.is_empty())
 }
 
 /// The power of ten in `e18`, ` × 10^18`, `M` or ` million`.
-fn magnitude(text: &str) -> Option<(i32, &str)> {
-    let times = || text.trim_start().strip_prefix(['×', 'x', '*'])?.trim_start().strip_prefix("10");
+pub(super) fn magnitude(text: &str) -> Option<(i32, &str)> {
+    let times = || {
+        let mut signs = ["×", "x", "*", "\\times", "\\cdot"].iter();
+        signs.find_map(|it| text.trim_start().strip_prefix(it))?.trim_start().strip_prefix("10")
+    };
     if let Some(power) = text.strip_prefix(['e', 'E']).and_then(signed).or_else(|| power(times()?))
     {
         return Some(power);
@@ -129,8 +125,11 @@ fn magnitude(text: &str) -> Option<(i32, &str)> {
     Some((exponent, start.get(word.len()..)?))
 }
 
-/// The exponent in `^18` or `¹⁸`.
+/// The exponent in `^18`, `^{18}` or `¹⁸`.
 pub(super) fn power(text: &str) -> Option<(i32, &str)> {
+    if let Some((power, rest)) = text.strip_prefix("^{").and_then(signed) {
+        return Some((power, rest.strip_prefix('}')?));
+    }
     if let Some(plain) = text.strip_prefix('^') {
         return signed(plain);
     }

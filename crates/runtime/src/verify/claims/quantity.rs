@@ -35,7 +35,7 @@ impl Hedge {
             || (earlier == "close" && last == "to")
         {
             Self::About
-        } else if before.ends_with(['>', '≥']) || among(&last, OVER) || than("more greater") {
+        } else if ends_with_greater(before) || among(&last, OVER) || than("more greater") {
             Self::Over
         } else if before.ends_with(['<', '≤']) || among(&last, UNDER) || than("less fewer") {
             Self::Under
@@ -43,6 +43,14 @@ impl Hedge {
             Self::None
         }
     }
+}
+
+/// Whether `before` ends with a comparison, and not with an arrow, an HTML tag or a quote's mark.
+fn ends_with_greater(before: &str) -> bool {
+    let Some(rest) = before.strip_suffix('>') else { return before.ends_with('≥') };
+    let is_tag =
+        rest.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '/').ends_with('<');
+    !is_tag && !rest.ends_with(['-', '=']) && !rest.trim_matches([' ', '>']).is_empty()
 }
 
 #[derive(Clone, Debug)]
@@ -104,7 +112,9 @@ impl Quantity {
         };
         // "2 AVAX" is no way to say 1.5, although it rounds to it.
         let most = match self.hedge {
-            Hedge::Over | Hedge::Under => value,
+            Hedge::Over => value,
+            // Or any zero among the facts would support "under 0.0001".
+            Hedge::Under => value.saturating_sub(U512::ONE),
             _ if is_hedged || is_duration || shown.exponent < 0 => quarter,
             _ => value / U512::from(20),
         };

@@ -129,6 +129,8 @@ impl Sources {
             (Unstated, Asset(asset)) => {
                 mention.label.as_ref().is_none_or(|label| label == asset || asset == "USD")
             }
+            // 0.75 is 75%.
+            (Unstated, Ratio) => known.is_written || claim.number.exponent < 0,
             (Unstated, _) => known.is_written,
             (Count, Count) => true,
             (Count, Unstated) => !is_rounded,
@@ -218,6 +220,14 @@ impl Sources {
         for mention in mention::all(&printable(text), &self.symbols) {
             match mention.reading {
                 Reading::Identifier(identifier) if identifier.is_whole() => {
+                    // Version 1.13.2 is also "1.13".
+                    let line = identifier.head.match_indices('.').nth(1);
+                    if let Some((line, _)) =
+                        line.and_then(|(end, _)| Number::read(identifier.head.get(..end)?))
+                    {
+                        let line = Quantity::exactly(line, Dimension::Count.into());
+                        self.add_quantity(&line, source, is_untrusted);
+                    }
                     let best = self.identifiers.entry(identifier.head).or_insert(source);
                     *best = source.min(*best);
                 }

@@ -8,6 +8,8 @@ const DAY: u64 = 86_400;
 /// Capitals after a number that name no asset.
 const NOT_TICKERS: &str = "apr apy eoa erc erc20 erc721 erc1155 evm gmt hf icm id l1 ltv mb gb \
     nft rpc tvl utc utxo v2 v3";
+/// Assets in any letter case, whether or not the task read them.
+const WELL_KNOWN: &str = "btc btc.b dai eth eurc savax usdc usdc.e usdt usdt.e wbtc weth weth.e";
 /// Plurals that may count an asset's units, and verbs that look like plurals.
 const NOT_COUNTS: &str = "across as coins does has is its less minus plus shares this tokens units \
     versus vs was";
@@ -65,7 +67,10 @@ impl Unit {
             "ms" | "millisecond" | "milliseconds" => (Dimension::Duration, 1, -3),
             "gas" | "tps" | "tx" | "txs" => (Dimension::Count, 1, 0),
             "kb" => (Dimension::Count, 1, 3),
-            _ if symbols.contains(&word.to_uppercase()) || is_ticker(word) => {
+            _ if symbols.contains(&word.to_uppercase())
+                || is_ticker(word)
+                || among(&lower, WELL_KNOWN) =>
+            {
                 (Dimension::Asset(word.to_uppercase()), 1, 0)
             }
             _ => (Dimension::Duration, seconds(&lower)?, 0),
