@@ -133,6 +133,9 @@ pub struct ModelTurn {
     pub usage: Usage,
     /// How many calls it asked for.
     pub calls: usize,
+    /// Whether it was cut off, refused or broken, so that nothing of it was used.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
 }
 
 /// Tokens, as the provider counted them.

@@ -10,7 +10,7 @@ use tokio::{
 };
 
 use crate::{
-    Model, ModelError, Progress, Prompt, Reply,
+    Model, ModelError, Progress, Prompt, Reply, Usage,
     config::Settings,
     failure::Failure,
     stream,
@@ -123,8 +123,17 @@ async fn attempt(
         }
     };
     let mut decoder = format.decoder(request);
-    stream::decode(response, settings.idle_timeout, decoder.as_mut(), &say).await?;
-    let reply = decoder.finish(CallIds::of(request.prompt.messages))?;
+    let decoded = stream::decode(response, settings.idle_timeout, decoder.as_mut(), &say).await;
+    let usage = decoder.usage();
+    let reply = decoded.and_then(|()| decoder.finish(CallIds::of(request.prompt.messages)));
+    reply.and_then(not_empty).inspect_err(|_| {
+        if usage != Usage::default() {
+            on(Progress::Wasted(usage));
+        }
+    })
+}
+
+fn not_empty(reply: Reply) -> Result<Reply, Failure> {
     if reply.message.calls.is_empty() && reply.message.text.trim().is_empty() {
         return Err(Failure::Malformed("it has no text and no call".to_owned()));
     }

@@ -69,6 +69,8 @@ pub struct ToolSpec {
 pub enum Progress<'a> {
     /// The next piece of the reply's text, as the model wrote it.
     Text(&'a str),
+    /// What the provider had counted of an attempt that gave no reply. It may bill that too.
+    Wasted(Usage),
     /// An attempt failed. Any text that it gave is void.
     Retrying {
         /// The wait before the next attempt.

@@ -6,7 +6,7 @@ use avalanche_ai_types::text::quoted;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use crate::{Message, Prompt, Reply, ToolCall, config::Settings, failure::Failure};
+use crate::{Message, Prompt, Reply, ToolCall, Usage, config::Settings, failure::Failure};
 
 /// The most bytes of text, reasoning and arguments in one reply, and in one event of its stream.
 pub(crate) const MAX_REPLY_BYTES: usize = 4 << 20;
@@ -38,6 +38,8 @@ pub(crate) trait Format: Sync {
 pub(crate) trait Decoder: Send {
     /// Takes in an event, and passes any new text for the user to `say`.
     fn event(&mut self, event: &Value, say: &dyn Fn(&str)) -> Result<Flow, Failure>;
+    /// What the events so far have counted.
+    fn usage(&self) -> Usage;
     /// The reply, once the stream has ended.
     fn finish(self: Box<Self>, ids: CallIds) -> Result<Reply, Failure>;
 }

@@ -3,9 +3,9 @@
 use avalanche_ai_evidence::{
     Entry,
     record::{
-        Answer, ApprovalState, ApprovalUsed, Case, Claim, Decision, Intent, ModelTurn, Plan,
-        PlanStep, Recall, Receipt, Record, Status, TaskState, ToolResult, Transaction,
-        Transactions, Usage, Verification, Waiting,
+        Answer, ApprovalGiven, ApprovalState, ApprovalUsed, Case, Claim, Decision, Intent,
+        ModelTurn, Plan, PlanStep, Recall, Receipt, Record, Status, TaskState, ToolResult,
+        Transaction, Transactions, Usage, Verification, Waiting,
     },
 };
 use avalanche_ai_policy::Approvable;
@@ -145,8 +145,20 @@ impl Task {
         let saved = records::<TaskState>(since)?.pop().map(|state| state.status);
         let waiting = records::<Waiting>(since)?.pop().filter(|_| receipt.is_none());
         let answer = records::<Answer>(entries)?.pop();
-        let answer =
-            answer.unwrap_or_else(|| Answer::new(waiting.map(|it| it.note).unwrap_or_default()));
+        let approval = Case::all(entries)?.pop().map(TaskApproval::of).transpose()?;
+        let last = |kind| entries.iter().rposition(|entry| entry.header.kind == kind);
+        let note = waiting.map(|waiting| match &approval {
+            // The task has not run since, so its own note still asks for the approval.
+            Some(TaskApproval { state: ApprovalState::Approved, title, .. })
+                if last(ApprovalGiven::KIND) > last(Waiting::KIND) =>
+            {
+                format!(
+                    "Approved: {title}. Nothing has been done yet. To go on: avalanche-ai tasks resume {id}"
+                )
+            }
+            _ => waiting.note,
+        });
+        let answer = answer.unwrap_or_else(|| Answer::new(note.unwrap_or_default()));
         Ok(Self {
             id,
             status: receipt.as_ref().map(|it| it.status).or(saved).unwrap_or(Status::Running),
@@ -162,7 +174,7 @@ impl Task {
             calls: calls(records(entries)?, results),
             memories: records::<Recall>(entries)?.into_iter().flat_map(|it| it.entries).collect(),
             verifications: records(entries)?,
-            approval: Case::all(entries)?.pop().map(TaskApproval::of).transpose()?,
+            approval,
             transactions: transactions(records(entries)?),
             usage: usage(&records(entries)?),
             error: receipt.as_ref().and_then(|receipt| receipt.error.clone()),
@@ -201,7 +213,7 @@ fn transactions(records: Vec<Transactions>) -> Vec<Transaction> {
     latest.concat()
 }
 
-fn usage(turns: &[ModelTurn]) -> Usage {
+pub(crate) fn usage(turns: &[ModelTurn]) -> Usage {
     turns.iter().fold(Usage::default(), |mut total, ModelTurn { usage, .. }| {
         total.input_tokens = total.input_tokens.saturating_add(usage.input_tokens);
         total.cached_tokens = total.cached_tokens.saturating_add(usage.cached_tokens);

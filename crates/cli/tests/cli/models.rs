@@ -137,6 +137,22 @@ fn a_cut_off_refused_or_malformed_reply_runs_none_of_its_calls() {
 }
 
 #[test]
+fn a_failed_attempt_counts_towards_the_usage_and_the_budget() {
+    for wire in Wire::BOTH {
+        let cut = ModelServer::start(wire, [says("It holds").cut_off()]);
+        assert_eq!(
+            run(&cut, "").exits(1).json["usage"]["input_tokens"],
+            cut.requests()[0].tokens()
+        );
+
+        let model = ModelServer::start(wire, [says(" "), counts_on(), says("Done.")]);
+        let more_than_one = cut.requests()[0].tokens() * 3 / 2;
+        let task = run(&model, &format!("limits.max_tokens = {more_than_one}"));
+        assert_eq!(task.fails(1, "token-budget").json["usage"]["output_tokens"], 40);
+    }
+}
+
+#[test]
 fn broken_arguments_go_back_to_the_model_while_the_other_calls_run() {
     for wire in Wire::BOTH {
         let mixed = calls_raw("calculate", r#"{"expression": "1 +"#)

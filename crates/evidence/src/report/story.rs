@@ -53,9 +53,10 @@ fn summary(entry: &Entry) -> Result<String> {
         Recall::KIND => entry
             .body()?
             .map(|it: Recall| format!("{} recalled from memory", count(it.entries.len(), "item"))),
-        ModelTurn::KIND => entry
-            .body()?
-            .map(|it: ModelTurn| format!("the model replied with {}", count(it.calls, "call"))),
+        ModelTurn::KIND => entry.body()?.map(|it: ModelTurn| match it.failed {
+            true => "the model gave a reply that could not be used".to_owned(),
+            false => format!("the model replied with {}", count(it.calls, "call")),
+        }),
         Decision::KIND => entry.body()?.map(decision),
         ToolResult::KIND => entry.body()?.map(result),
         TaskState::KIND => {

@@ -107,12 +107,6 @@ impl Events {
         }
     }
 
-    fn usage(&self) -> Usage {
-        let cacheable = self.cache_read.saturating_add(self.cache_written);
-        let input = self.uncached_input.saturating_add(cacheable);
-        Usage { input, cached: self.cache_read, output: self.output }
-    }
-
     fn check_ending(&self) -> Result<(), Failure> {
         match self.stop_reason.as_str() {
             reason if reason.is_empty() || !self.stopped => {
@@ -143,6 +137,12 @@ impl Decoder for Events {
             _ => {}
         }
         Ok(if self.stopped { Flow::Done } else { Flow::More })
+    }
+
+    fn usage(&self) -> Usage {
+        let cacheable = self.cache_read.saturating_add(self.cache_written);
+        let input = self.uncached_input.saturating_add(cacheable);
+        Usage { input, cached: self.cache_read, output: self.output }
     }
 
     fn finish(self: Box<Self>, mut ids: CallIds) -> Result<Reply, Failure> {

@@ -128,6 +128,10 @@ impl Decoder for Chunks {
         Ok(Flow::More)
     }
 
+    fn usage(&self) -> Usage {
+        self.usage
+    }
+
     fn finish(self: Box<Self>, mut ids: CallIds) -> Result<Reply, Failure> {
         self.check_ending()?;
         let calls = self.calls.into_iter().map(|(_, call)| call.finish(&mut ids));

@@ -52,6 +52,7 @@ impl Session {
         let prompt = Prompt { system: &self.system, tools: &self.tools, messages: &self.messages };
         let listen = |progress: Progress<'_>| match progress {
             Progress::Text(text) => self.streamed.lock().unwrap().push(text.into()),
+            Progress::Wasted(_) => {}
             Progress::Retrying { delay, .. } => {
                 self.streamed.lock().unwrap().clear();
                 self.delays.lock().unwrap().push(delay);

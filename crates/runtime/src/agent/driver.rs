@@ -89,27 +89,35 @@ impl Job {
         // Nothing is sent to a model that the ledger does not already hold.
         self.save(Work::Agent(Box::new(run.clone())), Status::Running).await?;
 
-        let relay = |progress: Progress| self.scope.observer.tell(event(progress));
         let Reply { message, usage } = loop {
             let messages = run.messages();
-            match model
-                .reply(Prompt { system: &system, tools: &tools, messages: &messages }, &relay)
-                .await
-            {
+            let prompt = Prompt { system: &system, tools: &tools, messages: &messages };
+            match model.reply(prompt, &|progress| self.hear(progress)).await {
                 Ok(reply) => break reply,
                 Err(ModelError::Overflow) if run.compact() => {}
                 Err(error) => return Err(error.into()),
             }
         };
-        let mut counted = Usage::default();
-        // A server's count is outside input, and the ledger takes no integer above 2^53.
-        let [input, cached, output] =
-            [usage.input, usage.cached, usage.output].map(|it| it.min(1 << 40));
-        (counted.input_tokens, counted.cached_tokens, counted.output_tokens) =
-            (input, cached, output);
-        self.scope.journal.note(&ModelTurn { usage: counted, calls: message.calls.len() })?;
-        run.replied(message, input + output);
+        let (journal, calls) = (&self.scope.journal, message.calls.len());
+        journal.note(&ModelTurn { usage: counted(usage), calls, failed: false })?;
+        let spent = crate::task::usage(&journal.records::<ModelTurn>()?);
+        run.replied(message, spent.input_tokens.saturating_add(spent.output_tokens));
         Ok(())
+    }
+
+    fn hear(&self, progress: Progress<'_>) {
+        let Scope { observer, journal, .. } = &self.scope;
+        match progress {
+            Progress::Text(text) => observer.tell(Event::Text { text: text.to_owned() }),
+            Progress::Retrying { delay, cause } => observer.tell(Event::Notice {
+                message: format!("{cause}; trying again in {:.1} s", delay.as_secs_f32()),
+            }),
+            // Recorded at once, since the task may be stopped before the next attempt ends. A
+            // ledger that cannot be written fails the task at its next record.
+            Progress::Wasted(usage) => {
+                journal.note(&ModelTurn { usage: counted(usage), calls: 0, failed: true }).ok();
+            }
+        }
     }
 
     fn plan(&self, domain: &str, run: &mut Run) -> Result<()> {
@@ -227,13 +235,12 @@ fn standing_draft(run: &Run, problem: Problem) -> Result<String> {
     run.draft().map(str::to_owned).ok_or(problem)
 }
 
-fn event(progress: Progress) -> Event {
-    match progress {
-        Progress::Text(text) => Event::Text { text: text.to_owned() },
-        Progress::Retrying { delay, cause } => Event::Notice {
-            message: format!("{cause}; trying again in {:.1} s", delay.as_secs_f32()),
-        },
-    }
+/// A server's count is outside input, and the ledger takes no integer above 2^53.
+fn counted(usage: avalanche_ai_model::Usage) -> Usage {
+    let mut counted = Usage::default();
+    [counted.input_tokens, counted.cached_tokens, counted.output_tokens] =
+        [usage.input, usage.cached, usage.output].map(|it| it.min(1 << 40));
+    counted
 }
 
 fn json_size(value: &impl serde::Serialize) -> usize {

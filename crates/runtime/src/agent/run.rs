@@ -95,9 +95,9 @@ impl Run {
         self.messages = vec![Message::User(format!("{extra}{}", self.briefing))];
     }
 
-    /// Takes a reply that cost `tokens`.
+    /// Takes a reply, with which the task has spent `tokens` in all.
     pub(super) fn replied(&mut self, reply: AssistantMessage, tokens: u64) {
-        self.tokens = self.tokens.saturating_add(tokens);
+        self.tokens = tokens;
         self.messages.push(Message::Assistant(reply));
     }
 
