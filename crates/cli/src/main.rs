@@ -9,10 +9,11 @@ mod keys;
 mod render;
 mod signals;
 
-use std::process::ExitCode;
+use std::{error::Error, process::ExitCode};
 
 use avalanche_ai_types::Problem;
 use clap::{Parser, error::ErrorKind};
+use serde_json::json;
 use tokio::runtime::Builder;
 
 use crate::{
@@ -44,12 +45,24 @@ fn main() -> ExitCode {
 }
 
 fn bad_usage(error: &clap::Error) -> Exit {
-    let wants_json = std::env::args_os().any(|argument| argument == "--json");
-    if !wants_json || matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+    let console = Console::new(std::env::args_os().any(|argument| argument == "--json"), false);
+    let cause = error.source().and_then(|it| it.downcast_ref::<Problem>());
+    if !console.json && cause.is_none() {
         error.exit();
     }
     let text = error.to_string();
-    let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
-    Console::new(true, false).fail(&Problem::input("usage", message, "See `avalanche-ai --help`."))
+    let printed = match error.kind() {
+        ErrorKind::DisplayHelp => console.print(&json!({ "help": text }), |_| {}),
+        ErrorKind::DisplayVersion => {
+            console.print(&json!({ "version": env!("CARGO_PKG_VERSION") }), |_| {})
+        }
+        _ => {
+            let message =
+                text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+            let hint = cause.map_or("See `avalanche-ai --help`.", |it| &it.hint);
+            Err(Problem::input("usage", message, hint))
+        }
+    };
+    printed.unwrap_or_else(|problem| console.fail(&problem))
 }

@@ -15,7 +15,13 @@ const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 32;
 
 /// Makes arguments fit for the ledger: bounded, exact and free of secrets.
-pub(crate) fn admit(arguments: Value, known: &[Address]) -> Result<Map<String, Value>> {
+pub(crate) fn admit(arguments: Value, pays: bool, known: &[Address]) -> Result<Map<String, Value>> {
+    // By now 9.999999999999999999 is 10.0, and nothing shows that it was rounded.
+    let mut named = arguments.as_object().into_iter().flatten();
+    if let Some((name, _)) = named.find(|(_, value)| pays && value.is_f64()) {
+        let message = format!("{} is a JSON number, which may have been rounded", quoted(name));
+        return Err(Problem::input("bad-argument", message, "Put it in quotes, as in \"1.5\"."));
+    }
     let mut arguments = if arguments.is_null() { Map::new().into() } else { arguments };
     check_numbers_and_depth(&arguments, 0)?;
     make_exact(&mut arguments);

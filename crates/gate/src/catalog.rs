@@ -75,6 +75,11 @@ impl ToolInfo {
         Risk::of(self.capabilities.iter().copied()) == Risk::Low
     }
 
+    /// Whether it makes transactions.
+    pub fn is_chain_write(&self) -> bool {
+        self.capabilities.contains(&Capability::TxPrepare)
+    }
+
     /// The call as it is typed on the command line, with optional arguments in brackets.
     pub fn usage(&self) -> String {
         schema::usage(&self.name, self.schema())

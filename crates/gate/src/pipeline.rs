@@ -171,7 +171,9 @@ impl Gate {
         number: u32,
         call: Call,
     ) -> Result<Unflushed> {
-        let arguments = arguments::admit(call.arguments, &scope.workspace.directory.addresses());
+        let pays = self.entry(scope, &call.tool).is_ok_and(|it| it.info.is_chain_write());
+        let arguments =
+            arguments::admit(call.arguments, pays, &scope.workspace.directory.addresses());
         let mut decision = Decision {
             call: number,
             tool: shorten(&call.tool, 64).into_owned(),

@@ -12,6 +12,8 @@ use avalanche_ai_policy::{Approver, ApproverKey, Quorum};
 use avalanche_ai_types::{Address, ApprovalId, Problem, Result, Timestamp};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use crate::Signature;
+
 /// The folder that holds the accounts and the approvers' keys. It need not exist yet.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Folder(PathBuf);
@@ -119,6 +121,24 @@ impl AccountFolder {
     /// What it has signed, and what has been revoked.
     pub fn journal(&self) -> PathBuf {
         self.0.join("journal")
+    }
+
+    /// What the journal says was signed for a request, in the request's order.
+    pub fn signed_for(&self, id: ApprovalId) -> Result<Vec<Signature>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        enum Line {
+            Signed { request: ApprovalId, signatures: Vec<Signature> },
+        }
+        let journal = match fs::read(self.journal()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            read => read.map_err(|error| file_problem(&self.journal(), error))?,
+        };
+        let lines = journal.split(|byte| *byte == b'\n');
+        let signed = lines.filter_map(|line| match serde_json::from_slice(line).ok()? {
+            Line::Signed { request, signatures } => (request == id).then_some(signatures),
+        });
+        Ok(signed.flatten().collect())
     }
 
     /// Its [`Unlocked`], while a signer runs.

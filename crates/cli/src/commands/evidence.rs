@@ -11,7 +11,10 @@ use clap::{Args, Subcommand};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::verify::{read_file, read_key, text_of};
+use super::{
+    anchor,
+    verify::{read_file, read_key, text_of},
+};
 use crate::{
     app::App,
     exit::Exit,
@@ -24,7 +27,9 @@ use crate::{
 const EXAMPLES: &str = "\
 Examples:
   avalanche-ai evidence checkpoint > march.checkpoint    # keep it on another machine
-  avalanche-ai evidence verify --checkpoint march.checkpoint";
+  avalanche-ai evidence verify --checkpoint march.checkpoint
+  avalanche-ai evidence anchor --network fuji            # or keep it on a chain
+  avalanche-ai evidence verify --anchor 0x… --network fuji";
 
 /// Check, export and sign the ledger
 #[derive(Args)]
@@ -43,7 +48,7 @@ enum Action {
     /// Print a signed checkpoint, to keep somewhere else
     Checkpoint,
     /// Ask to put the ledger's size and root on a chain, in a transaction that moves nothing
-    Anchor(super::anchor::Anchor),
+    Anchor(anchor::Anchor),
     /// Print the public key with which others check receipts and checkpoints
     Key {
         /// After the key file was lost or replaced: check every record, and sign with a new key
@@ -100,16 +105,17 @@ impl Verify {
             };
             kept = Some(read_checkpoint(file, &key)?.head());
         }
+        let mut anchor = None;
         if let Some(hash) = self.anchor {
-            kept = Some(super::anchor::read(app, self.network.as_deref(), hash).await?);
+            let mined = anchor::Mined::read(app, self.network.as_deref(), hash).await?;
+            kept = Some(anchor.insert(mined).head);
         }
         let head = ledger.verify(&mut progress(app.console)).await?;
         if let Some(kept) = kept {
             ledger.check_extends(kept).await?;
         }
 
-        let document =
-            json!({"verdict": "verified", "size": head.size, "root": head.root, "extends": kept});
+        let document = json!({"verdict": "verified", "size": head.size, "root": head.root, "extends": kept, "anchor": anchor});
         app.console.print(&document, |page| {
             page.text(GOOD, "The ledger verifies.");
             let outside = kept.map_or_else(
@@ -121,6 +127,7 @@ impl Verify {
                 ("root", head.root.to_string()),
                 ("checkpoint", outside),
             ];
+            let rows = rows.into_iter().chain(anchor.as_ref().map(|it| ("anchor", it.to_string())));
             page.rows(rows.map(|(name, text)| [Cell::new(FAINT, name), text.into()]));
         })
     }

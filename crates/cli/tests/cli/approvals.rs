@@ -1,10 +1,20 @@
 //! An approval is decided once, used once, and covers exactly what was read.
 
-use avalanche_ai_testkit::{Anvil, Proxy, Token, World};
+use avalanche_ai_testkit::{Anvil, Proxy, Ran, Token, World};
 use avalanche_ai_types::U256;
 use serde_json::json;
 
-use crate::paying::{PAYEE, PAYER, approval, approve, avax, pay, race, resume, warnings};
+use crate::{
+    bundles::Handover,
+    paying::{PAYEE, PAYER, approval, approve, avax, pay, race, resume, warnings},
+};
+
+/// The verdict on approvals, and its reason, that an auditor gets from a task's bundle.
+fn audited(world: World, task: &Ran) -> String {
+    let ours = Handover::of(world, task);
+    let report = ours.verify(&ours.bundle).ok();
+    format!("{}: {}", report.text("/approvals/verdict"), report.text("/approvals/detail"))
+}
 
 #[test]
 fn racing_processes_decide_once_and_pay_once() {
@@ -15,6 +25,8 @@ fn racing_processes_decide_once_and_pay_once() {
         race(&world, &vec![vec!["approvals", "approve", approval(&parked), "--no-resume"]; 5]);
     let refused = decided.iter().filter(|it| it.json["error"]["code"] == "already-decided");
     assert_eq!((refused.count(), anvil.balance(PAYEE)), (4, U256::ZERO));
+    assert!(world.cli(&["tasks", "show", parked.id()]).answer().contains("tasks resume"));
+    world.cli(&["approvals", "deny", approval(&parked)]).fails(2, "approvals revoke");
 
     race(&world, &vec![vec!["tasks", "resume", parked.id()]; 5]);
     resume(&world, &parked).ok();
@@ -109,8 +121,11 @@ fn two_of_two_waits_for_an_approver_on_another_machine() {
     world.file("ann.json", elsewhere.cli(&["approvals", "sign", "request.json"]).ok().stdout);
     let import = |id| world.cli(&["approvals", "approve", id, "--signature", "ann.json"]);
     import(approval(&other)).fails(5, "not over this request");
-    import(approval(&parked)).ok();
+    let paid = import(approval(&parked)).ok();
     assert_eq!(anvil.balance(PAYEE), avax(1));
+    let verdict = audited(world, &paid);
+    assert!(verdict.starts_with("verified") && verdict.contains(made.text("/key")), "{verdict}");
+    assert_eq!(verdict.matches("ed25519:").count(), 2);
 }
 
 #[test]
@@ -127,12 +142,11 @@ fn a_standing_approval_pays_unattended_within_its_cap_until_it_is_revoked() {
     let revoked = world.cli(&["approvals", "revoke", granted.id()]);
     let after = pay(&world, "0.1");
     world.cli(&["signer", "lock"]).ok();
-    for ran in [resumed, unattended, revoked] {
-        ran.ok();
-    }
+    let [_, unattended, _] = [resumed, unattended, revoked].map(Ran::ok);
     assert!(over.exits(4).answer().contains("left of its cap"));
     after.exits(4);
     assert_eq!(anvil.balance(PAYEE), avax(4));
+    assert!(audited(world, &unattended).starts_with("verified: signed by ed25519:"));
 }
 
 #[test]
@@ -142,9 +156,21 @@ fn grant_asks_and_approves_in_one_step_and_its_bundle_verifies() {
     let done =
         world.cli(&["approvals", "grant", "transfer", &format!("to={PAYEE}"), "amount=1"]).ok();
     assert_eq!(anvil.balance(PAYEE), avax(1));
-    world.file("bundle.json", world.plain(&["receipts", "export", done.id()]).ok().stdout);
-    let key = world.cli(&["evidence", "key"]).ok();
-    world.cli(&["verify", "bundle.json", "--key", key.text("/key")]).ok();
+    let approver = world.cli(&["signer", "list"]).ok().text("/approvers/0/key").to_owned();
+    assert_eq!(audited(world, &done), format!("verified: signed by {approver}"));
+}
+
+#[test]
+fn an_approval_that_is_withheld_or_only_rehearsed_is_unverifiable() {
+    let world = World::default().configure("default_network = \"sandbox\"");
+    let paid = approve(&world, &pay(&world, "1").exits(4)).ok();
+    let ours = Handover::of(world, &paid);
+    let partial = ours.world.cli(&["receipts", "export", &ours.id, "--withhold", "approval-given"]);
+    for (bundle, reason) in [(&ours.bundle, "as a rehearsal"), (&partial.ok().stdout, "withheld")] {
+        let report = ours.verify(bundle).ok();
+        assert_eq!(report.text("/approvals/verdict"), "unverifiable");
+        assert!(report.text("/approvals/detail").contains(reason));
+    }
 }
 
 #[test]

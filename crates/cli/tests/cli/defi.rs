@@ -171,7 +171,7 @@ fn an_approved_swap_holds_for_hours_but_not_past_its_minimum_or_its_deadline() {
     world.run("Buy 100 USDC with AVAX").fails(2, "the amount to sell");
     assert_eq!(world.run("Should I swap 10 AVAX for USDC?").ok().tools(), ["swap_quote"]);
 
-    let trade = json!({"sell": "AVAX", "buy": "USDC", "amount": "10", "slippage": 0.5});
+    let trade = json!({"sell": "AVAX", "buy": "USDC", "amount": "10", "slippage": "0.5"});
     let script = [calls("swap_quote", trade.clone()), calls("swap", trade), says("Done.")];
     let model = ModelServer::start(Wire::DeepSeek, script);
     let world = world.with_model(&model);

@@ -2,13 +2,13 @@
 
 use alloy_primitives::keccak256;
 use avalanche_ai_testkit::{Anvil, Artifact, Proxy, Ran, World, cast};
-use avalanche_ai_types::{Address, Bytes, U256};
+use avalanche_ai_types::{Address, B256, Bytes, U256};
 use serde_json::{Value, json};
 
 use crate::paying::{PAYEE, PAYER, approve, avax, pay};
 
 /// A world with no account, whose mainnet is served at `url`.
-fn on_mainnet(url: &str) -> World {
+pub(crate) fn on_mainnet(url: &str) -> World {
     let settings = format!("default_network = \"mainnet\"\nnetworks.mainnet.rpc_url = \"{url}\"");
     World::default().configure(&settings).with_passphrase(World::PASSPHRASE)
 }
@@ -25,6 +25,39 @@ fn reconcile(world: &World, task: &Ran, hash: impl ToString) -> Ran {
 
 fn calldata(arguments: &[&str]) -> Bytes {
     cast(&[&["calldata"], arguments].concat()).trim().parse().unwrap()
+}
+
+/// A real Safe, whose one owner is `PAYER`.
+pub(crate) fn deploy_safe(anvil: &Anvil) -> Address {
+    let artifact = |name: &str| {
+        Artifact::npm(&format!(
+            "@safe-global/safe-smart-account/build/artifacts/contracts/{name}.json"
+        ))
+    };
+    let singleton = anvil.deploy(&artifact("Safe.sol/Safe"), &[]);
+    let safe = anvil
+        .deploy(&artifact("proxies/SafeProxy.sol/SafeProxy"), singleton.into_word().as_slice());
+    let zero = Address::ZERO.to_string();
+    let setup = "setup(address[],uint256,address,bytes,address,address,uint256,address)";
+    anvil.send(
+        PAYER,
+        safe,
+        U256::ZERO,
+        calldata(&[setup, &format!("[{PAYER}]"), "1", &zero, "0x", &zero, &zero, "0", &zero]),
+    );
+    safe
+}
+
+/// Has the owner execute the only call of an export's batch file.
+pub(crate) fn execute(anvil: &Anvil, safe: Address, exported: &Ran) -> B256 {
+    let [to, value, data] = ["to", "value", "data"]
+        .map(|field| exported.text(&format!("/calls/0/output/safe_batch/transactions/0/{field}")));
+    let zero = Address::ZERO.to_string();
+    let execute = "execTransaction(address,uint256,bytes,uint8,uint256,uint256,uint256,address,address,bytes)";
+    let by_the_sender = format!("{}{:064}01", PAYER.into_word(), 0);
+    let data =
+        calldata(&[execute, to, value, data, "0", "0", "0", "0", &zero, &zero, &by_the_sender]);
+    anvil.send(PAYER, safe, U256::ZERO, data).hash
 }
 
 #[test]
@@ -53,27 +86,16 @@ fn an_export_is_not_paid_until_a_matching_transaction_is_reconciled() {
         Some("verified")
     );
     reconcile(&world, &again, paid.hash).fails(5, "already settled");
+    reconcile(&world, &exported, paid.hash).ok();
+    let second = anvil.send(PAYER, PAYEE, avax(2), []);
+    reconcile(&world, &exported, second.hash).fails(5, "paid twice");
+    reconcile(&world, &again, second.hash).ok();
 }
 
 #[test]
 fn a_safe_gets_a_batch_file_and_its_execution_reconciles() {
     let anvil = Anvil::with(43114, &[]);
-    let artifact = |name: &str| {
-        Artifact::npm(&format!(
-            "@safe-global/safe-smart-account/build/artifacts/contracts/{name}.json"
-        ))
-    };
-    let singleton = anvil.deploy(&artifact("Safe.sol/Safe"), &[]);
-    let safe = anvil
-        .deploy(&artifact("proxies/SafeProxy.sol/SafeProxy"), singleton.into_word().as_slice());
-    let zero = Address::ZERO.to_string();
-    let setup = "setup(address[],uint256,address,bytes,address,address,uint256,address)";
-    anvil.send(
-        PAYER,
-        safe,
-        U256::ZERO,
-        calldata(&[setup, &format!("[{PAYER}]"), "1", &zero, "0x", &zero, &zero, "0", &zero]),
-    );
+    let safe = deploy_safe(&anvil);
     anvil.set_balance(safe, avax(2));
 
     let world = on_mainnet(anvil.url());
@@ -86,37 +108,6 @@ fn a_safe_gets_a_batch_file_and_its_execution_reconciles() {
     );
     assert_eq!(batch["meta"]["checksum"], json!(keccak256(spelled)));
 
-    let execute = "execTransaction(address,uint256,bytes,uint8,uint256,uint256,uint256,address,address,bytes)";
-    let by_the_sender = format!("{}{:064}01", PAYER.into_word(), 0);
-    let data = calldata(&[
-        execute,
-        &PAYEE.to_string(),
-        &avax(2).to_string(),
-        "0x",
-        "0",
-        "0",
-        "0",
-        "0",
-        &zero,
-        &zero,
-        &by_the_sender,
-    ]);
-    let executed = anvil.send(PAYER, safe, U256::ZERO, data);
-    assert_eq!(
-        reconcile(&world, &exported, executed.hash).ok().verdict("tx-outcome"),
-        Some("verified")
-    );
-}
-
-#[test]
-fn an_anchor_vouches_for_its_own_ledger_and_no_other() {
-    let anvil = Anvil::start();
-    let [world, other] = [(); 2].map(|()| World::on(&anvil).with_account());
-    for world in [&world, &other] {
-        world.call("calculate", json!({"expression": "1 + 1"})).ok();
-    }
-    let anchored = approve(&world, &world.cli(&["evidence", "anchor"]).exits(4)).ok();
-    let check = ["evidence", "verify", "--anchor", anchored.text("/transactions/0/hash")];
-    world.cli(&check).ok();
-    other.cli(&check).exits(5);
+    let executed = execute(&anvil, safe, &exported);
+    assert_eq!(reconcile(&world, &exported, executed).ok().verdict("tx-outcome"), Some("verified"));
 }

@@ -11,6 +11,7 @@
 )]
 
 mod analytics;
+mod anchors;
 mod api;
 mod api_approvals;
 mod api_guards;

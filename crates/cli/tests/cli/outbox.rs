@@ -102,11 +102,9 @@ fn the_next_command_sends_what_a_dead_process_left_and_a_rerun_pays_no_row_twice
     assert!(payees.iter().all(|&payee| anvil.balance(payee) == avax(1)));
 }
 
-#[test]
-fn a_restored_copy_of_the_database_does_not_pay_again() {
-    let anvil = Anvil::start();
-    let world = World::on(&anvil).with_account();
-    let parked = pay(&world, "2").exits(4);
+/// Pays `amount`, and then puts back the database as it was just after the approval.
+fn paid_and_forgotten(world: &World, amount: &str) -> Ran {
+    let parked = pay(world, amount).exits(4);
     world.cli(&["approvals", "approve", approval(&parked), "--no-resume"]).ok();
     let database = || {
         let files = fs::read_dir(world.home().join("data")).unwrap().map(|it| it.unwrap().path());
@@ -116,13 +114,45 @@ fn a_restored_copy_of_the_database_does_not_pay_again() {
     };
     let copy: Vec<_> =
         database().into_iter().map(|path| (fs::read(&path).unwrap(), path)).collect();
-    let first = resume(&world, &parked).ok();
+    let paid = resume(world, &parked).ok();
 
     database().into_iter().for_each(|path| fs::remove_file(path).unwrap());
     copy.into_iter().for_each(|(bytes, path)| fs::write(path, bytes).unwrap());
-    assert_eq!(world.cli(&["tasks", "show", parked.id()]).text("/status"), "awaiting-approval");
-    assert_eq!(hash(&resume(&world, &parked).ok()), hash(&first));
+    assert_eq!(world.cli(&["tasks", "show", paid.id()]).text("/status"), "awaiting-approval");
+    paid
+}
+
+#[test]
+fn a_restored_copy_of_the_database_does_not_pay_again() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let first = paid_and_forgotten(&world, "2");
+    assert_eq!(hash(&resume(&world, &first).ok()), hash(&first));
     assert_eq!(anvil.balance(PAYEE), avax(2));
+}
+
+#[test]
+fn a_restored_request_that_no_longer_holds_is_neither_asked_anew_nor_called_unpaid() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let most_of_the_funds = paid_and_forgotten(&world, "9000");
+    resume(&world, &most_of_the_funds).fails(1, hash(&most_of_the_funds));
+
+    let before_a_new_policy = paid_and_forgotten(&world, "2");
+    resume(&world.policy("approval_expiry = \"2h\""), &before_a_new_policy)
+        .fails(1, "already-sent");
+    assert_eq!(anvil.balance(PAYEE), avax(9002));
+}
+
+#[test]
+fn a_payment_that_is_asked_for_twice_says_so_while_the_first_waits() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let is_a_repeat = |parked: &Ran| warnings(&world, parked).contains(&"repeat".to_owned());
+    let asked = ["1", "1", "2"].map(|amount| pay(&world, amount).exits(4));
+    assert_eq!(asked.each_ref().map(is_a_repeat), [false, true, false]);
+    world.cli(&["approvals", "deny", approval(&asked[2])]);
+    assert!(!is_a_repeat(&pay(&world, "2").exits(4)));
 }
 
 #[test]

@@ -64,6 +64,9 @@ fn bad_usage_is_one_json_document_too() {
 
     world.cli(&["run"]).fails(2, "OBJECTIVE");
     world.cli(&["frobnicate"]).fails(2, "usage");
+    assert!(world.plain(&["signer", "unlock", "--for", "5"]).exits(2).stderr.contains("24h"));
+    assert_eq!(world.cli(&["--version"]).ok().text("/version"), env!("CARGO_PKG_VERSION"));
+    assert!(world.cli(&["run", "--help"]).ok().text("/help").contains("--max-steps"));
     world.cli(&["run", "balance", "--max-steps", "0"]).fails(2, "max-steps");
     world.cli(&["run", "balance", "--domain", "treasure"]).fails(2, "treasury");
     world.run("  ").fails(2, "empty");

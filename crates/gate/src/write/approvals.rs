@@ -8,7 +8,9 @@ use avalanche_ai_evidence::{
         Record, StandingGranted,
     },
 };
-use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, Approver, Quorum, Signatories};
+use avalanche_ai_policy::{
+    Approvable, Approval, ApprovalRequest, Approver, Quorum, Signatories, Warning,
+};
 use avalanche_ai_store::{Batch, Expect, Query, StoreError, Write};
 use avalanche_ai_types::{
     Address, ApprovalId, Capability, Digest, Problem, Result, TaskId, Timestamp,
@@ -17,6 +19,7 @@ use avalanche_ai_types::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::repeats;
 use crate::Gate;
 
 const APPROVALS: &str = "approvals";
@@ -88,10 +91,18 @@ impl Filed {
 
     fn already_decided(&self) -> Problem {
         let ApprovalRequest { id, task, .. } = self.request();
+        let hint = match self.case.state {
+            ApprovalState::Approved => format!(
+                "`avalanche-ai tasks resume {task}` goes on; `avalanche-ai approvals revoke {id}` takes it back."
+            ),
+            _ => format!(
+                "`avalanche-ai tasks resume {task}` goes on with its task, or shows its end."
+            ),
+        };
         Problem::input(
             "already-decided",
             format!("{id} is already {}", self.case.state.name()),
-            format!("`avalanche-ai tasks resume {task}` goes on with its task, or shows its end."),
+            hint,
         )
     }
 }
@@ -111,7 +122,8 @@ fn change(
         network: request.network.as_ref().map(|network| network.name.clone()),
         expires: request.expires,
     };
-    let write = Write::put(APPROVALS, row.id, &row)?.tags(state.is_open().then_some(OPEN));
+    let tags = [OPEN.to_owned()].into_iter().chain(repeats::calls_key(request)?);
+    let write = Write::put(APPROVALS, row.id, &row)?.tags(tags.filter(|_| state.is_open()));
     Ok(Batch { records: vec![Draft::new(row.task, record)?], writes: vec![write.expect(expect)] })
 }
 
@@ -150,6 +162,19 @@ impl Gate {
             rows.push(row);
         }
         Ok(rows)
+    }
+
+    /// A warning, if an earlier request for exactly the same calls can still be used.
+    pub(super) async fn asked_before(&self, request: &ApprovalRequest) -> Result<Option<Warning>> {
+        let Some(calls) = repeats::calls_key(request)? else { return Ok(None) };
+        let newest = self.store().list(Query { limit: 1, ..Query::all(APPROVALS).tag(calls) });
+        let twin = newest.await?.pop().map(|it| it.read::<ApprovalRow>()).transpose()?;
+        Ok(twin.filter(|it| Timestamp::now() < it.expires).map(|ApprovalRow { id, .. }| Warning {
+            code: "repeat".to_owned(),
+            message: format!(
+                "Exactly this is already asked for in {id}. Approving both does it twice."
+            ),
+        }))
     }
 
     /// A request, as the ledger tells it.
@@ -216,7 +241,8 @@ impl Gate {
         if let Some(network) = &filed.request().network {
             self.still_bound(network).await?;
         }
-        expired(filed.request()).map_or(Ok(filed), Err)
+        let Some(expired) = expired(filed.request()) else { return Ok(filed) };
+        Err(self.sent_unrecorded(filed.request()).await?.unwrap_or(expired))
     }
 
     /// Adds an approval of the request that has this `fingerprint`, which is the one that the

@@ -207,26 +207,31 @@ impl Writing<'_> {
         };
         match outcome {
             Ok(Next::AskAgain(why)) => {
-                let closing = filed.closing(ApprovalState::Superseded, &why)?;
-                self.commit(closing).await.map(|_| Next::Read(request.id))
+                self.close(filed, ApprovalState::Superseded, &why, None).await
             }
             Ok(next) => Ok(next),
-            // An approval is not lost to a node that is down.
-            Err(problem) if is_passing(&problem) => Ok(Next::Wait(
-                Status::AwaitingApproval,
-                format!(
-                    "{} could not be carried out for now: {problem:#} {}",
-                    request.id,
-                    resume_hint(request)
-                ),
-            )),
-            Err(problem) => {
-                Ok(match self.commit(filed.closing(state, &problem.message)?).await? {
-                    true => Next::End(Err(problem)),
-                    false => Next::Read(request.id),
-                })
-            }
+            Err(problem) if is_passing(&problem) => Ok(postponed(request, &problem)),
+            Err(problem) => self.close(filed, state, &problem.message.clone(), Some(problem)).await,
         }
+    }
+
+    /// Ends a request unused, and with a `problem` its call too.
+    async fn close(
+        &self,
+        filed: &Filed,
+        state: ApprovalState,
+        reason: &str,
+        problem: Option<Problem>,
+    ) -> Result<Next> {
+        let (closing, problem) = match self.gate.sent_unrecorded(filed.request()).await {
+            Ok(None) => (filed.closing(state, reason)?, problem),
+            Ok(Some(sent)) => (filed.closing(ApprovalState::Void, &sent.message)?, Some(sent)),
+            Err(problem) => return Ok(postponed(filed.request(), &problem)),
+        };
+        Ok(match (self.commit(closing).await?, problem) {
+            (true, Some(problem)) => Next::End(Err(problem)),
+            _ => Next::Read(filed.request().id),
+        })
     }
 
     /// Commits a change of a request's state. False if somebody else changed it first.
@@ -348,6 +353,13 @@ impl Writing<'_> {
 
 pub(super) fn resume_hint(request: &ApprovalRequest) -> String {
     format!("To go on: avalanche-ai tasks resume {}", request.task)
+}
+
+/// An approval is not lost to a node that is down.
+fn postponed(request: &ApprovalRequest, problem: &Problem) -> Next {
+    let (id, hint) = (request.id, resume_hint(request));
+    let note = format!("{id} could not be carried out for now: {problem:#} {hint}");
+    Next::Wait(Status::AwaitingApproval, note)
 }
 
 /// Whether the same attempt may succeed later.

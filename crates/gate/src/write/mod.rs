@@ -23,6 +23,7 @@ mod propose;
 mod realm;
 mod reconcile;
 mod repeats;
+mod restored;
 mod screen;
 mod settle;
 mod spending;

@@ -100,6 +100,10 @@ impl Writing<'_> {
         let repeats_a_batch =
             repeat.is_some() && memo.progress.has_keys() && memo.idempotency.is_none();
         let by_hand = changed.is_some() || twin.is_some() || repeats_a_batch;
+        let repeat = match repeat {
+            None if memo.replaces.is_none() => self.gate.asked_before(&request).await?,
+            repeat => repeat,
+        };
         request.warnings.extend(
             changed
                 .into_iter()

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{Context, Gate, Output, Scope};
 
+/// By hash, the export that a transaction has settled; by export, the first such hash.
 const RECONCILED: &str = "reconciled";
 /// What a Safe emits when the call that it was asked to make has succeeded.
 const SAFE_SUCCESSES: [&str; 2] =
@@ -99,6 +100,10 @@ impl Gate {
                     writes.push(Write::put(RECONCILED, key, &request.id)?.expect(Expect::Absent));
                 }
             }
+            if let Some((first, _)) = mined.first().filter(|_| !writes.is_empty()) {
+                let settled = Write::put(RECONCILED, request.id, &first.hash)?;
+                writes.push(settled.expect(Expect::Absent));
+            }
             context.scope.journal.commit(Batch { records: Vec::new(), writes }).await?;
         }
         context.scope.journal.note(&comparison)?;
@@ -125,9 +130,11 @@ impl Gate {
             );
         }
         let mut left: Vec<&UnsignedTx> = request.transactions.iter().collect();
+        let mut is_news = false;
         for (tx, receipt) in mined {
             let hash = tx.hash;
             let claimed = self.store().get(RECONCILED, &Realm::of(bound).key(hash)).await?;
+            is_news |= claimed.is_none();
             if let Some(other) = claimed
                 .map(|it| it.read::<ApprovalId>())
                 .transpose()?
@@ -152,6 +159,13 @@ impl Gate {
                 request.transactions.len()
             );
             return ends(Check::Unverifiable, detail);
+        }
+        let settled = self.store().get(RECONCILED, &request.id.to_string()).await?;
+        if let Some(first) = settled.map(|it| it.read::<B256>()).transpose()?.filter(|_| is_news) {
+            return ends(
+                Check::Failed,
+                format!("{first} had already paid it, so it was paid twice"),
+            );
         }
         let receipts: Vec<Receipt> = mined.iter().map(|(_, receipt)| receipt.clone()).collect();
         let examined = examine(context.evm(), request, &receipts).await?;

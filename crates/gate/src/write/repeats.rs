@@ -106,6 +106,12 @@ fn made_key(realm: &Realm, calls: impl Iterator<Item = Call>) -> Result<String> 
     realm.digest_key(&calls.collect::<Vec<_>>())
 }
 
+/// What requests for the same calls on the same chain share. None for a local write.
+pub(super) fn calls_key(request: &ApprovalRequest) -> Result<Option<String>> {
+    let calls = request.transactions.iter().map(Call::from);
+    request.network.as_ref().map(|network| made_key(&Realm::of(network), calls)).transpose()
+}
+
 /// The write that remembers that a request's calls were made.
 pub(super) fn remember(realm: &Realm, request: &ApprovalRequest) -> Result<Write> {
     let made = Made { task: request.task, time: Timestamp::now(), exported: !sends(request) };

@@ -3,6 +3,7 @@
 mod driver;
 mod planner;
 mod prompt;
+mod proviso;
 mod run;
 
 pub(crate) use driver::Driver;

@@ -9,6 +9,8 @@ use avalanche_ai_types::Problem;
 use avalanche_ai_words::Words;
 use serde_json::Value;
 
+use super::proviso;
+
 /// The score of one matching word. A kind of value scores 1, so any word outweighs them all.
 const WORD: usize = 10;
 
@@ -17,6 +19,7 @@ const WORD: usize = 10;
 pub(super) enum Lack {
     Tool { domain: String },
     Argument { tool: String, usage: String, missing: Missing },
+    Proviso { tool: String, what: &'static str },
 }
 
 impl Lack {
@@ -27,6 +30,7 @@ impl Lack {
             Self::Argument { tool, missing, .. } => {
                 format!("Not done: {tool} needs {}.", missing.0)
             }
+            Self::Proviso { tool, what } => format!("Not done: {tool} cannot honour {what}."),
         }
     }
 }
@@ -45,6 +49,11 @@ impl From<Lack> for Problem {
                 "missing-input",
                 format!("{tool} needs {}, which the objective does not give", missing.0),
                 format!("Add it, or make the call yourself: avalanche-ai call {usage}"),
+            ),
+            Lack::Proviso { tool, what } => Self::input(
+                "unsupported-proviso",
+                format!("the objective names {what}, which {tool} would not honour"),
+                "A write is made once, on the EVM chain, as soon as it is approved. Ask for just that.",
             ),
         }
     }
@@ -85,6 +94,9 @@ fn best_calls(words: &Words, domain: &str, tools: &[&ToolInfo]) -> Result<Vec<To
         match (tool.fill)(words) {
             Ok(calls) if calls.is_empty() => {}
             Ok(calls) => {
+                if let Some(what) = tool.is_chain_write().then(|| proviso::of(words)).flatten() {
+                    return Err(Lack::Proviso { tool: tool.name.clone(), what });
+                }
                 return Ok(calls.into_iter().enumerate().map(|it| call(tool, it)).collect());
             }
             Err(missing) => {
