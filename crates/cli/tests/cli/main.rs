@@ -56,6 +56,7 @@ mod signer;
 mod signer_process;
 mod simulate;
 mod stores;
+mod teams;
 mod validator;
 mod watch;
 mod writes;

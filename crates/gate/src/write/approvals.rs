@@ -19,7 +19,10 @@ use avalanche_ai_types::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::repeats;
+use super::{
+    realm::{Realm, bound_network},
+    repeats,
+};
 use crate::Gate;
 
 const APPROVALS: &str = "approvals";
@@ -226,6 +229,22 @@ impl Gate {
 
     pub(super) fn is_approved(&self, case: &Case) -> Result<bool> {
         Ok(case.state == ApprovalState::Approved && self.unmet(case)?.is_none())
+    }
+
+    /// Whether this machine could carry an open request out now, with nobody's help.
+    pub async fn is_ready(&self, row: &ApprovalRow) -> Result<bool> {
+        if !row.state.is_open() {
+            return Ok(false);
+        }
+        let case = self.case(row.id).await?;
+        let request = &case.asked.request;
+        let Some(account) = Self::signing_account(request) else { return self.is_approved(&case) };
+        if self.means().signer.unlocked_until(account)?.is_none() {
+            return Ok(false);
+        }
+        let realm = Realm::of(bound_network(request)?);
+        Ok(self.is_approved(&case)?
+            || !case.asked.by_hand && self.covering(&realm, request).await?.is_ok())
     }
 
     /// A request that still needs an approver. The error says why it does not.

@@ -8,8 +8,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use avalanche_ai_evidence::record::ApprovalState;
-use avalanche_ai_gate::Gate;
 use avalanche_ai_runtime::Runtime;
 use avalanche_ai_types::{Problem, Result, TaskId};
 use serde_json::json;
@@ -103,17 +101,6 @@ async fn take_over(
 async fn stalled(runtime: &Runtime) -> Result<Vec<TaskId>> {
     let is_ours = |actor: &str| actor.starts_with("http:");
     let abandoned = runtime.abandoned_tasks().await?.into_iter();
-    let mut stalled: Vec<_> =
-        abandoned.filter(|row| is_ours(&row.actor)).map(|row| row.id).collect();
-    for row in runtime.gate().approvals(true, usize::MAX).await? {
-        if row.state == ApprovalState::Approved && is_ours(&row.actor) {
-            let account = Gate::signing_account(&runtime.gate().case(row.id).await?.asked.request);
-            let is_unlocked =
-                |account| matches!(runtime.signer().unlocked_until(account), Ok(Some(_)));
-            if account.is_none_or(is_unlocked) {
-                stalled.push(row.task);
-            }
-        }
-    }
-    Ok(stalled)
+    let abandoned = abandoned.filter(|row| is_ours(&row.actor)).map(|row| row.id);
+    Ok(abandoned.chain(runtime.unblocked_tasks(is_ours).await?).collect())
 }
