@@ -36,7 +36,12 @@ impl Postgres {
 
     /// A server that offers no TLS.
     pub fn start() -> Self {
-        Self::create().serve("host")
+        Self::create().serve("host", "scram-sha-256")
+    }
+
+    /// A server that checks no password, which spares thousands of short commands its hashing.
+    pub fn trusting() -> Self {
+        Self::create().serve("host", "trust")
     }
 
     /// A server that insists on TLS, with a certificate for `localhost` by [`Self::authority`].
@@ -53,7 +58,7 @@ impl Postgres {
             run(server.command("openssl").args(format!("{new} {rest}").split_whitespace()));
         }
         fs::write(server.file("data/postgresql.auto.conf"), "ssl = on\n").unwrap();
-        server.serve("hostssl")
+        server.serve("hostssl", "scram-sha-256")
     }
 
     /// The database's URL.
@@ -114,9 +119,9 @@ impl Postgres {
         server
     }
 
-    fn serve(mut self, connection: &str) -> Self {
+    fn serve(mut self, connection: &str, method: &str) -> Self {
         let access = format!(
-            "host all admin 127.0.0.1/32 trust\n{connection} all team 127.0.0.1/32 scram-sha-256\n"
+            "host all admin 127.0.0.1/32 trust\n{connection} all team 127.0.0.1/32 {method}\n"
         );
         fs::write(self.file("data/pg_hba.conf"), access).unwrap();
         fs::write(self.file("data/postgresql.conf"), SETTINGS).unwrap();

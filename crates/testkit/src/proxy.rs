@@ -127,6 +127,19 @@ impl Proxy {
         self
     }
 
+    /// Passes requests on to another node from now on.
+    pub fn reroute(&self, upstream: &str) -> &Self {
+        self.shared().upstream = upstream.into();
+        self
+    }
+
+    /// Ends the latency, the rewriting and the faults that are still to come.
+    pub fn heal(&self) -> &Self {
+        let mut shared = self.shared();
+        (shared.latency, shared.rewrite, shared.faults) = Default::default();
+        self
+    }
+
     /// The JSON-RPC requests of each HTTP request so far.
     pub fn requests(&self) -> Vec<Vec<Value>> {
         self.shared().requests.clone()

@@ -181,6 +181,16 @@ impl World {
         self.cli(&["call", tool, "--args", &arguments.to_string()])
     }
 
+    /// The id of the process that `signer unlock` left running for `account`.
+    #[cfg(unix)]
+    pub fn signer_process(&self, account: alloy_primitives::Address) -> i32 {
+        let lease = self.home().join(format!("data/signer/accounts/{account}/unlocked.json"));
+        let lease: Value = serde_json::from_slice(&fs::read(lease).unwrap()).unwrap();
+        let socket = text_at(&lease, "/socket").to_owned();
+        let signer = async { tokio::net::UnixStream::connect(socket).await?.peer_cred() };
+        crate::background::wait(signer).unwrap().pid().unwrap()
+    }
+
     /// Edits the database behind the program's back.
     pub fn sql(&self, statements: &str) {
         let database = rusqlite::Connection::open(self.home().join("data/ledger.db")).unwrap();

@@ -28,6 +28,8 @@ mod doctor_live;
 mod evidence;
 mod export;
 mod external;
+#[cfg(unix)]
+mod faults;
 mod gate;
 mod genesis;
 mod icm;

@@ -240,3 +240,34 @@ fn a_node_that_withholds_a_receipt_never_makes_a_payment_look_dropped() {
     assert_eq!(hash(&resume(&world, &retry).ok()), hash(&resume(&world, &parked).ok()));
     assert_eq!(anvil.balance(PAYEE), avax(2));
 }
+
+#[test]
+fn a_node_that_counts_a_nonce_too_high_never_makes_a_payment_look_dropped() {
+    let anvil = Anvil::start();
+    let proxy = Proxy::start(anvil.url());
+    let count_too_high = || {
+        proxy.rewrite(|call, reply| {
+            if call["method"] == "eth_getTransactionCount" {
+                let count: U256 = reply["result"].as_str().unwrap().parse().unwrap();
+                reply["result"] = json!(count + U256::ONE);
+            }
+        })
+    };
+    let world = World::at(proxy.url()).with_account().configure("limits.mining_wait = \"1s\"");
+    anvil.send(PAYER, PAYER, U256::ZERO, []);
+    anvil.rpc("evm_setAutomine", json!([false]));
+    let pending = approve(&world, &pay(&world, "3").exits(4)).exits(1);
+    count_too_high();
+    assert_eq!(resume(&world, &pending).each("/transactions", "state"), ["pending"]);
+    anvil.mine(1);
+    anvil.rpc("evm_setAutomine", json!([true]));
+    resume(&world, &pending).ok();
+
+    let behind_a_gap = approve(&world, &pay(&world, "4").exits(4)).exits(1);
+    proxy.heal();
+    assert!(resume(&world, &behind_a_gap).answer().contains("it waits for nonce 2"));
+    approve(&world, &pay(&world, "5").exits(4)).ok();
+    anvil.mine(1);
+    resume(&world, &behind_a_gap).ok();
+    assert_eq!(anvil.balance(PAYEE), avax(12));
+}

@@ -9,16 +9,15 @@ use std::{
     thread,
 };
 
-use alloy_primitives::{Address, U256};
 use avalanche_ai_testkit::{
     Anvil, Postgres, Proxy, Served, World,
     model::{ModelServer, Wire, says, stalls},
 };
 use serde_json::{Value, json};
 
+use crate::paying::{PAYEE, PAYER, avax};
+
 const QUESTION: &str = "What is the balance of my wallet on the sandbox?";
-const PAYER: Address = Anvil::ACCOUNTS[0];
-const PAYEE: Address = Address::repeat_byte(0x42);
 
 /// Runs `work` on each item at once.
 fn at_once<I: Send, T: Send>(
@@ -64,8 +63,8 @@ impl Team {
     }
 
     /// Asks a server to pay, has Ann sign on her own machine, and gives the task's path.
-    fn ask(&self, server: usize, avax: u32) -> String {
-        let arguments = json!({"to": PAYEE, "amount": avax.to_string()});
+    fn ask(&self, server: usize, whole: u32) -> String {
+        let arguments = json!({"to": PAYEE, "amount": whole.to_string()});
         let call = json!({"tool": "transfer", "arguments": arguments});
         let task = self.servers[server].post("calls?wait=true", call).ok();
         let id = task.text("/approval/id");
@@ -91,16 +90,18 @@ fn resume(server: &Served, task: &str) {
 }
 
 #[track_caller]
-fn assert_paid(anvil: &Anvil, avax: u64, transactions: u64) {
-    assert_eq!(anvil.balance(PAYEE), U256::from(avax) * U256::from(10_u64.pow(18)));
+fn assert_paid(anvil: &Anvil, whole: u64, transactions: u64) {
+    assert_eq!(anvil.balance(PAYEE), avax(whole));
     let nonce = anvil.rpc("eth_getTransactionCount", json!([PAYER, "pending"]));
     assert_eq!(nonce, format!("{transactions:#x}"));
 }
 
 #[test]
-fn three_servers_and_a_terminal_keep_one_unbroken_ledger() {
-    let postgres = Postgres::start();
-    let first = World::default().with_store(&postgres);
+fn three_servers_and_a_terminal_keep_one_unbroken_ledger_over_tls() {
+    let postgres = Postgres::with_tls();
+    let url = postgres.url_at(&format!("localhost:{}", postgres.port()));
+    let url = format!("store.url = '{url}?sslrootcert={}'", postgres.authority().display());
+    let first = World::default().configure(&url);
     let machines = [first.teammate(), first.teammate(), first.teammate()];
     let servers = machines.each_ref().map(Served::start);
     let mut tasks = at_once(0..36, |n| {
@@ -113,6 +114,8 @@ fn three_servers_and_a_terminal_keep_one_unbroken_ledger() {
             None => first.call("calculate", sum).ok().id().to_owned(),
         }
     });
+    let sessions = "SELECT count(*) FROM pg_stat_activity WHERE usename = 'team'";
+    assert!(postgres.sql(sessions).parse::<usize>().unwrap() <= 5 * servers.len());
     tasks.sort();
     for server in &servers {
         let listed = server.get("tasks?status=completed&limit=100").ok();

@@ -15,10 +15,10 @@ use avalanche_ai_types::{
     Address, ApprovalId, B256, Problem, Result,
     text::{one_line, shorten},
 };
-use futures::future::try_join_all;
+use futures::future::{try_join, try_join_all};
 
 use super::{
-    outbox::{Parcel, Shipment, in_flight},
+    outbox::{Parcel, Shipment, free_nonces, in_flight},
     realm::Realm,
 };
 use crate::Gate;
@@ -29,8 +29,10 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// What a chain says of a nonce that it has passed.
 enum Taker {
     Transaction(B256),
-    /// It rose in this block with no transaction of the account, as a delegation can make it.
-    Nothing(u64),
+    /// It rose in this block with no transaction of the account, which had delegated to code.
+    Delegate(u64),
+    /// No block bears the node's count out, so the nonce may well be unused.
+    Unfounded,
     /// The node no longer has the history to tell.
     Forgotten,
 }
@@ -110,7 +112,8 @@ impl Gate {
         let outcome = async {
             let next = evm.nonce(from).await?;
             self.settle(&evm, next, &mut after).await?;
-            send(&evm, next, &mut after).await
+            send(&evm, next, &mut after).await?;
+            explain_gap(&evm, from, next, &mut after).await
         };
         let outcome = outcome.await;
         self.keep(&before, &after).await?;
@@ -187,9 +190,14 @@ impl Gate {
                     }
                     parcel.status.replaced_by = Some(hash);
                 }
-                Taker::Nothing(block) => {
+                Taker::Delegate(block) => {
                     let detail = format!("nonce {nonce} was used elsewhere, in block {block}");
                     parcel.becomes(State::Dropped, Some(detail));
+                }
+                Taker::Unfounded => {
+                    parcel.status.detail = Some(format!(
+                        "the node counts nonce {nonce} as used, and none of its blocks uses it. Try another endpoint"
+                    ));
                 }
                 Taker::Forgotten => {
                     let detail = format!("nonce {nonce} is used, and the node cannot show by what");
@@ -244,6 +252,24 @@ async fn send(evm: &Evm, next: u64, shipments: &mut [Shipment]) -> Result<()> {
     Ok(())
 }
 
+/// Tells the parcels that wait behind an unused nonce, as after a node counted too high, what ends
+/// their wait.
+async fn explain_gap(evm: &Evm, from: Address, next: u64, open: &mut [Shipment]) -> Result<()> {
+    let last = in_flight(open).last().map(|parcel| parcel.status.nonce);
+    let gap = |next| free_nonces(next, open).next().filter(|&free| Some(free) < last);
+    if gap(next).is_none() {
+        return Ok(());
+    }
+    // Another wallet's transaction may have that nonce in the pool.
+    let Some(gap) = gap(evm.pending_nonce(from).await?) else { return Ok(()) };
+    for parcel in unsettled(open).filter(|parcel| parcel.status.nonce > gap) {
+        parcel.status.detail = Some(format!(
+            "it waits for nonce {gap}, which the node counts as unused. Any other payment from this account will use it, unless the node only lags"
+        ));
+    }
+    Ok(())
+}
+
 /// Finds the block in which an account passed `nonce`, looking at recent state first.
 async fn taker(evm: &Evm, from: Address, nonce: u64) -> Result<Taker> {
     let search = async {
@@ -251,7 +277,7 @@ async fn taker(evm: &Evm, from: Address, nonce: u64) -> Result<Taker> {
         let mut unused = passed.saturating_sub(stride);
         while evm.at(unused).nonce(from).await? > nonce {
             if unused == 0 {
-                return Ok(Taker::Nothing(0));
+                return Ok(Taker::Unfounded);
             }
             (passed, stride) = (unused, stride.saturating_mul(2));
             unused = passed.saturating_sub(stride);
@@ -266,7 +292,13 @@ async fn taker(evm: &Evm, from: Address, nonce: u64) -> Result<Taker> {
         }
         let Some(block) = evm.full_block(passed).await? else { return Ok(Taker::Forgotten) };
         let found = block.transactions.iter().find(|tx| (tx.from, tx.nonce) == (from, nonce));
-        Ok(found.map_or(Taker::Nothing(passed), |tx| Taker::Transaction(tx.hash)))
+        if let Some(found) = found {
+            return Ok(Taker::Transaction(found.hash));
+        }
+        let (before, after) =
+            try_join(evm.at(unused).code(from), evm.at(passed).code(from)).await?;
+        let is_plain = before.is_empty() && after.is_empty();
+        Ok(if is_plain { Taker::Unfounded } else { Taker::Delegate(passed) })
     };
     match search.await {
         Err(ChainError::Pruned { .. }) => Ok(Taker::Forgotten),
