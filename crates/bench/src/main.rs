@@ -13,6 +13,7 @@ mod measure;
 
 mod api;
 mod cold_start;
+mod dashboard;
 mod ledger;
 mod log_scan;
 mod mcp;
@@ -36,6 +37,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("validator-search", validator_search::run),
     ("api", api::run),
     ("policy", policy::run),
+    ("dashboard", dashboard::run),
 ];
 
 fn main() {

@@ -24,7 +24,8 @@ api.use({
       request.method === "GET"
         ? "Check that `avalanche-ai serve` is running."
         : "The request may still have been carried out. Look under Tasks before you repeat it.";
-    return new ApiError(0, { code: "no-reply", message: "the server did not answer", hint });
+    const message = "the server did not answer";
+    return new ApiError(0, { kind: "failed", code: "no-reply", message, hint });
   },
 });
 
@@ -40,6 +41,7 @@ export async function data<T>(request: Promise<Reply<T>>): Promise<T> {
   if (reply.data !== undefined) return reply.data;
   const { status } = reply.response;
   const problem = (reply.error as { error?: Problem } | undefined)?.error ?? {
+    kind: "failed",
     code: "bad-reply",
     message: `the server or its proxy answered with status ${status}`,
     hint: "Try again shortly.",
@@ -49,5 +51,5 @@ export async function data<T>(request: Promise<Reply<T>>): Promise<T> {
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof ApiError) return error.problem;
-  return { code: "dashboard", message: String(error), hint: "Reload the page." };
+  return { kind: "failed", code: "dashboard", message: String(error), hint: "Reload the page." };
 }

@@ -56,9 +56,12 @@ function gatedCalls(bundle: Bundle): (Json | undefined)[] {
 
 /** Null where the task needed no approval and has none. */
 export function checkApprovals(bundle: Bundle): Finding | null {
+  const hidesCalls = bundle.receipt.policy !== "allow" && isWithheld(bundle, "decision", "tool-result");
+  if (hidesCalls || isWithheld(bundle, ...KINDS)) {
+    return { verdict: "unverifiable", detail: "An approval, or its call, is withheld." };
+  }
   const keys = new Set(bodies(bundle, "standing-granted").flatMap(grantors));
-  const isPartial = isWithheld(bundle, ...KINDS);
-  const doubts = isPartial ? ["A record of an approval is withheld."] : [];
+  const doubts: string[] = [];
   const given = new Map<Json | undefined, Json[]>();
   for (const { id, signature } of bodies(bundle, "approval-given")) {
     if (signature != null) given.set(id, [...(given.get(id) ?? []), signature]);
@@ -80,16 +83,13 @@ export function checkApprovals(bundle: Bundle): Finding | null {
     approvedCalls.add(asked.call);
     const isRehearsal = isObject(request.network) && request.network.chain_id === SANDBOX_CHAIN_ID;
     if (isRehearsal && signed.length === 0) doubts.push("Approvals on the sandbox are not signed.");
-    else if (!isPartial) demandQuorums(request, signed);
+    else demandQuorums(request, signed);
   }
 
   const gated = gatedCalls(bundle);
   const unapproved = gated.find((call) => !approvedCalls.has(call));
   if (unapproved !== undefined)
     doubts.push(`Call ${unapproved} needed an approval and shows none.`);
-  if (bundle.receipt.policy !== "allow" && isWithheld(bundle, "decision", "tool-result")) {
-    doubts.push("A decision or its result is withheld.");
-  }
   if (doubts[0]) return { verdict: "unverifiable", detail: doubts[0] };
   return keys.size > 0
     ? { verdict: "verified", detail: `Signed by ${[...keys].join(", ")}.` }

@@ -17,6 +17,7 @@ export interface Checkpoint {
   root: string;
 }
 
+const MAX_NOTE_BYTES = 64 * 2 ** 10;
 const BAD_KEY = "The key is not NAME+ID+KEY, as `avalanche-ai evidence key` prints it.";
 const BAD_NOTE = "The checkpoint is malformed.";
 
@@ -29,6 +30,7 @@ function decode(text: string, complaint: string): Uint8Array {
 }
 
 export function parseKey(text: string): VerifierKey {
+  demand(!text.includes("PRIVATE+KEY+"), "That is a ledger's private key, which must stay with its owner. `avalanche-ai evidence key` prints the public one.");
   const [, name, id, encoded] = /^([^+\s]+)\+([0-9a-f]{8})\+(\S+)$/.exec(text.trim()) ?? [];
   demand(name && id && encoded, BAD_KEY);
   const typed = decode(encoded, BAD_KEY);
@@ -39,6 +41,7 @@ export function parseKey(text: string): VerifierKey {
 }
 
 export function openCheckpoint(note: string, key: VerifierKey): Checkpoint {
+  demand(utf8ToBytes(note).length <= MAX_NOTE_BYTES, BAD_NOTE);
   const split = note.lastIndexOf("\n\n");
   demand(split > 0 && note.endsWith("\n") && !/[^\n -\u{10ffff}]/u.test(note), BAD_NOTE);
   const text = note.slice(0, split + 1);

@@ -21,20 +21,19 @@ export function checkPolicy(bundle: Bundle): Finding {
       `The receipt says ${claimed}, but policy decided ${verdict}.`,
     );
   }
-  if (isWithheld(bundle, "policy-check", "decision")) {
-    return { verdict: "unverifiable", detail: "A decision of policy is withheld." };
-  }
 
+  const isPartial = isWithheld(bundle, "policy-check", "decision");
   const latest = new Map<Json | undefined, Json | undefined>();
   for (const { kind, body, index } of bundle.records) {
     if (body === undefined || (kind !== "decision" && kind !== "tool-result")) continue;
     const { call, verdict, error } = object(body, `Record ${index}'s body`);
     if (kind === "decision") latest.set(call, verdict);
     else if (error == null) {
-      demand(latest.has(call), `Call ${call} ran with no decision before it.`);
+      demand(isPartial || latest.has(call), `Call ${call} ran with no decision before it.`);
       demand(latest.get(call) !== "deny", `Call ${call} ran although it was denied.`);
     }
   }
+  if (isPartial) return { verdict: "unverifiable", detail: "A decision of policy is withheld." };
   if (claimed === "deny" && isWithheld(bundle, "tool-result")) {
     return { verdict: "unverifiable", detail: "A call was denied, and a result is withheld." };
   }

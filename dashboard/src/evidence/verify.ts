@@ -5,7 +5,7 @@ import { type Bundle, openBundle } from "./bundle";
 import { parseKey } from "./checkpoint";
 import type { Finding } from "./finding";
 import { Invalid } from "./invalid";
-import { isObject, type Json } from "./json";
+import { isObject } from "./json";
 import { checkPolicy } from "./policy";
 
 export interface Check extends Finding {
@@ -25,13 +25,13 @@ export function verify(file: Uint8Array, key: string): Report {
   try {
     bundle = openBundle(file, parseKey(key));
   } catch (error) {
-    return { holds: false, checks: [failure("Integrity", error)], bundle: null };
+    return { holds: false, checks: [failure("integrity", error)], bundle: null };
   }
   const checks = [
-    ...attempt("Integrity", () => integrity(bundle)),
-    ...attempt("Policy", () => checkPolicy(bundle)),
-    ...attempt("Approvals", () => checkApprovals(bundle)),
-    ...recorded(bundle.receipt.verifiers),
+    ...attempt("integrity", () => integrity(bundle)),
+    ...attempt("policy", () => checkPolicy(bundle)),
+    ...attempt("approvals", () => checkApprovals(bundle)),
+    ...recorded(bundle),
   ];
   return { holds: checks.every((check) => check.verdict !== "failed"), checks, bundle };
 }
@@ -45,12 +45,17 @@ function integrity({ records, checkpoint }: Bundle): Finding {
   };
 }
 
-function recorded(verifiers: Json | undefined): Check[] {
-  return Object.entries(isObject(verifiers) ? verifiers : {}).map(([name, verdict]) => ({
-    name,
-    verdict: verdict === "verified" || verdict === "unverifiable" ? verdict : "failed",
-    detail: "As judged when the task ran.",
-  }));
+/** The verdicts are the receipt's, so that withholding a verifier's record cannot hide one. */
+function recorded({ receipt: { verifiers }, records }: Bundle): Check[] {
+  const reasons = records.flatMap(({ kind, body }) => kind === "verification" && isObject(body) ? [body] : []);
+  return Object.entries(isObject(verifiers) ? verifiers : {}).map(([name, verdict]) => {
+    const reason = reasons.findLast((it) => it.kind === name && it.verdict === verdict)?.detail;
+    return {
+      name,
+      verdict: verdict === "verified" || verdict === "unverifiable" ? verdict : "failed",
+      detail: `When the task ran: ${typeof reason === "string" ? reason : "no reason is shown"}`,
+    };
+  });
 }
 
 function attempt(name: string, check: () => Finding | null): Check[] {
@@ -62,7 +67,8 @@ function attempt(name: string, check: () => Finding | null): Check[] {
   }
 }
 
+/** A signed ledger can hold anything, and what cannot be read does not verify. */
 function failure(name: string, error: unknown): Check {
-  if (!(error instanceof Invalid)) throw error;
-  return { name, verdict: "failed", detail: error.message };
+  const detail = error instanceof Invalid ? error.message : "A record is malformed.";
+  return { name, verdict: "failed", detail };
 }

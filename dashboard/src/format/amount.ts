@@ -11,7 +11,7 @@ export function whole(units: bigint | string, decimals: number): string {
 
 /** A decimal with its thousands set apart and every digit kept. Other text is left alone. */
 export function grouped(decimal: string): string {
-  const [, sign, integer, fraction = ""] = /^(-?)(\d{4,80})(\.\d+)?$/.exec(decimal) ?? [];
+  const [, sign, integer, fraction = ""] = /^(-?)([1-9]\d{3,79})(\.\d+)?$/.exec(decimal) ?? [];
   return integer ? `${sign}${BigInt(integer).toLocaleString("en-US")}${fraction}` : decimal;
 }
 

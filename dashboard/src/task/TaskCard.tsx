@@ -12,7 +12,7 @@ import { Calls } from "./Calls";
 import { Checks } from "./Checks";
 import { Facts } from "./Facts";
 import { Lifecycle } from "./Lifecycle";
-import type { Live } from "./live";
+import type { Call, Live } from "./live";
 import { Routing } from "./Routing";
 import { TaskActions } from "./TaskActions";
 import { Transactions } from "./Transactions";
@@ -23,7 +23,7 @@ export function TaskCard({ task, live }: { task: Task; live: Live }): ReactEleme
   const { approval, receipt } = task;
   const isRunning = task.status === "running";
   const recorded = Object.fromEntries(task.calls.map((call, place) => [place + 1, call]));
-  const calls = isRunning ? Object.values({ ...recorded, ...live.calls }) : task.calls;
+  const calls = isRunning ? Object.values<Call>({ ...recorded, ...live.calls }) : task.calls;
   const review = approval?.state === "pending" && `/approvals/${approval.id}`;
   return (
     <article className="card stack task" aria-label="Task">

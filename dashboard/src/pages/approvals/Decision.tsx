@@ -102,6 +102,7 @@ function parsed(signature: string): Record<string, string> {
     return JSON.parse(signature);
   } catch {
     const hint = "Paste all that `avalanche-ai approvals sign` printed, with its braces.";
-    throw new ApiError(400, { code: "bad-signature", message: "the signature is not JSON", hint });
+    const message = "the signature is not JSON";
+    throw new ApiError(400, { kind: "input", code: "bad-signature", message, hint });
   }
 }

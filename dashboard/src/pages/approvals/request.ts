@@ -48,7 +48,7 @@ export function amount({ assets }: Request, id: string, units: bigint | string):
   const asset = assets.find((it) => it.id === id);
   if (!asset) return `${units} base units of ${id}`;
   const shown = visible(withUnit(whole(units, asset.decimals), asset.symbol));
-  return asset.listed ? shown : `${shown} (unlisted token ${id})`;
+  return asset.listed || asset.symbol.includes(id) ? shown : `${shown} (unlisted token ${id})`;
 }
 
 export function highestFee(request: Request): string {
