@@ -10,7 +10,7 @@ const acts = {
   hang: () => {},
   crash: () => process.exit(1),
   ramble: (id) => send({ id, result: text("word ".repeat(200_000)) }),
-  flood: (id) => send({ id, result: text("x".repeat(8 << 20)) }),
+  flood: (id, { bytes = 8 << 20 }) => send({ id, result: text("x".repeat(bytes)) }),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -14,7 +14,7 @@ use serde_json::json;
 
 use crate::{
     ledger,
-    measure::{Figure, Scale, median, time},
+    measure::{Figure, Scale, median, peak_memory_so_far, time},
 };
 
 const PAGE_GOAL: Duration = Duration::from_millis(20);
@@ -62,13 +62,6 @@ fn concurrent_tasks(scale: Scale) -> [Figure; 2] {
             memory < 200.0,
         ),
     ]
-}
-
-/// In MiB, as Linux reports it.
-fn peak_memory_so_far(pid: u32) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).expect("this is Linux");
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    peak.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
 }
 
 fn list_pages(scale: Scale) -> Vec<Figure> {

@@ -65,7 +65,7 @@ pub(crate) fn run(scale: Scale) -> Vec<Figure> {
     ]
 }
 
-fn one_log_at(block: &Value) -> Value {
+pub(crate) fn one_log_at(block: &Value) -> Value {
     let word = format!("0x{}", "11".repeat(32));
     json!([{
         "address": Anvil::ACCOUNTS[0], "topics": [word], "data": "0x",

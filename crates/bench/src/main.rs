@@ -9,16 +9,20 @@
     reason = "a benchmark prints, and fails by panicking"
 )]
 
+mod jobs;
 mod measure;
+mod trial;
 
 mod api;
 mod cold_start;
 mod dashboard;
 mod ledger;
+mod limits;
 mod log_scan;
 mod mcp;
 mod policy;
 mod portfolio;
+mod scale;
 mod validator_search;
 mod writes;
 
@@ -38,6 +42,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("api", api::run),
     ("policy", policy::run),
     ("dashboard", dashboard::run),
+    ("limits", limits::run),
+    ("scale", scale::run),
 ];
 
 fn main() {

@@ -79,3 +79,10 @@ pub(crate) fn peak_memory(command: &Command) -> f64 {
     let report = String::from_utf8(output.stderr).unwrap();
     report.lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
 }
+
+/// In MiB, as Linux reports it.
+pub(crate) fn peak_memory_so_far(pid: u32) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).expect("this is Linux");
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    peak.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
+}

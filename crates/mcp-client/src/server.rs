@@ -89,7 +89,10 @@ impl Server {
                     self.failure(format_args!("says: {:?}", error.message))
                 }
                 // The transport's own words may hold the URL.
-                _ => self.failure("broke off or could not be understood"),
+                _ => self.failure(format_args!(
+                    "broke off, could not be understood, or sent over {} MiB at once",
+                    MAX_MESSAGE_BYTES >> 20
+                )),
             })
         };
         let limit = self.config.timeout;

@@ -1,6 +1,6 @@
 //! An operator's rule, and whether it matches. Matching neither parses nor allocates.
 
-use std::{collections::BTreeSet, fmt};
+use std::{collections::BTreeSet, fmt, sync::Arc};
 
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Capability, Environment, Verdict, text::quoted,
@@ -210,23 +210,26 @@ impl<T> Filter<T> {
 /// A [`Filter`] of addresses, which can be long.
 #[derive(Clone, Debug)]
 pub(crate) struct Addresses {
-    pub addresses: BTreeSet<Address>,
+    /// A named list is kept once, however many rules use it.
+    pub lists: Vec<Arc<BTreeSet<Address>>>,
     /// The entries of `[addresses]` from which some of them came.
     pub names: Vec<String>,
     pub negated: bool,
 }
 
 impl Addresses {
+    fn contains(&self, address: &Address) -> bool {
+        self.lists.iter().any(|list| list.contains(address))
+    }
+
     fn admits(&self, address: Address) -> bool {
-        self.addresses.contains(&address) != self.negated
+        self.contains(&address) != self.negated
     }
 
     /// A rule about `acme` must not quietly stop matching when the contact `acme` is repointed.
     fn check_name(&self, beneficiary: &Beneficiary) -> Result<(), Unevaluable> {
         let Beneficiary { address, name: Some(name), .. } = beneficiary else { return Ok(()) };
-        if self.names.iter().any(|it| it.eq_ignore_ascii_case(name))
-            && !self.addresses.contains(address)
-        {
+        if self.names.iter().any(|it| it.eq_ignore_ascii_case(name)) && !self.contains(address) {
             let name = quoted(name);
             return Err(format!("the contact {name} is {address}, and in policy.toml it is not"));
         }

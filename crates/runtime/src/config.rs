@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, num::NonZeroUsize, path::PathBuf};
 
 use avalanche_ai_chain::NetworkConfig;
 use avalanche_ai_model::ModelConfig;
-use avalanche_ai_types::{Period, Problem, Result};
+use avalanche_ai_types::{Period, Problem, Result, text::toml_hint};
 use serde::Deserialize;
 
 use crate::home::{Home, read_settings};
@@ -83,8 +83,9 @@ impl Config {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let refuse = |message| {
-            Problem::input("bad-config", message, "Correct it. docs/settings.md lists every key.")
+        let refuse = |message, hint: Option<&str>| {
+            let hint = hint.unwrap_or("Correct it. docs/settings.md lists every key.");
+            Problem::input("bad-config", message, hint)
         };
         // The parser's own rendering quotes the line, which may hold a URL with a key in it.
         let config: Self = toml::from_str(text).map_err(|error| {
@@ -92,10 +93,14 @@ impl Config {
             let words = error.message().split(' ');
             let words: Vec<_> =
                 words.map(|it| if it.contains("://") { "(a URL)" } else { it }).collect();
-            refuse(format!("line {}: {}", before.matches('\n').count() + 1, words.join(" ")))
+            let message = format!("line {}: {}", before.matches('\n').count() + 1, words.join(" "));
+            let found = error.message().strip_prefix("invalid type: string \"");
+            let is_number = found.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+            let unquote = is_number.then_some("Write a number in digits alone, without quotes.");
+            refuse(message, toml_hint(text, before.len()).or(unquote))
         })?;
         if config.limits.result_chars < 200 {
-            return Err(refuse("limits.result_chars must be 200 or more".to_owned()));
+            return Err(refuse("limits.result_chars must be 200 or more".to_owned(), None));
         }
         Ok(config)
     }

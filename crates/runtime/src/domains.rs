@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, fs, io, path::Path, sync::OnceLock};
 
 use avalanche_ai_types::{
     Capability, Problem, Result, Risk,
-    text::{one_line, quoted, suggest},
+    text::{one_line, quoted, suggest, toml_hint},
 };
 use avalanche_ai_words::Phrase;
 use serde::{
@@ -145,8 +145,9 @@ fn reading() -> Vec<Capability> {
 impl Descriptor {
     fn parse(text: &str) -> Result<Self> {
         toml::from_str(text).map_err(|error| {
-            let problem = bad(one_line(error.message()), "Correct the descriptor, or remove it.");
-            on_line(problem, text, error.span().map_or(0, |span| span.start))
+            let offset = error.span().map_or(0, |span| span.start);
+            let hint = toml_hint(text, offset).unwrap_or("Correct the descriptor, or remove it.");
+            on_line(bad(one_line(error.message()), hint), text, offset)
         })
     }
 

@@ -113,7 +113,15 @@ pub(crate) fn read_settings(path: &Path) -> Result<Option<String>> {
     });
     match text {
         Ok(text) => Ok(Some(text)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
+            // Notepad adds this ending, and Explorer hides it.
+            let misnamed = path.with_extension("toml.txt");
+            if !misnamed.exists() {
+                return Ok(None);
+            }
+            let message = format!("{} ends in .txt, so it would not be read", misnamed.display());
+            Err(Problem::input("bad-config", message, "Take .txt off its name, or move it away."))
+        }
         Err(error) => Err(Problem::input(
             "bad-config",
             format!("cannot read {}: {error}", path.display()),

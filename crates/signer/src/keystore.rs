@@ -198,7 +198,11 @@ fn scrypt_params(n: u64, r: u32, p: u32) -> Result<scrypt::Params> {
         || blocks * u128::from(p) > MAX_SCRYPT_WORK
         || u128::from(r) * u128::from(p) > MAX_SCRYPT_LANES
     {
-        return Err(refused("would take too much memory or time"));
+        return Err(refused(&format!(
+            "would take too much memory or time: the limits are {} MiB, n × r × p of \
+             {MAX_SCRYPT_WORK} and r × p of {MAX_SCRYPT_LANES}",
+            MAX_SCRYPT_BYTES >> 20
+        )));
     }
     u8::try_from(n.trailing_zeros())
         .ok()

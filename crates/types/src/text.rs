@@ -29,7 +29,7 @@ pub fn quoted(text: &str) -> String {
     format!("`{}`", one_line(&shorten(text, 100)))
 }
 
-/// A hint for an unknown name: the nearest known one, if any is close, and then all of them.
+/// A hint for an unknown name: the nearest known one, if any is close, and then up to 100.
 pub fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
     let unknown = shorten(unknown, 64).to_lowercase();
@@ -38,10 +38,31 @@ pub fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> S
         .map(|name| (strsim::osa_distance(&unknown, &name.to_lowercase()), name))
         .filter(|(distance, name)| distance * 3 <= name.len())
         .min();
-    let all = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+    let all = match known.split_at_checked(100) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ if known.is_empty() => "none".to_owned(),
+        _ => known.join(", "),
+    };
     match nearest {
         Some((_, name)) => format!("Did you mean `{name}`? Known: {all}."),
         None => format!("Known: {all}."),
+    }
+}
+
+/// A hint for a TOML error at `offset`, if its line shows a slip that the parser's words hide.
+pub fn toml_hint(text: &str, offset: usize) -> Option<&'static str> {
+    let start = text.get(..offset)?.rfind('\n').map_or(0, |end| end + 1);
+    let line = text.get(start..)?.lines().next()?.trim_start_matches('\u{FEFF}');
+    if line.starts_with("```") {
+        Some("Remove the ``` lines that were copied with it.")
+    } else if line.contains(['‘', '’', '“', '”']) {
+        Some("The line has curly quotes. Type straight ones.")
+    } else if line.contains(|c: char| !c.is_ascii() && (c.is_whitespace() || is_hidden(c))) {
+        Some("The line has a no-break space or an invisible character. Type it again.")
+    } else if line.contains('"') && line.contains(":\\") {
+        Some("Put a Windows path in single quotes, as in 'C:\\tools'.")
+    } else {
+        None
     }
 }
 

@@ -213,6 +213,8 @@ impl Reader<'_> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+
     use super::*;
 
     #[test]
@@ -225,5 +227,21 @@ mod tests {
         assert!(matches!(decode(&whole(1)), Some(Decoded::Amount(_))));
         assert!((0..whole(1).len()).all(|end| decode(&whole(1)[..end]).is_none()));
         assert!(decode(&whole(u32::MAX)).is_none());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn no_fields_decode_to_more_owners_than_they_hold(
+            fields in vec(select(&[0, 0, 1, TRANSFER_OUTPUT, STAKEABLE_LOCK, u32::MAX]), 0..30),
+            kind in select(&[TRANSFER_OUTPUT, STAKEABLE_LOCK]),
+        ) {
+            let fields = [kind].into_iter().chain(fields).flat_map(u32::to_be_bytes);
+            let bytes: Vec<u8> = [0; 70].into_iter().chain(fields).collect();
+            if let Some(Decoded::Amount(output)) = decode(&bytes) {
+                prop_assert!(98 + 20 * output.owners.len() <= bytes.len());
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 
 use avalanche_ai_runtime::{Runtime, Task};
 use avalanche_ai_types::{ConversationId, Problem, Result, text::shorten};
@@ -17,6 +17,8 @@ use crate::{
 };
 
 const TURNS_SHOWN_ON_RESUME: usize = 3;
+/// Far above any objective, so that a merely long one costs only its own turn.
+const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// Hold a conversation, in which each turn is a task
 #[derive(Args)]
@@ -76,13 +78,13 @@ impl Chat {
 
 enum Input {
     Terminal(Box<DefaultEditor>),
-    Pipe(io::Lines<io::StdinLock<'static>>),
+    Pipe,
 }
 
 impl Input {
     fn open() -> Result<Self> {
         if !io::stdin().is_terminal() {
-            return Ok(Self::Pipe(io::stdin().lines()));
+            return Ok(Self::Pipe);
         }
         let config = rustyline::Config::builder()
             .auto_add_history(true)
@@ -95,7 +97,7 @@ impl Input {
     fn next_turn(&mut self) -> Result<Option<String>> {
         loop {
             let line = match self {
-                Self::Pipe(lines) => lines.next().transpose().map_err(unreadable)?,
+                Self::Pipe => piped_line()?,
                 Self::Terminal(editor) => match editor.readline("\n> ") {
                     Err(ReadlineError::Eof | ReadlineError::Interrupted) => None,
                     line => Some(line.map_err(unreadable)?),
@@ -107,6 +109,22 @@ impl Input {
                 Some(_) => return Ok(line),
             }
         }
+    }
+}
+
+fn piped_line() -> Result<Option<String>> {
+    let (mut input, mut line) = (io::stdin().lock().take(MAX_LINE_BYTES as u64 + 1), Vec::new());
+    match input.read_until(b'\n', &mut line).map_err(unreadable)? {
+        0 => Ok(None),
+        bytes if bytes > MAX_LINE_BYTES => {
+            let message = format!("a line is over {MAX_LINE_BYTES} bytes");
+            Err(Problem::input(
+                "too-large",
+                message,
+                "Put long input in a file, and name the file.",
+            ))
+        }
+        _ => String::from_utf8(line).map(Some).map_err(unreadable),
     }
 }
 

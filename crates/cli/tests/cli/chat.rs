@@ -18,6 +18,11 @@ fn each_turn_is_a_task_and_a_follow_up_stays_on_the_network() {
 }
 
 #[test]
+fn a_line_without_an_end_is_refused() {
+    World::default().feed(&["chat", "--json"], &"a".repeat(2 << 20)).fails(2, "a line is over");
+}
+
+#[test]
 fn a_conversation_goes_on_in_another_process() {
     let model =
         ModelServer::start(Wire::Anthropic, [says("Ask me later."), says("You asked already.")]);

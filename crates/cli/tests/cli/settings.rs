@@ -32,6 +32,35 @@ fn a_config_saved_on_windows_reads_the_same() {
 }
 
 #[test]
+fn a_slip_that_is_hard_to_see_is_named() {
+    let slips = [
+        ("```toml\n```", "``` lines"),
+        ("title\u{A0}= 'a'", "no-break space"),
+        ("\u{200B}title = 'a'", "invisible"),
+        ("# ours\r\ntitle = “a”", "curly quotes"),
+        (r#"title = "C:\Users\solc.exe""#, "single quotes"),
+    ];
+    for file in ["config.toml", "policy.toml", "domains/mine.toml"] {
+        let world = World::default();
+        for (text, hint) in slips {
+            world.file(world.home().join(file), text);
+            world.cli(&["tools"]).fails(2, hint);
+        }
+    }
+    let world = World::default().configure("limits.max_tokens = '400000'");
+    world.cli(&["tools"]).fails(2, "without quotes");
+}
+
+#[test]
+fn rules_that_notepad_saved_as_txt_do_not_pass_for_no_rules() {
+    let world = World::default();
+    world.file(world.home().join("policy.toml.txt"), "approval_expiry = '1h'");
+
+    world.cli(&["tools"]).fails(2, "policy.toml.txt ends in .txt");
+    world.policy("").cli(&["tools"]).ok();
+}
+
+#[test]
 fn the_home_folder_is_made_on_first_use_and_a_profile_is_apart() {
     let world = World::default();
     fs::remove_dir_all(world.home()).unwrap();

@@ -7,9 +7,10 @@ use avalanche_ai_testkit::model::{
     KEY, KEY_VARIABLE, Wire, calls, fails, rate_limited, responds, says, stalls,
 };
 use futures::future::join_all;
-use serde_json::json;
+use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+use serde_json::{Value, json};
 
-use crate::session::{Session, model};
+use crate::session::{Session, model, streams};
 
 #[tokio::test]
 async fn a_passing_fault_is_retried_and_leaves_nothing_behind() {
@@ -167,4 +168,45 @@ async fn a_stream_that_only_grows_is_given_up() {
     let comment = format!(": {}\n", "x".repeat(1 << 20));
     let session = Session::new(Wire::Compatible, [responds(200, comment.repeat(64))]);
     assert!(session.problem().await.message.contains("limit of 64 MiB of stream"));
+}
+
+/// An event with the fields of both formats, each holding what it may not.
+fn any_event() -> impl Strategy<Value = Value> {
+    let kinds = ["message_start", "content_block_start", "content_block_delta", "message_delta"];
+    let parts = ["text", "text_delta", "tool_use", "input_json_delta", "thinking_delta"];
+    let values = json!([null, 0, 1, -1, u64::MAX, 0.5, "", "é<think>", "{", "{}", [], [[]], {}]);
+    let value = select(values.as_array().unwrap().clone());
+    (select(kinds.to_vec()), select(parts.to_vec()), vec(value, 5)).prop_map(|(kind, part, it)| {
+        let [index, id, name, text, count] = &it[..] else { return Value::Null };
+        let call = json!({"index": index, "id": id, "function": {"name": name, "arguments": text}});
+        let part = json!({
+            "type": part, "id": id, "name": name, "text": text, "partial_json": text,
+            "thinking": text, "content": text, "tool_calls": [call],
+        });
+        let usage = json!({
+            "input_tokens": count, "cache_read_input_tokens": count, "output_tokens": count,
+            "prompt_tokens": count, "prompt_cache_hit_tokens": index,
+        });
+        json!({
+            "type": kind, "index": index, "content_block": part, "delta": part, "usage": usage,
+            "message": {"usage": usage}, "choices": [{"delta": part}],
+        })
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_stream_gives_a_call_without_a_name_or_an_id(wire in select(&Wire::BOTH), events in vec(any_event(), 0..5)) {
+        let end = json!({
+            "type": "message_delta", "delta": {"stop_reason": "end_turn"}, "choices": [{"finish_reason": "stop"}],
+        });
+        let play = streams(events.into_iter().chain([end, json!({"type": "message_stop"})]));
+        let session = Session::with(wire, "retries = 0", [play]);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        for call in runtime.block_on(session.ask()).iter().flat_map(|it| &it.message.calls) {
+            prop_assert!(!call.name.is_empty() && !call.id.is_empty());
+        }
+    }
 }

@@ -60,8 +60,9 @@ fn money(
     capabilities: Vec<Capability>,
     chain_id: u64,
 ) -> Result<Money> {
-    let addresses =
-        |text: &Option<String>| text.as_ref().map_or(Ok(vec![]), |it| reader.addresses(it));
+    let addresses = |text: &Option<String>| -> Result<Vec<_>> {
+        text.as_ref().map_or(Ok(vec![]), |it| Ok(reader.addresses(it)?.iter().copied().collect()))
+    };
     let (recipients, contracts) = (addresses(&example.to)?, addresses(&example.contract)?);
     let mut outflows = |amount: &Option<String>| -> Result<Vec<Outflow>> {
         let Some(amount) = amount else { return Ok(Vec::new()) };

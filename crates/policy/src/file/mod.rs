@@ -29,7 +29,8 @@ pub(crate) fn parse(text: &str) -> Result<Policy> {
     }
     let text = text.trim_start_matches('\u{FEFF}');
     let mut reader = Reader::new(text);
-    let file: syntax::File = toml::from_str(text).map_err(|error| reader.syntax_error(&error))?;
+    let file: syntax::File =
+        toml::from_str(text).map_err(|error| reader.syntax_error(text, &error))?;
     reader.define(&file.addresses)?;
 
     let mut ids: BTreeSet<&str> = baseline::RULES.iter().map(|rule| rule.id).collect();
@@ -43,7 +44,7 @@ pub(crate) fn parse(text: &str) -> Result<Policy> {
         None => Policy::DEFAULT_EXPIRY,
     };
 
-    let mut content = toml::from_str(text).map_err(|error| reader.syntax_error(&error))?;
+    let mut content = toml::from_str(text).map_err(|error| reader.syntax_error(text, &error))?;
     make_exact(&mut content);
     let digest = digest(&canonical_json(&content)?);
     Ok(Policy { rules, approval_expiry, digest })

@@ -1,10 +1,13 @@
 //! Turns the words of a policy file into values, and knows on which line each stands.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use avalanche_ai_types::{
     Address, Capability, Period, Problem, Result, parse_address,
-    text::{one_line, quoted, shorten, suggest},
+    text::{one_line, quoted, shorten, suggest, toml_hint},
 };
 use toml::Spanned;
 
@@ -23,7 +26,7 @@ pub(super) struct Reader {
     /// The line of the value that is being read.
     line: usize,
     /// `[addresses]`, by lower-case name.
-    defined: BTreeMap<String, Vec<Address>>,
+    defined: BTreeMap<String, Arc<BTreeSet<Address>>>,
     mentions: Vec<Mention>,
 }
 
@@ -42,10 +45,12 @@ impl Reader {
         self.line_ends.partition_point(|end| *end < offset) + 1
     }
 
-    pub(super) fn syntax_error(&self, error: &toml::de::Error) -> Problem {
-        let line = self.line_of(error.span().map_or(0, |span| span.start));
+    pub(super) fn syntax_error(&self, text: &str, error: &toml::de::Error) -> Problem {
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = self.line_of(offset);
         let message = format!("line {line}: {}", one_line(&shorten(error.message(), 400)));
-        bad(message, "Correct the policy file. Nothing runs until it loads.")
+        let hint = toml_hint(text, offset).unwrap_or("Correct the policy file.");
+        bad(message, format!("{hint} Nothing runs until it loads."))
     }
 
     /// Reads `value`, and puts its line in front of any error.
@@ -67,7 +72,7 @@ impl Reader {
                 if values.is_empty() {
                     return Err(bad(format!("{} is empty", quoted(name)), "Give an address."));
                 }
-                match reader.defined.insert(name.to_lowercase(), addresses) {
+                match reader.defined.insert(name.to_lowercase(), Arc::new(addresses)) {
                     Some(_) => Err(bad(format!("{} is defined twice", quoted(name)), "Keep one.")),
                     None => Ok(()),
                 }
@@ -123,12 +128,11 @@ impl Reader {
         let filter =
             self.filter(condition, |reader, it| Ok((it.to_owned(), reader.addresses(it)?)))?;
         Ok(filter.map(|Filter { items, negated }| {
-            let (mut names, mut addresses) = (Vec::new(), BTreeSet::new());
-            for (text, found) in items {
-                addresses.extend(found);
-                names.extend(Some(text).filter(|it| !is_address(it)));
-            }
-            Addresses { addresses, names, negated }
+            let (given, named): (Vec<_>, Vec<_>) =
+                items.into_iter().partition(|it| is_address(&it.0));
+            let (names, mut lists): (_, Vec<_>) = named.into_iter().unzip();
+            lists.push(Arc::new(given.iter().flat_map(|(_, one)| one.first()).copied().collect()));
+            Addresses { lists, names, negated }
         }))
     }
 
@@ -160,9 +164,9 @@ impl Reader {
     }
 
     /// An address, or those of an entry of `[addresses]`.
-    pub(super) fn addresses(&self, text: &str) -> Result<Vec<Address>> {
+    pub(super) fn addresses(&self, text: &str) -> Result<Arc<BTreeSet<Address>>> {
         if is_address(text) {
-            return Ok(vec![parse_address(text)?]);
+            return Ok(Arc::new([parse_address(text)?].into()));
         }
         self.defined.get(&text.to_lowercase()).cloned().ok_or_else(|| {
             let known = suggest(text, self.defined.keys().map(String::as_str));

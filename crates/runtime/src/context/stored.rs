@@ -45,7 +45,8 @@ impl Runtime {
             NETWORK => self.gate().networks().resolve(value)?.name().to_owned(),
             _ => names::normalize(key, value)?,
         };
-        if self.store().count(SETTINGS, None).await? >= MAX_SETTINGS as u64 {
+        let is_full = self.store().count(SETTINGS, None).await? >= MAX_SETTINGS as u64;
+        if is_full && self.store().get(SETTINGS, &id).await?.is_none() {
             let message = format!("there are already {MAX_SETTINGS} settings and contacts");
             return Err(Problem::input(
                 "too-large",

@@ -61,3 +61,11 @@ proptest! {
         prop_assert_eq!(short == text, length <= limit);
     }
 }
+
+#[test]
+fn a_suggestion_weighs_every_name_and_lists_a_hundred() {
+    let names: Vec<_> = (0..5000).map(|number| format!("payee-{number}")).collect();
+    let hint = suggest("payee-4999x", names.iter().map(String::as_str));
+    assert!(hint.starts_with("Did you mean `payee-4999`?"), "{hint}");
+    assert!(hint.ends_with("payee-99 and 4900 more."), "{hint}");
+}

@@ -204,3 +204,51 @@ fn chain_id(config: &Table, setting: &Setting, findings: &mut Findings) -> Optio
     findings.warn(&node.path, problem, fix);
     Some(())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+
+    use super::*;
+
+    /// Files of the keys that are looked for, each with any value, in any place.
+    fn any_object() -> impl Strategy<Value = String> {
+        let own = [&QUANTITIES[..], &OTHER_FIELDS, &OTHER_SETTINGS].concat();
+        let inner = ["blockTimestamp", "adminAddresses", "disable", "targetGas", "balance", "é"];
+        let keys = own.into_iter().chain(inner).chain(schedule::keys()).chain(precompiles::keys());
+        let keys: Vec<_> = keys.collect();
+        let object = move |value: BoxedStrategy<String>| {
+            let member = (select(keys.clone()), value).prop_map(|(k, v)| format!("\"{k}\":{v}"));
+            vec(member, 0..12).prop_map(|members| format!("{{{}}}", members.join(",")))
+        };
+        let scalar =
+            r#"null|true|0|-?[1-9][0-9]{0,80}|1e999|18446744073709551615|"(0x)?[0-9a-fé]{0,66}""#;
+        let within = object.clone();
+        object(
+            scalar
+                .prop_recursive(3, 64, 6, move |it| {
+                    let list =
+                        vec(it.clone(), 0..3).prop_map(|items| format!("[{}]", items.join(",")));
+                    prop_oneof![list, within(it)]
+                })
+                .boxed(),
+        )
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn any_file_is_checked_and_each_finding_has_a_path(config in any_object(), other in any_object()) {
+            let genesis = format!(r#"{{"config": {config}, "alloc": {other}}}"#);
+            let upgrades = format!(r#"{{"{UPGRADES}": [{config}, {other}]}}"#);
+            let setting = Setting { target: Target::Fuji, taken: Vec::new(), upgrades: Some(&upgrades) };
+            let mut findings = Findings::default();
+            check(&genesis, &setting, &mut findings);
+            prop_assert!(findings.count(Severity::Error) >= 2, "it has no gasLimit or difficulty");
+            for finding in findings.sorted().0 {
+                prop_assert!(finding.path.trim_start_matches("upgrade:").starts_with('$'));
+            }
+        }
+    }
+}

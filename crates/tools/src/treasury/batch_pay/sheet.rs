@@ -70,7 +70,9 @@ impl Sheet {
         }
         Err(Problem::input(
             "no-header",
-            "no row names an address column and an amount column",
+            format!(
+                "no row in the first {MAX_HEADER_LINE} lines names an address column and an amount column"
+            ),
             SHAPE,
         ))
     }
