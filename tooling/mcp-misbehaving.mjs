@@ -1,5 +1,6 @@
 // An MCP server for the tests, whose one tool misbehaves as its argument says.
-// Its description is read from the file named on the command line, at each listing.
+// Its description is read from the file named on the command line, at each listing,
+// and what it recites from a second one.
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
@@ -7,6 +8,7 @@ const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...messag
 const text = (text) => ({ content: [{ type: "text", text }] });
 const acts = {
   say: (id, { words }) => send({ id, result: text(words) }),
+  recite: (id) => send({ id, result: text(readFileSync(process.argv[3], "utf8")) }),
   hang: () => {},
   crash: () => process.exit(1),
   ramble: (id) => send({ id, result: text("word ".repeat(200_000)) }),

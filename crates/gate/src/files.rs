@@ -1,12 +1,14 @@
 //! Which local files a tool may reach.
 
 use std::{
+    ffi::OsStr,
     fs::File,
     io::{self, Read},
     path::{Component, Path, PathBuf},
 };
 
 use avalanche_ai_types::{Problem, Result, text::quoted};
+use avalanche_ai_words::among;
 
 /// The project folder, and what no file argument may reach wherever it is.
 #[derive(Clone, Debug)]
@@ -110,6 +112,14 @@ fn follow(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
+/// `secrets.json` and its like, and not `Secret.sol`.
+fn is_list_of_secrets(path: &Path) -> bool {
+    let part = |part: Option<&OsStr>| part.unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = part(path.extension());
+    among(&part(path.file_stem()), "secret secrets credentials mnemonic")
+        && (extension.is_empty() || among(&extension, "json toml yaml yml txt ini js ts"))
+}
+
 fn holds_secrets(path: &Path) -> bool {
     const NAMES: &[&str] = &[
         ".git",
@@ -118,6 +128,11 @@ fn holds_secrets(path: &Path) -> bool {
         ".aws",
         ".npmrc",
         ".netrc",
+        ".pypirc",
+        ".pgpass",
+        ".git-credentials",
+        ".docker",
+        ".kube",
         ".avalanchego",
         ".avalanche-cli",
         "keystore",
@@ -127,6 +142,7 @@ fn holds_secrets(path: &Path) -> bool {
     const ENDS: &[&str] = &[".env", ".key", ".pem", ".pk", ".p12", ".keystore"];
     // Process information holds the environment, and with it API keys and the passphrase.
     path.starts_with("/proc")
+        || is_list_of_secrets(path)
         || path.components().any(|component| {
             let Component::Normal(name) = component else { return false };
             let name = name.to_string_lossy().to_lowercase();

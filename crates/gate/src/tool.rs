@@ -90,7 +90,24 @@ pub type Fill = std::result::Result<Vec<Value>, Missing>;
 pub struct Missing(pub &'static str);
 
 /// Proof that policy allowed a call. It owns the parsed arguments, so what was authorized is what
-/// runs, and only the gate can make one.
+/// runs, and only the gate can make one. Another crate can open a permit:
+///
+/// ```
+/// # use avalanche_ai_gate::{Context, Permit};
+/// fn open(permit: Permit<()>) -> ((), Context) { permit.open() }
+/// ```
+///
+/// It cannot make one:
+///
+/// ```compile_fail,E0624
+/// # use avalanche_ai_gate::{Context, Permit};
+/// fn forge(context: Context) -> Permit<()> { Permit::new((), context) }
+/// ```
+///
+/// ```compile_fail,E0451
+/// # use avalanche_ai_gate::{Context, Permit};
+/// fn forge(context: Context) -> Permit<()> { Permit { args: (), context } }
+/// ```
 pub struct Permit<A> {
     args: A,
     context: Context,

@@ -13,6 +13,9 @@ use crate::{Network, network::is_plain_name};
 /// The longest self-given symbol that is used as a unit. A longer one has room for a sentence.
 const MAX_SYMBOL: usize = 12;
 
+/// Parts of the coin, which no token may call itself.
+const COIN_UNITS: [&str; 4] = ["wei", "gwei", "nAVAX", "nanoAVAX"];
+
 /// The most characters of a self-given name or symbol that are kept.
 const MAX_TEXT: usize = 100;
 
@@ -88,8 +91,15 @@ impl Network {
     /// What to call a token that is not listed: the symbol that it claims, if that is plain and
     /// resembles no listed one, and otherwise its address.
     pub fn label_unlisted(&self, token: Address, claimed: Option<&str>) -> String {
-        let usable =
-            |it: &&str| it.len() <= MAX_SYMBOL && is_plain_name(it) && self.imitated(it).is_none();
+        let is_taken = |word: &str| {
+            self.imitated(word).is_some()
+                || COIN_UNITS.iter().any(|it| it.eq_ignore_ascii_case(word))
+        };
+        let usable = |symbol: &&str| {
+            // "5 AVAX-2" reads as an amount of AVAX.
+            let mut words = symbol.split(|c: char| !c.is_alphabetic()).chain([*symbol]);
+            symbol.len() <= MAX_SYMBOL && is_plain_name(symbol) && !words.any(is_taken)
+        };
         claimed.filter(usable).map_or_else(|| token.to_string(), str::to_owned)
     }
 

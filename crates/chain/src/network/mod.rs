@@ -218,6 +218,12 @@ impl Networks {
         }
     }
 
+    /// A network of this chain, for work that is the same under any of its names.
+    pub fn on_chain(&self, chain_id: u64) -> Result<Arc<Network>> {
+        let own = self.iter().find(|it| it.configured && it.chain_id == chain_id);
+        own.map_or_else(|| self.resolve(&chain_id.to_string()), |it| Ok(Arc::clone(it)))
+    }
+
     /// Every network: the built-in ones, then the added ones by name.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Network>> {
         self.0.iter()

@@ -24,6 +24,8 @@ async fn a_token_is_labelled_by_its_own_symbol_only_if_that_is_harmless() {
         (Token::new("US\u{200b}DC", 6), None),
         (Token::new("USD\u{421}", 6), None),
         (Token::new("avax", 18), None),
+        (Token::new("AVAX-2", 18), None),
+        (Token::new("gwei", 18), None),
         (Token::new("pay me", 18), None),
         (Token::new("1000000", 18), None),
     ] {

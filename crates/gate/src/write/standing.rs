@@ -65,7 +65,7 @@ impl Gate {
     /// `active`, or why a standing approval covers nothing.
     pub async fn standing_state(&self, standing: &Standing) -> Result<&'static str> {
         let StandingGranted { standing: terms, signatures } = &standing.granted;
-        let network = self.networks().resolve(&terms.chain_id.to_string());
+        let network = self.networks().on_chain(terms.chain_id);
         let is_current = match network {
             Ok(network) => self.realm(&network).await? == standing.realm,
             Err(_) => false,

@@ -99,7 +99,7 @@ impl Runtime {
         terms: StandingApproval,
         signature: Option<Approval>,
     ) -> Result<Standing> {
-        let network = self.gate().networks().resolve(&terms.chain_id.to_string())?;
+        let network = self.gate().networks().on_chain(terms.chain_id)?;
         let objective = format!("Grant the standing {}", terms.id);
         let job = self.errand("grant", objective, Some(network.name()), Options::default()).await?;
         let standing = self.gate().grant(&job.scope.journal, &network, terms, signature).await?;

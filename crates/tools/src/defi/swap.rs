@@ -140,6 +140,10 @@ impl WriteTool for Swap {
                 route.in_words()
             ))
             .note(format!("Deadline: {deadline:#}. Until then the minimum stays as it is."));
+        // Whoever made an unlisted token can set its price, and take what is paid for it.
+        if let (AssetId::Token(token), false) = (buy.id, buy.listed) {
+            proposal = proposal.beneficiary(token);
+        }
         proposal.minimum = Some(Minimum { asset: buy.id, amount: least });
         let pool_name = format!("a pool of {}", route.exchange.name);
         proposal.intermediaries =

@@ -17,7 +17,7 @@ use super::{
 /// A number after one of these is part of a name.
 const NAMING: &str = "erc eip acp bip layer step option phase part top hop owner  row";
 /// A number after one of these is exact, and no amount.
-const NUMBERING: &str = "block blocks height nonce id";
+const NUMBERING: &str = "block blocks height nonce id line";
 /// Figures of speech.
 const IDIOMS: [&str; 6] = ["24/7", "1:1", "100% sure", "100% certain", "2^256 - 1", "2^256-1"];
 /// Up to here, a count in words is prose: "two things to weigh".
@@ -34,6 +34,13 @@ pub(super) struct Mention {
     pub(super) is_quoted: bool,
     /// The asset that labels a bare number, as in `USDC: 12.5`.
     pub(super) label: Option<String>,
+}
+
+impl Mention {
+    /// Whether it is a number that does more than count.
+    pub(super) fn measures(&self) -> bool {
+        matches!(&self.reading, Reading::Quantity(it) if it.unit.dimension != Dimension::Count)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -26,6 +26,8 @@ use crate::orchestrator::Job;
 
 /// Follows each unsupported value in an answer.
 const MARK: &str = " [unsupported]";
+/// Follows each number that only a stranger's text supports.
+const HEARSAY_MARK: &str = " [untrusted]";
 /// How many unsupported values a message names.
 const MOST_NAMED: usize = 20;
 
@@ -52,22 +54,30 @@ pub(super) fn judge(claims: Option<&[Claim]>) -> Result<Judgement, &'static str>
     Ok((verdict, detail, Vec::new()))
 }
 
-/// The answer with each of its values traced, and the unsupported ones marked.
+/// The answer with each of its values traced, and the doubtful ones marked.
 fn check(answer: &str, sources: &Sources) -> Answer {
     // Invisible characters could otherwise split a value into parts that each pass.
-    let answer = printable(answer).replace(MARK, "");
+    let answer = unmarked(&printable(answer));
     let (mut text, mut claims, mut copied) = (String::new(), Vec::new(), 0);
     for mention in mention::all(&answer, sources.symbols()) {
         let value = answer.get(mention.span.clone()).unwrap_or_default();
-        let source = sources.support(&mention);
+        let support = sources.support(&mention);
         text += answer.get(copied..mention.span.start).unwrap_or_default();
-        claims.push(Claim::new(value, text.len(), source));
+        claims.push(Claim::new(value, text.len(), support.map(|it| it.source)));
         text += value;
-        text += if source.is_none() { MARK } else { "" };
+        text += match support {
+            None => MARK,
+            Some(support) if support.is_untrusted && mention.measures() => HEARSAY_MARK,
+            Some(_) => "",
+        };
         copied = mention.span.end;
     }
     text += answer.get(copied..).unwrap_or_default();
     Answer { text, claims }
+}
+
+fn unmarked(answer: &str) -> String {
+    answer.replace(MARK, "").replace(HEARSAY_MARK, "")
 }
 
 /// What to tell a model whose answer has unsupported values.

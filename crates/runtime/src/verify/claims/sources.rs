@@ -17,6 +17,10 @@ use super::{
 
 /// Tools that read no chain. They would turn any invented argument into a fact.
 const DERIVING_TOOLS: &str = "calculate id_convert";
+/// Reads no chain either, but is also of use with arguments that nothing recorded.
+const CODEC: &str = "abi_codec";
+/// What a tool puts around words that are not its own.
+const QUOTES: [char; 2] = ['"', '`'];
 /// Factors that a calculation may use besides traced values, small numbers and powers of ten.
 const CONSTANTS: [u64; 8] = [18, 24, 30, 52, 60, 365, 3600, 86_400];
 /// A fact with no unit and one of these in its name may be of any unit. Others are counts.
@@ -30,10 +34,26 @@ pub(super) struct Sources {
     symbols: Symbols,
     /// The symbols of the chains' own coins, which wei and gwei are parts of.
     coins: Symbols,
-    identifiers: BTreeMap<String, Source>,
+    identifiers: BTreeMap<String, Support>,
     times: Vec<(Stamp, Source)>,
     /// Each both by its number as written and by its value.
     quantities: BTreeMap<U512, Vec<Known>>,
+}
+
+/// Where a value was found. The lesser of two is the better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Support {
+    /// Whether a stranger, or the model itself, chose the text that holds it.
+    pub(super) is_untrusted: bool,
+    pub(super) source: Source,
+}
+
+/// How the values in a call's arguments trace, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Inputs {
+    Trusted,
+    Untrusted,
+    Invented,
 }
 
 #[derive(Clone, PartialEq)]
@@ -86,21 +106,22 @@ impl Sources {
         &self.symbols
     }
 
-    /// What supports a value. An exact match comes first, and then a fact before other sources.
-    pub(super) fn support(&self, mention: &Mention) -> Option<Source> {
+    /// What supports a value. Trusted text comes first, then an exact match, and then a fact.
+    pub(super) fn support(&self, mention: &Mention) -> Option<Support> {
         match &mention.reading {
             Reading::Identifier(identifier) => self
                 .identifiers
                 .range(identifier.head.clone()..)
                 .take_while(|(whole, _)| whole.starts_with(&identifier.head))
                 .find(|(whole, _)| identifier.stands_for(whole))
-                .map(|(_, source)| *source),
+                .map(|(_, support)| *support),
             Reading::Time(stamps) => {
                 let source = |stamp: &Stamp| {
                     let fits = self.times.iter().filter(|(full, _)| stamp.abridges(*full));
                     fits.map(|(_, source)| *source).min()
                 };
-                stamps.iter().map(source).min().flatten()
+                let source = stamps.iter().map(source).min().flatten()?;
+                Some(Support { is_untrusted: false, source })
             }
             Reading::Quantity(quantity) => {
                 // A source with no unit can also be in the claim's own: 45.2 for "45.2 days".
@@ -108,9 +129,9 @@ impl Sources {
                 let unitless = self.near(&bare).filter(|it| it.1.dimension == Dimension::Unstated);
                 (self.near(quantity).chain(unitless))
                     .filter(|(is_rounded, known)| self.fits(mention, quantity, known, *is_rounded))
-                    .map(|(is_rounded, known)| (is_rounded, known.source))
+                    .map(|(is_rounded, known)| (known.is_untrusted, is_rounded, known.source))
                     .min()
-                    .map(|(_, source)| source)
+                    .map(|(is_untrusted, _, source)| Support { is_untrusted, source })
             }
         }
     }
@@ -144,7 +165,7 @@ impl Sources {
             _ => false,
         };
         // A token's name can say "1,000,000 AVAX". That may be quoted, and never stated.
-        let is_amount = matches!(claim.unit.dimension, Asset(_) | Coin);
+        let is_amount = matches!(claim.unit.dimension, Asset(_) | Coin) || mention.label.is_some();
         fits && !(known.is_untrusted && is_amount && !mention.is_quoted)
     }
 
@@ -159,25 +180,47 @@ impl Sources {
         }
         let arguments = decision.map(|it| texts(&it.arguments).join("\n")).unwrap_or_default();
         let is_derived = decision.is_some_and(|it| among(&it.tool, DERIVING_TOOLS));
-        if (is_derived || result.error.is_some()) && !self.traces(&arguments, is_derived) {
+        let inputs = self.inputs(&arguments, is_derived);
+        if (is_derived || result.error.is_some()) && inputs == Inputs::Invented {
             return;
         }
+        let only_echoes = is_derived || decision.is_some_and(|it| it.tool == CODEC);
+        let is_echo = only_echoes && inputs != Inputs::Trusted;
+        // A fact is labelled with what the call asked for: a path, or a name in a signature.
+        let are_labels_untrusted = inputs != Inputs::Trusted
+            || self.inputs(&arguments.replace('_', " "), false) != Inputs::Trusted;
         for (fact, index) in result.facts.iter().zip(first_fact..) {
-            self.add_fact(fact, Source::Fact { fact: index }, is_derived);
+            let source = Source::Fact { fact: index };
+            self.add_fact(fact, source, is_derived, fact.untrusted || is_echo);
+            for text in [&fact.subject, &fact.name.replace('_', " ")].into_iter().chain(&fact.unit)
+            {
+                self.add_text(text, source, fact.untrusted || are_labels_untrusted);
+            }
         }
         let source = Source::Call { call: result.call };
-        for (field, is_untrusted) in [("summary", false), ("gaps", false), ("text", true)] {
+        for (field, is_untrusted) in [("summary", is_echo), ("gaps", false), ("text", true)] {
             for text in result.output.get(field).map(texts).unwrap_or_default() {
-                self.add_text(&text, source, is_untrusted);
+                self.add_report(&text, source, is_untrusted);
             }
         }
         if let Some(error) = &result.error {
-            self.add_text(&format!("{error:#}"), source, false);
+            self.add_report(&error.to_string(), source, inputs == Inputs::Untrusted);
+            self.add_text(&error.hint, source, false);
         }
     }
 
-    /// Whether the arguments hold nothing new, so that their echo is no invention.
-    fn traces(&self, arguments: &str, needs_a_source: bool) -> bool {
+    /// Adds what a tool said. A quotation can hold quotation marks, so all from the first of them
+    /// to the last is taken for somebody else's words.
+    fn add_report(&mut self, text: &str, source: Source, is_untrusted: bool) {
+        let (before, rest) = text.split_once(QUOTES).unwrap_or((text, ""));
+        let (quotation, after) = rest.rsplit_once(QUOTES).unwrap_or((rest, ""));
+        self.add_text(before, source, is_untrusted);
+        self.add_text(quotation, source, true);
+        self.add_text(after, source, is_untrusted);
+    }
+
+    /// What an echo of these arguments would be worth.
+    fn inputs(&self, arguments: &str, needs_a_source: bool) -> Inputs {
         let is_constant = |mention: &Mention| match &mention.reading {
             Reading::Quantity(Quantity { number, unit, .. })
                 if unit.dimension == Dimension::Unstated =>
@@ -188,28 +231,32 @@ impl Sources {
             _ => false,
         };
         let mentions = mention::all(&printable(arguments), &self.symbols);
-        let (traced, new): (Vec<_>, Vec<_>) =
-            mentions.iter().partition(|it| self.support(it).is_some());
-        new.into_iter().all(is_constant) && !(needs_a_source && traced.is_empty())
+        if needs_a_source && mentions.iter().all(|it| self.support(it).is_none()) {
+            return Inputs::Invented;
+        }
+        let trace = |mention| match self.support(mention) {
+            Some(support) if support.is_untrusted => Inputs::Untrusted,
+            Some(_) => Inputs::Trusted,
+            None => Inputs::Invented,
+        };
+        mentions.iter().filter(|it| !is_constant(it)).map(trace).max().unwrap_or(Inputs::Trusted)
     }
 
-    fn add_fact(&mut self, fact: &Fact, source: Source, is_derived: bool) {
+    fn add_fact(&mut self, fact: &Fact, source: Source, is_derived: bool, is_untrusted: bool) {
         let unsigned = fact.value.trim_start_matches(['-', '+']);
         match Number::read(unsigned).filter(|(_, rest)| rest.is_empty()) {
             Some((number, _)) => {
-                let is_measure =
-                    is_derived || fact.name.split('_').any(|word| among(word, MEASURES));
+                let is_measure = is_derived
+                    || (fact.name.split('_').any(|word| among(word, MEASURES))
+                        && !fact.name.ends_with("base_units"));
                 let bare = if is_measure { Dimension::Unstated } else { Dimension::Count };
                 let unit = fact.unit.as_deref().map_or(bare.into(), Unit::of_fact);
                 if let Some(seconds) = unsigned.parse().ok().filter(|it| UNIX_TIMES.contains(it)) {
                     self.add_time(Stamp::of(Timestamp::from_seconds(seconds)), source);
                 }
-                self.add_quantity(&Quantity::exactly(number, unit), source, fact.untrusted);
+                self.add_quantity(&Quantity::exactly(number, unit), source, is_untrusted);
             }
-            None => self.add_text(&fact.value, source, fact.untrusted),
-        }
-        for text in [&fact.subject, &fact.name.replace('_', " ")].into_iter().chain(&fact.unit) {
-            self.add_text(text, source, fact.untrusted);
+            None => self.add_text(&fact.value, source, is_untrusted),
         }
         for number in fact.block.into_iter().chain(fact.height) {
             self.add_count(number, source);
@@ -228,8 +275,9 @@ impl Sources {
                         let line = Quantity::exactly(line, Dimension::Count.into());
                         self.add_quantity(&line, source, is_untrusted);
                     }
-                    let best = self.identifiers.entry(identifier.head).or_insert(source);
-                    *best = source.min(*best);
+                    let support = Support { is_untrusted, source };
+                    let best = self.identifiers.entry(identifier.head).or_insert(support);
+                    *best = support.min(*best);
                 }
                 Reading::Time(stamps) => {
                     stamps.into_iter().for_each(|it| self.add_time(it, source))

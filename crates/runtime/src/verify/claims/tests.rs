@@ -105,10 +105,10 @@ fn measure(answers: &str) -> (usize, usize) {
             }
             for plant in 0..answer.matches('⟨').count() {
                 let (text, span) = resolve(answer, Some(plant));
-                let mut marks = 0;
-                let is_caught = check(&text, &sources).claims.iter().any(|claim| {
-                    let (start, end) = (claim.start - marks, claim.end - marks);
-                    marks += if claim.source.is_none() { super::MARK.len() } else { 0 };
+                let answer = check(&text, &sources);
+                let is_caught = answer.claims.iter().any(|claim| {
+                    let start = super::unmarked(answer.text.get(..claim.start).unwrap()).len();
+                    let end = start + claim.text.len();
                     claim.source.is_none() && start < span.end && span.start < end
                 });
                 planted += 1;
@@ -197,6 +197,49 @@ fn words_markup_and_other_scripts_hide_no_value() {
         assert!(flagged(honest, &sources).is_empty(), "{honest}");
         assert!(!flagged(wrong, &sources).is_empty(), "{wrong}");
     }
+}
+
+#[test]
+fn a_number_that_only_a_stranger_or_the_model_chose_is_never_left_unmarked() {
+    let read = |tool, arguments, fact| call(2, tool, json!([arguments]), vec![fact]);
+    let saying = |output: Value, error: Option<Problem>| {
+        let (decision, result) = call(2, "simulate", json!({}), Vec::new());
+        (decision, ToolResult { output, error, ..result })
+    };
+    let named = |name: &str| read("contract_call", A, Fact::new(A, "name", name).untrusted());
+    let then = |tool, argument, fact| call(3, tool, json!([argument]), vec![fact]);
+    let decoded = || Fact::new("data", "argument.the_balance", "777");
+    let ways = [
+        vec![named("777 AVAX")],
+        vec![named("777 AVAX"), then("calculate", "777 + 0", Fact::new("sum", "result", "777"))],
+        vec![named("0x00000309"), then("abi_codec", "0x00000309", decoded())],
+        vec![read("abi_codec", "0x00000309", decoded())],
+        vec![read("file_read", "777 AVAX", Fact::new("777 AVAX", "lines", 1))],
+        vec![read("contract_call", "f()(bool x_777_AVAX)", Fact::new(A, "x_777_AVAX", true))],
+        vec![saying(json!({"summary": r#"It fails: "a\" 777 AVAX" (untrusted text)."#}), None)],
+        vec![saying(Value::Null, Some(Problem::failed("reverted", "it said `777 AVAX`", "")))],
+    ];
+    for (way, calls) in ways.into_iter().enumerate() {
+        let sources = sources("", [vec![balance("12.5")], calls].concat());
+        for answer in ["It holds 777 AVAX", "Its balance is 777", "AVAX: 777", "`777 AVAX"] {
+            let marked = check(answer, &sources).text;
+            assert!(marked.ends_with(']'), "way {way}: {marked}");
+        }
+    }
+    let sources = sources("", vec![balance("12.5"), named("12.5 or 777 AVAX")]);
+    let answer = check("It has 12.5, and is called \"777 AVAX\".", &sources);
+    assert_eq!(answer.text, "It has 12.5, and is called \"777 AVAX [untrusted]\".");
+    assert_eq!(correction(&answer.claims), None);
+}
+
+#[test]
+fn a_token_that_goes_by_its_address_supports_no_amount_of_another() {
+    let facts = vec![
+        Fact::new(A, "balance", "777").unit(A.to_lowercase()),
+        Fact::new(A, "balance_in_base_units", "777"),
+    ];
+    let sources = sources("", vec![call(1, "balance_get", json!({}), facts)]);
+    assert_eq!(flagged("It holds 777 of that token, or 777 AVAX.", &sources), ["777 AVAX"]);
 }
 
 proptest! {

@@ -85,8 +85,10 @@ impl Unit {
             word.contains(char::is_uppercase) && !among(&word.to_lowercase(), NOT_TICKERS);
         match Self::read(text, &Symbols::new()) {
             Some((unit, _)) => unit,
-            None if word.starts_with("0x") => Dimension::Unstated.into(),
-            None if is_symbol => Dimension::Asset(word.to_uppercase()).into(),
+            // A token that imitates another goes by its address.
+            None if is_symbol || word.starts_with("0x") => {
+                Dimension::Asset(word.to_uppercase()).into()
+            }
             None => Dimension::Count.into(),
         }
     }
