@@ -16,6 +16,7 @@ mod trial;
 mod api;
 mod cold_start;
 mod dashboard;
+mod explain;
 mod ledger;
 mod limits;
 mod log_scan;
@@ -36,6 +37,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("writes", writes::run),
     ("log-scan", log_scan::run),
     ("mcp", mcp::run),
+    ("explain", explain::run),
     ("ledger", ledger::run),
     ("portfolio", portfolio::run),
     ("validator-search", validator_search::run),

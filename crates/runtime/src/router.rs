@@ -36,7 +36,10 @@ impl Domains {
     /// The steps for an objective, in the order in which it asks for them: at most `max_steps`,
     /// and none if nothing matches. The same words always give the same steps.
     pub fn route(&self, words: &Words, max_steps: usize) -> Vec<PlanStep> {
-        let hits = most_specific(self.iter().flat_map(|domain| hits(domain, words)).collect());
+        if avalanche_ai_tools::is_arithmetic(words) {
+            return vec![PlanStep::new("developer", JARGON.into(), vec!["arithmetic".to_owned()])];
+        }
+        let hits = self.hits(words);
         if !is_on_topic(words, &hits) {
             return Vec::new();
         }
@@ -75,6 +78,15 @@ impl Domains {
             PlanStep::new(domain, score(domain, &hits, &overall), matched)
         };
         jobs.into_iter().map(step).collect()
+    }
+
+    /// The domain of one request within an objective that is known to be on the subject.
+    pub(crate) fn of_request(&self, words: &Words) -> Option<&str> {
+        self.best(&self.hits(words), &|hit| hit.weight.into())
+    }
+
+    fn hits(&self, words: &Words) -> Vec<Hit<'_>> {
+        most_specific(self.iter().flat_map(|domain| hits(domain, words)).collect())
     }
 
     /// The domain with the highest score above 0. Of equals, the last: an operator's own domain

@@ -14,6 +14,7 @@ mod treasury;
 mod validator;
 
 use avalanche_ai_gate::Catalog;
+pub use basic::is_arithmetic;
 
 /// Every built-in tool.
 pub fn catalog() -> Catalog {

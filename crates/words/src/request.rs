@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     stem::{among, is_slip},
-    token::{Gap, Tokens},
+    token::{Gap, Shape, Tokens},
 };
 
 /// Words that may come before the verb of an order.
@@ -19,40 +19,57 @@ const VERBS: &str = "add analyse analyze approve audit build buy calculate call 
     pay plot prepare pull quote read remove report review revoke run scan see sell send set show \
     simulate stake summarise summarize swap tell top trace transfer unwrap validate verify work \
     wrap write";
+/// Nouns that head a list of things to look up, as in "morning report: gas price, my balance".
+const HEADINGS: &str = "report briefing rundown digest checklist summary overview";
+
+/// Whether the verbs of a clause are no orders from `at` on: "did I wrap and send…".
+fn stops_ordering(tokens: &Tokens, at: usize) -> bool {
+    let asks = "did do can could would will should shall have if";
+    among(tokens.word(at), "dont never")
+        || (among(tokens.word(at), "i we") && among(tokens.before(at, 1), asks))
+}
 
 /// Whether one of `verbs` stands in the imperative.
 pub(crate) fn orders(tokens: &Tokens, verbs: &[&str]) -> bool {
-    let mut may_order = true;
+    let (mut may_order, mut is_only_talk) = (true, false);
     tokens.all.iter().enumerate().any(|(at, token)| {
+        is_only_talk = (is_only_talk && token.gap < Gap::Clause) || stops_ordering(tokens, at);
         may_order |= token.gap >= Gap::Clause || tokens.follows_colon(at);
         let is_it = |verb: &&str| {
             // "transfers" and "approved" are other forms, not slips.
             let may_slip = token.doubtful && !token.lower.starts_with(verb);
             token.lower == *verb || (may_slip && is_slip(&token.lower, verb))
         };
-        let is_asked = among(tokens.before(at, 1), "i we")
-            && among(tokens.before(at, 2), "can could would will");
-        let is_order = may_order && !is_asked && verbs.iter().any(is_it);
+        let is_order = may_order && !is_only_talk && verbs.iter().any(is_it);
         may_order =
             among(&token.lower, "and then") || (may_order && among(&token.lower, COURTESIES));
         is_order
     })
 }
 
-/// A request starts at a question word or a verb that opens a clause, and runs to the next one or
-/// to the end of its sentence.
+/// A request starts at a question word, a verb that opens a clause or an item of a report's list,
+/// and runs to the next one or to the end of its sentence.
 pub(crate) fn all(tokens: &Tokens) -> Vec<Range<usize>> {
     let mut requests: Vec<Range<usize>> = Vec::new();
-    let (mut may_start, mut is_open) = (true, false);
+    let (mut may_start, mut is_open, mut is_only_talk) = (true, false, false);
+    let list = list_start(tokens).unwrap_or(tokens.len());
     for (at, token) in tokens.all.iter().enumerate() {
         let word = token.lower.as_str();
+        is_only_talk = (is_only_talk && token.gap < Gap::Clause) || stops_ordering(tokens, at);
+        if at == list {
+            // The heading asks for nothing by itself.
+            requests.pop_if(|heading| heading.end == at);
+            (may_start, is_open) = (true, false);
+        }
         may_start |= token.gap >= Gap::Clause || tokens.follows_colon(at);
         is_open &= token.gap < Gap::Sentence;
         // "Show my portfolio and my node's uptime" asks twice with one verb.
-        let shares_verb = is_open && tokens.before(at, 1) == "and" && among(word, "the my our");
-        let opens =
-            among(word, VERBS) || (among(word, QUESTIONS) && !among(tokens.before(at, 1), "i we"));
-        if shares_verb || (may_start && opens) {
+        let shares_verb = (tokens.before(at, 1) == "and" && among(word, "the my our"))
+            || (token.gap == Gap::Clause && among(word, "my our"));
+        let is_item = at >= list && !among(word, CONJUNCTIONS) && !is_in_pair(tokens, at);
+        let opens = (!is_only_talk && (is_item || among(word, VERBS)))
+            || (among(word, QUESTIONS) && !among(tokens.before(at, 1), "i we"));
+        if (is_open && shares_verb) || (may_start && opens) {
             requests.push(at..at);
             (may_start, is_open) = (false, true);
         } else {
@@ -63,4 +80,27 @@ pub(crate) fn all(tokens: &Tokens) -> Vec<Range<usize>> {
         }
     }
     requests
+}
+
+/// The first item after "report:" or "report with", or after "report for 0x…:".
+fn list_start(tokens: &Tokens) -> Option<usize> {
+    let heading = (0..tokens.len()).find(|&at| among(tokens.word(at), HEADINGS))?;
+    let is_first = |&at: &usize| {
+        tokens.follows_colon(at) || among(tokens.before(at, 1), "with covering including")
+    };
+    (heading + 1..tokens.len()).take(6).find(is_first)
+}
+
+/// Whether the word only ends a pair: "in and out", "0x… and 0x…".
+fn is_in_pair(tokens: &Tokens, at: usize) -> bool {
+    tokens.before(at, 1) == "and" && (tokens.word(at) == "out" || !tokens.is(at, Shape::Word))
+}
+
+/// The bytes of a request, with the marks that close it and without the "and" that leads on.
+pub(crate) fn span(tokens: &Tokens, request: Range<usize>) -> Range<usize> {
+    let last = request.clone().rfind(|&at| !among(tokens.word(at), CONJUNCTIONS));
+    let start_of = |at: usize| tokens.all.get(at).map_or(tokens.text.len(), |it| it.span.start);
+    let (start, end) = (start_of(request.start), start_of(last.unwrap_or(request.start) + 1));
+    let text = tokens.text.get(start..end).unwrap_or_default();
+    start..start + text.trim_end_matches(|c: char| c.is_whitespace() || ",;-*•".contains(c)).len()
 }

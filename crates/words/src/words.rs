@@ -75,6 +75,11 @@ impl Words {
         request::all(&self.tokens)
     }
 
+    /// The bytes in [`text`](Self::text) of each of the [`requests`](Self::requests).
+    pub fn request_spans(&self) -> Vec<Range<usize>> {
+        self.requests().into_iter().map(|it| request::span(&self.tokens, it)).collect()
+    }
+
     /// Every value, with the words around it.
     pub fn values(&self) -> &[Value] {
         &self.values

@@ -203,6 +203,24 @@ fn role_holders_come_from_recent_grants_and_old_ones_can_be_given() {
 }
 
 #[test]
+fn the_planner_tells_a_question_of_what_from_one_of_who_can() {
+    let chain = Chain::start();
+    let token = chain.token().to_string();
+    for (objective, tool) in [
+        ("what functions does X have", "contract_inspect"),
+        ("who is the owner of X", "contract_inspect"),
+        ("Is X a proxy?", "contract_inspect"),
+        ("can the owner of X mint more?", "contract_risk"),
+    ] {
+        assert_eq!(
+            chain.world.run(&objective.replace('X', &token)).ok().tools(),
+            [tool],
+            "{objective}"
+        );
+    }
+}
+
+#[test]
 fn an_address_with_no_code_is_named_as_such() {
     let chain = Chain::start();
     for tool in ["contract_inspect", "contract_risk"] {

@@ -26,6 +26,7 @@ mod contract_writes;
 mod defi;
 mod doctor_live;
 mod evidence;
+mod explain;
 mod export;
 mod external;
 #[cfg(unix)]
@@ -47,6 +48,8 @@ mod payment_find;
 mod policy;
 mod portfolio;
 mod precompiles;
+#[cfg(unix)]
+mod project;
 mod quorum;
 mod reads;
 mod routing;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use avalanche_ai_evidence::record::{Decision, ModelTurn, Plan, Status, ToolResult, Usage};
+use avalanche_ai_evidence::record::{ModelTurn, Plan, Status, ToolResult, Usage};
 use avalanche_ai_gate::{Call, Event, Outcome, Scope, Stage, ToolInfo, view};
 use avalanche_ai_model::{
     AssistantMessage, CallResult, Model, ModelError, Progress, Prompt, Reply, ToolCall, ToolSpec,
@@ -10,7 +10,12 @@ use avalanche_ai_model::{
 use avalanche_ai_types::{Problem, ProblemKind, Result};
 use serde_json::Value;
 
-use super::{Run, planner, prompt, run::Next};
+use super::{
+    Run,
+    planner::{self, Planner},
+    prompt,
+    run::Next,
+};
 use crate::{
     Runtime,
     memory::{Memory, Origin, Tier},
@@ -67,6 +72,12 @@ impl Job {
                     Driver::Planner => self.plan(&domain, &mut run)?,
                 },
                 Next::Call(domain, calls) => {
+                    if matches!(driver, Driver::Planner)
+                        && let Some(answer) = self.cut_short(&calls, &run)?
+                    {
+                        self.close(answer, driver, &mut run)?;
+                        continue;
+                    }
                     if let Some(waiting) = self.call(&domain, calls, &mut run).await? {
                         return Ok(waiting);
                     }
@@ -122,24 +133,34 @@ impl Job {
 
     fn plan(&self, domain: &str, run: &mut Run) -> Result<()> {
         let mut reply = AssistantMessage::default();
-        if run.has_replied() {
-            reply.text = planner::summarize(&self.step_results(run)?);
+        let steps = self.scope.journal.records::<Plan>()?.pop().map(|it| it.steps);
+        let planner = Planner {
+            domains: self.runtime.domains(),
+            tools: self.usable().collect(),
+            lexicon: self.runtime.lexicon(&self.scope.workspace.directory),
+            steps: &steps.unwrap_or_default(),
+        };
+        let (calls, remarks) = planner.step(&self.intent.objective, domain)?;
+        if run.has_replied() || calls.is_empty() {
+            let summary = planner::summarize(&self.step_results(run)?);
+            reply.text = format!("{summary}\n{}", remarks.join("\n"));
         } else {
-            let words = self.runtime.words(&self.intent.objective, &self.scope.workspace.directory);
-            let made = self.scope.journal.records::<Decision>()?;
-            let steps = self.scope.journal.records::<Plan>()?.into_iter().flat_map(|it| it.steps);
-            let planned: Vec<_> = steps.map(|step| step.domain).collect();
-            match planner::choose(&words, domain, &planned, &self.offered(domain)?) {
-                Ok(calls) => reply.calls = planner::not_yet_made(calls, &made),
-                // Another step may serve the objective, so only the last one's lack is fatal.
-                Err(lack) if run.has_answer() || !run.later_domains().is_empty() => {
-                    reply.text = lack.remark();
-                }
-                Err(lack) => return Err(lack.into()),
-            }
+            reply.calls = calls;
         }
         run.replied(reply, 0);
         Ok(())
+    }
+
+    /// The step's answer if a call has failed: the ones that are `left` may have depended on it.
+    fn cut_short(&self, left: &[ToolCall], run: &Run) -> Result<Option<String>> {
+        let results = self.step_results(run)?;
+        Ok(results.iter().any(|result| result.error.is_some()).then(|| {
+            let left: Vec<_> = left.iter().map(|call| call.name.as_str()).collect();
+            let done = planner::summarize(&results);
+            format!("{done}\nNot done, since an earlier call failed: {}.", left.join(", "))
+                .trim_start()
+                .to_owned()
+        }))
     }
 
     /// Runs the leading reads together, or else the first call alone. Gives the stop if it must wait.
@@ -216,10 +237,12 @@ impl Job {
 
     fn offered(&self, domain: &str) -> Result<Vec<&ToolInfo>> {
         let mask = self.runtime.domains().get(domain)?.mask();
+        Ok(self.usable().filter(|tool| mask.admits(tool)).collect())
+    }
+
+    fn usable(&self) -> impl Iterator<Item = &ToolInfo> {
         let tools = self.runtime.gate().catalog().tools();
-        Ok(tools
-            .filter(|tool| mask.admits(tool) && (tool.is_read_only() || !self.scope.read_only))
-            .collect())
+        tools.filter(|tool| tool.is_read_only() || !self.scope.read_only)
     }
 
     fn step_results(&self, run: &Run) -> Result<Vec<ToolResult>> {

@@ -3,7 +3,6 @@
 mod driver;
 mod planner;
 mod prompt;
-mod proviso;
 mod run;
 
 pub(crate) use driver::Driver;

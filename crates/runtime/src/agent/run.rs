@@ -126,6 +126,7 @@ impl Run {
     pub(super) fn close(&mut self, answer: String, failure: Option<Problem>) {
         self.answers.extend(Some(answer).filter(|answer| !answer.is_empty()));
         self.messages.clear();
+        self.results.clear();
         self.step_calls.clear();
         self.draft = None;
         let ended = if failure.is_some() { self.domains.len() } else { 1 };
@@ -149,10 +150,6 @@ impl Run {
 
     pub(super) fn later_domains(&self) -> &[String] {
         self.domains.get(1..).unwrap_or_default()
-    }
-
-    pub(super) fn has_answer(&self) -> bool {
-        !self.answers.is_empty()
     }
 
     pub(super) fn has_replied(&self) -> bool {

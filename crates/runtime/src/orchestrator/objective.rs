@@ -82,16 +82,19 @@ impl Runtime {
     }
 
     pub(crate) fn words(&self, text: &str, directory: &Directory) -> Words {
+        Words::parse(text, &self.lexicon(directory))
+    }
+
+    pub(crate) fn lexicon(&self, directory: &Directory) -> Lexicon {
         let networks = self.gate().networks();
         let names = networks
             .iter()
             .flat_map(|it| it.aliases().iter().cloned().chain([it.name().to_owned()]));
-        let lexicon = Lexicon {
+        Lexicon {
             names: directory.0.iter().map(|it| it.name.clone()).collect(),
             symbols: crate::runtime::symbols(networks),
             networks: names.collect(),
-        };
-        Words::parse(text, &lexicon)
+        }
     }
 
     /// The network that the caller or the objective names, or that the conversation is on.

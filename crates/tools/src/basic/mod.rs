@@ -13,6 +13,7 @@ mod tx_get;
 use avalanche_ai_gate::Group;
 use avalanche_ai_types::{AssetInfo, Decimal, U256};
 pub(crate) use block_number::BlockNumber;
+pub use calculate::is_arithmetic;
 pub(crate) use tx_get::find_transaction;
 
 pub(crate) fn register(tools: &mut Group) {

@@ -72,9 +72,6 @@ impl Tool for Swap {
         if !words.orders(ORDERS) {
             return Ok(Vec::new());
         }
-        if words.has_any(&["if", "when", "unless", "once", "every"]) {
-            return Err(Missing("an order with no condition"));
-        }
         let mut arguments = TradeArgs::fill(words)?;
         let is_floor = words.after(Kind::Amount, &["least", "minimum", "minimum of", "min"]);
         let least = match words.amounts()[..] {

@@ -45,7 +45,15 @@ fn only_an_imperative_is_an_order() {
     for text in ["Send it", "can you please send it", "check it, then send it", "fuji: sned it"] {
         assert!(read(text).orders(&["send"]), "{text}");
     }
-    for text in ["did I send it", "don't send it", "what if I send it", "can I send it", "sends"] {
+    for text in [
+        "did I send it",
+        "don't send it",
+        "what if I send it",
+        "can I send it",
+        "sends",
+        "did I wrap and send it",
+        "don't swap and send it",
+    ] {
         assert!(!read(text).orders(&["send"]), "{text}");
     }
 }

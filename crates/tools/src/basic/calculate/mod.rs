@@ -14,6 +14,11 @@ use serde_json::json;
 
 pub(super) struct Calculate;
 
+/// Whether the text asks for a sum and nothing else, as "what is 2 + 2" does.
+pub fn is_arithmetic(words: &Words) -> bool {
+    Calculate::fill(words).is_ok_and(|calls| !calls.is_empty())
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Args {
     /// Numbers with + - * / ^ and brackets. Units are wei, gwei, nAVAX, AVAX, % or a symbol, and

@@ -15,10 +15,11 @@ const LATER: &[&str] = &[
     "after <period>",
     "on <time>",
     "at <time>",
+    "after <time>",
     "next <time>",
 ];
 const REPEATED: &[&str] =
-    &["twice", "<number> times", "recurring", "every <period>", "every <time>"];
+    &["twice", "<number> times", "recurring", "every <period>", "each <period>", "every <time>"];
 
 /// What kind of limit the objective sets, if any.
 pub(super) fn of(words: &Words) -> Option<&'static str> {
@@ -28,9 +29,12 @@ pub(super) fn of(words: &Words) -> Option<&'static str> {
         text.split_whitespace().map(|it| it.trim_matches(|c: char| !c.is_alphanumeric())).collect();
     let mut pairs = [""].iter().chain(&plain).zip(&plain);
     let is_condition = |(before, word): (&&str, &&str)| {
-        among(word, "if unless when whenever") && !among(before, ASKING)
+        (among(word, "if unless when whenever until") && !among(before, ASKING))
+            || (*word == "once" && *before != "at")
     };
-    if pairs.clone().any(is_condition) || words.has("as soon as") {
+    if pairs.clone().any(is_condition)
+        || words.has_any(&["as soon as", "as long as", "provided that"])
+    {
         Some("a condition")
     } else if words.has_any(REPEATED)
         || pairs.any(|(before, word)| among(before, "every each") && among(word, INTERVALS))
