@@ -192,7 +192,7 @@ impl Kdf {
 }
 
 fn scrypt_params(n: u64, r: u32, p: u32) -> Result<scrypt::Params> {
-    let refused = |cause| bad(&format!("scrypt with n = {n}, r = {r} and p = {p} {cause}"));
+    let refused = |cause: &str| bad(&format!("scrypt with n = {n}, r = {r} and p = {p} {cause}"));
     let blocks = u128::from(n) * u128::from(r);
     if blocks * 128 > MAX_SCRYPT_BYTES
         || blocks * u128::from(p) > MAX_SCRYPT_WORK

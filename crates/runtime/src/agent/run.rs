@@ -152,6 +152,10 @@ impl Run {
         self.domains.get(1..).unwrap_or_default()
     }
 
+    pub(super) fn has_answer(&self) -> bool {
+        !self.answers.is_empty()
+    }
+
     pub(super) fn has_replied(&self) -> bool {
         self.replies().next().is_some()
     }
