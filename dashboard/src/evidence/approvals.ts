@@ -56,7 +56,8 @@ function gatedCalls(bundle: Bundle): (Json | undefined)[] {
 
 /** Null where the task needed no approval and has none. */
 export function checkApprovals(bundle: Bundle): Finding | null {
-  const hidesCalls = bundle.receipt.policy !== "allow" && isWithheld(bundle, "decision", "tool-result");
+  const hidesCalls =
+    bundle.receipt.policy !== "allow" && isWithheld(bundle, "decision", "tool-result");
   if (hidesCalls || isWithheld(bundle, ...KINDS)) {
     return { verdict: "unverifiable", detail: "An approval, or its call, is withheld." };
   }

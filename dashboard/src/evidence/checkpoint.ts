@@ -30,7 +30,10 @@ function decode(text: string, complaint: string): Uint8Array {
 }
 
 export function parseKey(text: string): VerifierKey {
-  demand(!text.includes("PRIVATE+KEY+"), "That is a ledger's private key, which must stay with its owner. `avalanche-ai evidence key` prints the public one.");
+  demand(
+    !text.includes("PRIVATE+KEY+"),
+    "That is a ledger's private key, which must stay with its owner. `avalanche-ai evidence key` prints the public one.",
+  );
   const [, name, id, encoded] = /^([^+\s]+)\+([0-9a-f]{8})\+(\S+)$/.exec(text.trim()) ?? [];
   demand(name && id && encoded, BAD_KEY);
   const typed = decode(encoded, BAD_KEY);

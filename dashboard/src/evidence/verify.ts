@@ -47,7 +47,9 @@ function integrity({ records, checkpoint }: Bundle): Finding {
 
 /** The verdicts are the receipt's, so that withholding a verifier's record cannot hide one. */
 function recorded({ receipt: { verifiers }, records }: Bundle): Check[] {
-  const reasons = records.flatMap(({ kind, body }) => kind === "verification" && isObject(body) ? [body] : []);
+  const reasons = records.flatMap(({ kind, body }) =>
+    kind === "verification" && isObject(body) ? [body] : [],
+  );
   return Object.entries(isObject(verifiers) ? verifiers : {}).map(([name, verdict]) => {
     const reason = reasons.findLast((it) => it.kind === name && it.verdict === verdict)?.detail;
     return {

@@ -49,7 +49,9 @@ async function installToken(rpc, text) {
   const bytes = Buffer.from(text).toString("hex");
   const string = word(bytes.length / 2) + bytes.padEnd(Math.ceil(bytes.length / 64) * 64, "0");
   const send = (fields) => rpc("eth_sendTransactionSync", { from: TREASURY, ...fields });
-  const { contractAddress } = await send({ data: bytecode + word(96) + word(96) + word(6) + string });
+  const { contractAddress } = await send({
+    data: bytecode + word(96) + word(96) + word(6) + string,
+  });
   await send({ to: contractAddress, data: `0xa0712d68${word(100_000_000)}` });
   return contractAddress;
 }

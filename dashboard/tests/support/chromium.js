@@ -19,6 +19,7 @@ export function launch() {
   const folders = process.env.PATH.split(delimiter);
   const candidates = NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
   const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
-  if (!executablePath) throw new Error("No Chromium: run scripts/install-chromium, or set CHROMIUM.");
+  if (!executablePath)
+    throw new Error("No Chromium: run scripts/install-chromium, or set CHROMIUM.");
   return chromium.launch({ executablePath, args: FLAGS });
 }

@@ -47,5 +47,8 @@ export function resign(entries) {
     checkpoint: `${text}\n— ${NAME} ${signature.toString("base64")}\n`,
     entries: entries.map((it, index) => ({ ...it, header: headers[index], proof: proofs[index] })),
   };
-  return { file: JSON.stringify(bundle), key: `${NAME}+${id.toString("hex")}+${typed.toString("base64")}` };
+  return {
+    file: JSON.stringify(bundle),
+    key: `${NAME}+${id.toString("hex")}+${typed.toString("base64")}`,
+  };
 }

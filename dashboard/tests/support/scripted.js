@@ -22,7 +22,9 @@ export async function startModel() {
     await json(request);
     const { tool, args, text, until } = turns.shift();
     const send = (delta, finish_reason = null) =>
-      response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`);
+      response.write(
+        `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`,
+      );
     const call = { name: tool, arguments: JSON.stringify(args) };
     response.setHeader("content-type", "text/event-stream");
     send(tool ? { tool_calls: [{ index: 0, id: "call", function: call }] } : { content: text });

@@ -15,7 +15,14 @@ function request(changes) {
       { id: "native", symbol: "AVAX", decimals: 18, listed: true },
       { id: TOKEN, symbol: "USDC", decimals: 6, listed: false },
     ],
-    effects: { balance_changes: [], allowances: [], nft_transfers: [], authority: [], created: [], ...changes },
+    effects: {
+      balance_changes: [],
+      allowances: [],
+      nft_transfers: [],
+      authority: [],
+      created: [],
+      ...changes,
+    },
   };
 }
 
@@ -64,7 +71,9 @@ test("the sender's loss comes first, and an endless allowance is called so", () 
     { account: PAYEE, asset: "native", change: "1500000000000000000" },
     { account: SENDER, asset: "native", change: "-1500000000000000000" },
   ];
-  const allowances = [{ token: TOKEN, owner: SENDER, spender: PAYEE, amount: `${2n ** 160n - 1n}` }];
+  const allowances = [
+    { token: TOKEN, owner: SENDER, spender: PAYEE, amount: `${2n ** 160n - 1n}` },
+  ];
   expect(effects(request({ balance_changes, allowances }))).toEqual([
     { account: SENDER, change: "-1.5 AVAX" },
     { account: PAYEE, change: "+1.5 AVAX" },

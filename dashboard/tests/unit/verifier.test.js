@@ -13,7 +13,9 @@ test("the example of docs/evidence-format.md has its digest and hash", () => {
   const digest = bodyDigest("1".repeat(32), { text: "1.5 AVAX" });
   const [time, task] = ["2026-01-01T00:00:00.000Z", "task-0123456789abcdef"];
   const header = { v: 1, index: 0, prev: "0".repeat(64), time, task, kind: "answer", digest };
-  expect(recordHash(header)).toBe("57fbf8194ebdf3de692be06200dd8b32835babecfa4d7fdd8191457c2739e951");
+  expect(recordHash(header)).toBe(
+    "57fbf8194ebdf3de692be06200dd8b32835babecfa4d7fdd8191457c2739e951",
+  );
 });
 
 test("keys are sorted by UTF-16 code units, also those that are special to JavaScript", () => {
@@ -60,18 +62,17 @@ test("a flipped bit fails, wherever it is", () => {
   }
 });
 
-test.each([
-  ["too large a file", new Uint8Array(MAX_BUNDLE_BYTES + 1), KEY, "64 MiB"],
-  ["UTF-16", Buffer.from(`\ufeff${WHOLE}`, "utf16le"), KEY, "not UTF-8"],
-  ["half a key", WHOLE, KEY.slice(0, 60), "NAME+ID+KEY"],
-  ["a mistyped key", WHOLE, KEY.replace("ledger", "Ledger"), "Copy it again"],
-  ["a private key", WHOLE, `PRIVATE+KEY+${KEY}`, "private key"],
-].map(([what, file, key, reason]) => ({ what, read: () => verify(file, key), reason })))(
-  "$what is named as the cause",
-  ({ read, reason }) => {
-    expect(read().checks[0].detail).toContain(reason);
-  },
-);
+test.each(
+  [
+    ["too large a file", new Uint8Array(MAX_BUNDLE_BYTES + 1), KEY, "64 MiB"],
+    ["UTF-16", Buffer.from(`\ufeff${WHOLE}`, "utf16le"), KEY, "not UTF-8"],
+    ["half a key", WHOLE, KEY.slice(0, 60), "NAME+ID+KEY"],
+    ["a mistyped key", WHOLE, KEY.replace("ledger", "Ledger"), "Copy it again"],
+    ["a private key", WHOLE, `PRIVATE+KEY+${KEY}`, "private key"],
+  ].map(([what, file, key, reason]) => ({ what, read: () => verify(file, key), reason })),
+)("$what is named as the cause", ({ read, reason }) => {
+  expect(read().checks[0].detail).toContain(reason);
+});
 
 test("a signed record of the wrong shape fails its check, and not the page", () => {
   const { entries } = JSON.parse(WHOLE);
