@@ -12,12 +12,13 @@ export async function follow(
   report: (event: TaskEvent) => void,
 ): Promise<void> {
   let last: string | undefined;
-  while (!signal.aborted) {
+  for (let hasDropped = false; !signal.aborted; hasDropped = true) {
     try {
       const params = { path: { id }, header: { "Last-Event-ID": last } };
       const body = await data(
         api.GET("/api/v1/tasks/{id}/events", { params, signal, parseAs: "stream" }),
       );
+      if (hasDropped) report({ event: "notice", message: "" });
       const messages = body
         ?.pipeThrough(new TextDecoderStream())
         .pipeThrough(new EventSourceParserStream())

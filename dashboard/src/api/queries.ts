@@ -1,5 +1,5 @@
 // What several pages read.
-import useSWR, { type SWRResponse } from "swr";
+import useSWR, { type SWRConfiguration, type SWRResponse } from "swr";
 import { api, data } from "./client";
 import type { Schemas, Session } from "./types";
 
@@ -9,8 +9,8 @@ export const LIVE = { refreshInterval: 5000 };
 /** The longest list that the server gives. */
 export const MOST = 200;
 
-export function useSession(): SWRResponse<Session> {
-  return useSWR("session", () => data(api.GET("/api/v1/session")));
+export function useSession(options?: SWRConfiguration): SWRResponse<Session> {
+  return useSWR("session", () => data(api.GET("/api/v1/session")), options);
 }
 
 export function useRole(role: Schemas["Role"]): boolean {

@@ -2,6 +2,7 @@ import type { ReactElement } from "react";
 import type { Fact } from "../api/types";
 import { withUnit } from "../format/amount";
 import { visible } from "../format/text";
+import { Amount } from "../ui/Amount";
 import { Meter } from "./Meter";
 
 /** The facts of `budget_status`, in which each cap's `limit` is followed by its `left`. */
@@ -16,11 +17,12 @@ export function Allowances({ facts }: { facts: Fact[] }): ReactElement {
         <div key={place}>
           <p className="spread">
             <span className="mono">{limit.subject}</span>
-            <span className="figure">
-              {withUnit(left.value, null)} left of {visible(withUnit(limit.value, limit.unit))}
+            <span>
+              <Amount value={left.value} unit={null} /> left of{" "}
+              {visible(withUnit(limit.value, limit.unit))}
             </span>
           </p>
-          <Meter share={1 - Number(left.value) / Number(limit.value)} />
+          <Meter share={Number(left.value) / Number(limit.value)} tone="good" />
         </div>
       ))}
     </>

@@ -1,5 +1,5 @@
 import type { ReactElement, ReactNode } from "react";
-import { withUnit } from "../format/amount";
+import { Amount } from "../ui/Amount";
 import type { Tone } from "../ui/Badge";
 import { Meter } from "./Meter";
 
@@ -30,7 +30,9 @@ export function Bars({ title, unit, bars, mark }: Props): ReactElement {
             <span>
               {label} {note && <span className="muted">{note}</span>}
             </span>
-            <strong className="figure">{withUnit(value, unit)}</strong>
+            <strong>
+              <Amount value={value} unit={unit} />
+            </strong>
           </div>
           <Meter
             share={Number(value) / top}

@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import type { Fact } from "../api/types";
-import { withUnit } from "../format/amount";
+import { Amount } from "../ui/Amount";
 
 interface Props {
   facts: Fact[];
@@ -18,7 +18,9 @@ export function Stats({ facts, show }: Props): ReactElement {
           fact && (
             <div key={label}>
               <dt>{label}</dt>
-              <dd>{withUnit(fact.value, fact.unit)}</dd>
+              <dd>
+                <Amount value={fact.value} unit={fact.unit} />
+              </dd>
             </div>
           )
         );

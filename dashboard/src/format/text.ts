@@ -7,6 +7,11 @@ export function capitalized(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** Capitalizes a message, unless it starts with a name such as `policy.toml` or `my-l1`. */
+export function asSentence(message: string): string {
+  return /^[a-z]+ /.test(message) ? capitalized(message) : message;
+}
+
 /** `awaiting-approval` or `block_time` as words. */
 export function inWords(name: string): string {
   return capitalized(name.replace(/[-_]/g, " "));

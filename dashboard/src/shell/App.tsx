@@ -1,9 +1,10 @@
 import type { ReactElement } from "react";
 import { SWRConfig, type SWRConfiguration } from "swr";
-import { Route, Switch } from "wouter";
+import { Link, Route, Switch } from "wouter";
 import { ApiError } from "../api/client";
 import { useToken } from "../api/token";
 import { VerifyPage } from "../pages/verify/VerifyPage";
+import { Brand } from "./Brand";
 import { Shell } from "./Shell";
 import { SignIn } from "./SignIn";
 
@@ -27,6 +28,10 @@ export function App(): ReactElement {
   return (
     <Switch>
       <Route path="/verify">
+        <header className="spread top-bar">
+          <Brand />
+          <Link href="/">Sign in</Link>
+        </header>
         <main>
           <VerifyPage />
         </main>

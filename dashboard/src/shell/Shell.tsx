@@ -1,7 +1,7 @@
 import { type ReactElement, useEffect, useRef } from "react";
 import { useLocation } from "wouter";
 import { ApiError, problemOf } from "../api/client";
-import { useSession } from "../api/queries";
+import { LIVE, useSession } from "../api/queries";
 import { Failure } from "../ui/Failure";
 import { Boundary } from "./Boundary";
 import { Routes } from "./Routes";
@@ -9,7 +9,8 @@ import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
 
 export function Shell(): ReactElement {
-  const { data: session, error, mutate } = useSession();
+  // Asked again and again, so that a token that no longer works leads back to the sign-in.
+  const { data: session, error, mutate } = useSession(LIVE);
   const [path] = useLocation();
   const main = useRef<HTMLElement>(null);
 

@@ -6,6 +6,8 @@ import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Brand } from "./Brand";
 
+const HINT = "A token that `serve` made lasts until that server stops. Use its newest link.";
+
 export function SignIn({ refusal }: { refusal?: Problem }): ReactElement {
   const [token, setTyped] = useState("");
   return (
@@ -19,7 +21,7 @@ export function SignIn({ refusal }: { refusal?: Problem }): ReactElement {
             kept until this tab closes.
           </p>
         </div>
-        <Failure problem={refusal} />
+        <Failure problem={refusal && { ...refusal, hint: HINT }} />
         <Field
           label="Token"
           type="password"

@@ -8,6 +8,12 @@ import { Pairs } from "../ui/Pairs";
 import { Tags } from "../ui/Tags";
 import type { Call } from "./live";
 
+const VERDICTS: Record<string, string> = {
+  allow: "Allowed",
+  "require-approval": "Approval required",
+  deny: "Denied",
+};
+
 function inOneLine(values: unknown): string {
   const given = Object.entries(values ?? {}).filter(([, value]) => value !== null);
   const written = given.map(
@@ -28,7 +34,11 @@ export function Calls({ calls }: { calls: Call[] }): ReactElement {
                 <span className="mono muted clipped">{inOneLine(call.arguments)}</span>
                 {call.running && <Badge of="running" />}
                 {call.error && call.verdict !== "deny" && <Badge of="failed" />}
-                <Badge of={call.verdict} />
+                {call.verdict && (
+                  <Badge of={call.verdict} tone={call.verdict === "deny" ? "bad" : "plain"}>
+                    {VERDICTS[call.verdict]}
+                  </Badge>
+                )}
               </>
             }
           >

@@ -1,6 +1,7 @@
 import type { ReactElement } from "react";
 import { visible } from "../format/text";
 import { Badge } from "../ui/Badge";
+import { Prose } from "../ui/Prose";
 
 interface Props {
   checks: { name: string; verdict: string; detail: string }[];
@@ -12,7 +13,9 @@ export function Checks({ checks }: Props): ReactElement {
       {checks.map(({ name, verdict, detail }, place) => (
         <li key={place}>
           <Badge of={verdict} /> <strong>{visible(name)}</strong>{" "}
-          <span className="muted">{visible(detail)}</span>
+          <span className="muted">
+            <Prose>{detail}</Prose>
+          </span>
         </li>
       ))}
     </ul>

@@ -1,7 +1,7 @@
 import { type ReactElement, useState } from "react";
 import type { Fact } from "../api/types";
-import { withUnit } from "../format/amount";
 import { inWords, visible } from "../format/text";
+import { Amount } from "../ui/Amount";
 import { Badge } from "../ui/Badge";
 import { Table } from "../ui/Table";
 
@@ -21,7 +21,7 @@ export function Facts({ facts, marked }: Props): ReactElement {
   const [all, setAll] = useState(false);
   const rows = all || (marked ?? 0) >= FIRST_SHOWN ? facts : facts.slice(0, FIRST_SHOWN);
   return (
-    <section aria-label="Facts">
+    <section className="facts" aria-label="Facts">
       <Table
         rows={rows}
         marked={marked}
@@ -29,14 +29,16 @@ export function Facts({ facts, marked }: Props): ReactElement {
           Fact: (it) => inWords(it.name),
           Value: (it) => (
             <>
-              <bdi className="figure">
-                {visible(it.unit ? withUnit(it.value, it.unit) : it.value)}
-              </bdi>{" "}
+              {it.unit ? (
+                <Amount value={it.value} unit={it.unit} />
+              ) : (
+                <bdi className="figure">{visible(it.value)}</bdi>
+              )}{" "}
               {it.untrusted && <Badge of="untrusted" tone="warn" />}
             </>
           ),
           Of: (it) => <span className="mono">{visible(it.subject)}</span>,
-          "Read at": (it) => <span className="muted">{readAt(it)}</span>,
+          "Read at": (it) => <span className="muted name">{readAt(it)}</span>,
         }}
       />
       {rows.length < facts.length && (

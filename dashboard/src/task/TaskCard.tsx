@@ -25,6 +25,8 @@ export function TaskCard({ task, live }: { task: Task; live: Live }): ReactEleme
   const recorded = Object.fromEntries(task.calls.map((call, place) => [place + 1, call]));
   const calls = isRunning ? Object.values<Call>({ ...recorded, ...live.calls }) : task.calls;
   const review = approval?.state === "pending" && `/approvals/${approval.id}`;
+  // It says what the callout does, with a command in place of the button.
+  const isParkingNote = review && task.answer.startsWith("Waiting for approval: ");
   return (
     <article className="card stack task" aria-label="Task">
       <header className="spread">
@@ -70,7 +72,7 @@ export function TaskCard({ task, live }: { task: Task; live: Live }): ReactEleme
           <code>avalanche-ai signer unlock</code>.
         </Callout>
       )}
-      {task.answer && <Answer task={task} onFact={markFact} />}
+      {task.answer && !isParkingNote && <Answer task={task} onFact={markFact} />}
       <Failure problem={task.error} />
       <TaskCharts task={task} />
       {task.transactions.length > 0 && <Transactions of={task.transactions} />}

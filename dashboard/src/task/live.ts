@@ -35,6 +35,8 @@ export function advance(live: Live, event: TaskEvent): Live {
       return { ...live, note: `${event.done} of ${event.total} ${event.unit}` };
     case "notice":
       return { ...live, note: event.message };
+    // A stream starts over on a server that does not know its last event.
+    case "started":
     case "end":
     case "error":
       return NOTHING_YET;

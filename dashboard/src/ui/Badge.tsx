@@ -19,5 +19,7 @@ interface Props {
 
 export function Badge({ of, tone, children }: Props): ReactElement {
   const colour = tone ?? TONES.find(([, names]) => names.split(" ").includes(of))?.[0] ?? "plain";
-  return <span className={`badge ${colour}`}>{children ?? inWords(of)}</span>;
+  return (
+    <span className={`badge ${colour}`}>{children ?? (of === "ok" ? "OK" : inWords(of))}</span>
+  );
 }

@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
 import type { Problem } from "../api/types";
+import { asSentence } from "../format/text";
 import { Callout } from "./Callout";
 import { Prose } from "./Prose";
 
@@ -13,7 +14,7 @@ export function Failure({ problem, retry }: Props): ReactElement | null {
   return (
     <Callout
       tone="bad"
-      title={<Prose>{problem.message}</Prose>}
+      title={<Prose>{asSentence(problem.message)}</Prose>}
       action={retry && <button onClick={retry}>Try again</button>}
     >
       {problem.hint && <Prose>{problem.hint}</Prose>}

@@ -36,6 +36,12 @@ export async function startModel() {
   return { ...server, turns, config };
 }
 
+/** A promise `until` that settles when the test calls `release`. */
+export function gate() {
+  let release;
+  return { until: new Promise((resolve) => (release = resolve)), release };
+}
+
 export const SUBNET = "wwRd2XFVUMuWvf6A4Fzt2L4xk5BSxjywazi7AMZ3rfvVTodjv";
 
 const NO_ID = "11111111111111111111111111111111LpoYY";

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
 export const ROOT = resolve(import.meta.dirname, "../../..");
@@ -57,8 +58,12 @@ export class World {
   /** Starts `serve`, and keeps the `url`, `link` and `token` that it prints. */
   async serve() {
     const args = ["serve", "--listen", "0", "--json", "--quiet"];
-    const stdio = ["ignore", "pipe", "inherit"];
+    const stdio = ["ignore", "pipe", "pipe"];
     this.#server = spawn(BINARY, args, { cwd: this.#folder, env: this.#env, stdio });
+    // A warning is a refused request, which many tests make on purpose.
+    createInterface(this.#server.stderr).on("line", (line) => {
+      if (!line.includes('"level":"warn"')) console.error(line);
+    });
     let printed = "";
     for await (const chunk of this.#server.stdout) {
       printed += chunk;
@@ -67,6 +72,15 @@ export class World {
     const { url, link, token } = JSON.parse(printed);
     if (!url) throw new Error(`no server: ${printed}`);
     return Object.assign(this, { url, link, token });
+  }
+
+  /** Posts to the API as the owner, and gives the reply once any task has ended or waits. */
+  async post(route, body) {
+    const headers = { authorization: `Bearer ${this.token}` };
+    const request = { method: "POST", headers, body: JSON.stringify(body) };
+    const reply = await fetch(`${this.url}/api/v1/${route}?wait=true`, request);
+    if (!reply.ok) throw new Error(`${route}: ${await reply.text()}`);
+    return reply.json();
   }
 
   async kill() {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { visible } from "../../src/format/text";
+import { checksummed } from "../../src/format/address";
+import { asSentence, visible } from "../../src/format/text";
 import { relative } from "../../src/format/time";
 import { pieces } from "../../src/task/claims";
 
@@ -21,6 +22,18 @@ test("an answer is cut at byte offsets, and an unsupported value takes over its 
 
 test("characters that hide or reorder text are shown", () => {
   expect(visible("pay\u202e01\u200b\u001b[2K\n\tok")).toBe("pay\ufffd01\ufffd\ufffd[2K\n\tok");
+});
+
+test("an address gets the capitals of EIP-55, and a hash is left alone", () => {
+  const text = `0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed in 0x${"ab".repeat(32)}`;
+  expect(checksummed(text.toLowerCase())).toBe(text);
+});
+
+test("a message starts with a capital, but a name keeps its spelling", () => {
+  expect(["no such task", "my-l1 is down"].map(asSentence)).toEqual([
+    "No such task",
+    "my-l1 is down",
+  ]);
 });
 
 test.each([

@@ -24,10 +24,12 @@ export function ApprovalPage({ id }: { id: string }): ReactElement {
   const { mutate } = useSWRConfig();
   const decided = async (task: Task): Promise<void> => {
     await Promise.all([mutate(["task", task.id], task), mutate("approvals"), query.mutate()]);
+    // The outcome is at the top, and the button that had the focus may be gone.
     scrollTo(0, 0);
+    document.querySelector("main")?.focus({ preventScroll: true });
   };
   return (
-    <Page title="Approval" about={id} actions={<Link href="/approvals">All that wait</Link>}>
+    <Page title="Approval" about={id} actions={<Link href="/approvals">Back to the inbox</Link>}>
       <Loaded query={query}>
         {(approval) => {
           const request = approval.request as unknown as Request;
@@ -48,7 +50,7 @@ export function ApprovalPage({ id }: { id: string }): ReactElement {
                       <Decision approval={approval} request={request} onDecided={decided} />
                     </Needs>
                   )}
-                  <Link href={`/tasks/${approval.task}`}>Its task and timeline</Link>
+                  <Link href={`/tasks/${approval.task}`}>Task and timeline</Link>
                 </Card>
               </div>
             </>

@@ -37,6 +37,7 @@ export function Decision({ approval, request, onDecided }: Props): ReactElement 
   const deny = (): Promise<Task> =>
     data(api.POST("/api/v1/approvals/{id}/deny", { params, body: { reason } }));
   const isSigned = approval.needs_signature;
+  const isShort = approval.quorums.some((it) => it.missing > 1);
 
   return (
     <>
@@ -46,7 +47,11 @@ export function Decision({ approval, request, onDecided }: Props): ReactElement 
           className="stack tight"
           onSubmit={() => run(() => approve(isSigned ? { passphrase } : {}))}
         >
-          <p>{consequence(request)}</p>
+          <p>
+            {isShort
+              ? "Approving adds your signature. Others must approve too before anything is done."
+              : consequence(request)}
+          </p>
           {isSigned && !isSecureContext && (
             <Callout tone="warn" title="This connection is not encrypted">
               A passphrase would cross the network in the clear. Sign on your own machine instead.
@@ -54,7 +59,7 @@ export function Decision({ approval, request, onDecided }: Props): ReactElement 
           )}
           {isSigned && (
             <Field
-              label="Passphrase"
+              label="Your approver passphrase"
               type="password"
               required
               value={passphrase}
@@ -79,7 +84,7 @@ export function Decision({ approval, request, onDecided }: Props): ReactElement 
           </p>
           <button
             onClick={() =>
-              saveFile(`${approval.id}.json`, new Blob([JSON.stringify(request, null, 2)]))
+              saveFile(`${approval.id}.json`, new Blob([JSON.stringify({ request }, null, 2)]))
             }
           >
             Download request

@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
 import type { Schemas } from "../../api/types";
+import { checksummed } from "../../format/address";
 import { counted, inWords, visible } from "../../format/text";
 import { exact } from "../../format/time";
 import { Badge, type Tone } from "../../ui/Badge";
@@ -59,7 +60,7 @@ export function RequestView({ approval, request }: Props): ReactElement {
                 <Badge of={isRehearsal(request) ? "rehearsal" : network.environment} />
               </>
             ),
-            From: from && <Copyable>{from}</Copyable>,
+            From: from && <Copyable>{checksummed(from)}</Copyable>,
             "Highest fee":
               from && `${highestFee(request)}, for ${counted(transactions.length, "transaction")}`,
             "Must come back":
@@ -103,11 +104,11 @@ function Effects({ request, block }: { request: Request; block: number | null })
           columns={{
             Account: ({ account }) => (
               <>
-                <span className="mono">{account}</span>{" "}
+                <span className="mono">{checksummed(account)}</span>{" "}
                 {account === sender(request) && <Badge of="sender" />}
               </>
             ),
-            Change: ({ change }) => <strong className="figure">{change}</strong>,
+            Change: ({ change }) => <strong className="figure">{checksummed(change)}</strong>,
           }}
         />
       )}
@@ -128,7 +129,7 @@ function Beneficiaries({ request }: { request: Request }): ReactElement {
                   <strong>{visible(name)}</strong>
                 </p>
               )}
-              <Copyable>{address}</Copyable>
+              <Copyable>{checksummed(address)}</Copyable>
             </>
           ),
           Origin: ({ origin }) => {

@@ -3,10 +3,10 @@ import { Route, Switch } from "wouter";
 import { Page } from "../../ui/Page";
 import { Tabs } from "../../ui/Tabs";
 import { Spending } from "./Spending";
-import { type Reading, ToolChart } from "./ToolChart";
+import { type Source, ToolChart } from "./ToolChart";
 import { Watch } from "./Watch";
 
-const READINGS: Record<string, Reading> = {
+const READINGS: Record<string, Source> = {
   portfolio: {
     title: "Portfolio",
     tool: "portfolio",

@@ -5,6 +5,7 @@ import { LIVE } from "../../api/queries";
 import type { Schemas } from "../../api/types";
 import { Meter } from "../../charts/Meter";
 import { withUnit } from "../../format/amount";
+import { Amount } from "../../ui/Amount";
 import { Card } from "../../ui/Card";
 import { Empty } from "../../ui/Empty";
 import { Loaded } from "../../ui/Loaded";
@@ -64,17 +65,19 @@ function Cap({
   return (
     <Card
       title={rule}
-      aside={<span className="muted small">{per ? `In any ${per}` : "In one call"}</span>}
+      aside={<span className="muted small">{per ? `Rolling, over ${per}` : "For each call"}</span>}
     >
       <div className="stack tight">
         <p>
-          <strong className="figure large">{withUnit(left, asset)}</strong>{" "}
+          <strong className="large">
+            <Amount value={left} unit={asset} />
+          </strong>{" "}
           <span className="muted">{per ? "left" : "at most"}</span>
         </p>
         {per && <Meter share={share} tone={tone} />}
         {per && (
-          <p className="figure">
-            {withUnit(spent, null)} spent of {withUnit(limit, asset)}
+          <p>
+            <Amount value={spent} unit={null} /> spent of {withUnit(limit, asset)}
           </p>
         )}
         <p className="muted small">

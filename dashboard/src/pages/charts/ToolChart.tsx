@@ -1,7 +1,6 @@
 import { type ReactElement, useState } from "react";
 import useSWR from "swr";
 import { api, data } from "../../api/client";
-import { LiveTask } from "../../task/LiveTask";
 import { Empty } from "../../ui/Empty";
 import { Failure } from "../../ui/Failure";
 import { Field } from "../../ui/Field";
@@ -10,8 +9,9 @@ import { Loaded } from "../../ui/Loaded";
 import { Needs } from "../../ui/Needs";
 import { NetworkSelect } from "../../ui/NetworkSelect";
 import { useAction } from "../../ui/useAction";
+import { Reading } from "./Reading";
 
-export interface Reading {
+export interface Source {
   title: string;
   tool: string;
   about: string;
@@ -31,7 +31,7 @@ async function lastCall(tool: string, network: string | undefined): Promise<stri
 }
 
 /** A reading is a task with a receipt, so one is taken only on request. Until then, the last shows. */
-export function ToolChart({ tool, about, field }: Reading): ReactElement {
+export function ToolChart({ title, tool, about, field }: Source): ReactElement {
   const [text, setText] = useState("");
   const [network, setNetwork] = useState<string>();
   const shown = useSWR(["last-call", tool, network], () => lastCall(tool, network), {
@@ -64,7 +64,7 @@ export function ToolChart({ tool, about, field }: Reading): ReactElement {
       <Loaded query={shown}>
         {(id) =>
           id ? (
-            <LiveTask key={id} id={id} />
+            <Reading key={id} id={id} title={title} />
           ) : (
             <Empty icon="charts" title="No reading yet">
               {about}

@@ -18,9 +18,9 @@ import { useAction } from "../../ui/useAction";
 const ROUTE = "/api/v1/context/{layer}/{key}";
 const WRITABLE: Schemas["Layer"][] = ["user", "network", "project"];
 
-/** The other values follow from files and settings, and have those as their origin. */
+/** Its origin then says who set it and when. The other values follow from files and settings. */
 function wasSet({ layer, origin }: Schemas["Resolved"]): boolean {
-  return WRITABLE.includes(layer) && /^(operator|http:.+)$/.test(origin);
+  return WRITABLE.includes(layer) && /, \d{4}-\d\d-\d\dT[\d:]+Z$/.test(origin);
 }
 
 export function Context(): ReactElement {

@@ -1,11 +1,14 @@
 import { type KeyboardEvent, type ReactElement, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import useSWR from "swr";
 import { api, data } from "../../api/client";
+import { useDomains } from "../../api/queries";
 import type { Schemas } from "../../api/types";
 import { Routing } from "../../task/Routing";
 import { Failure } from "../../ui/Failure";
 import { Form } from "../../ui/Form";
 import { NetworkSelect } from "../../ui/NetworkSelect";
+import { Select } from "../../ui/Select";
 import { useAction } from "../../ui/useAction";
 import { useSettled } from "../../ui/useSettled";
 import { Examples } from "./Examples";
@@ -24,9 +27,11 @@ function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
 export function Composer({ isFirstTurn, start }: Props): ReactElement {
   const [objective, setObjective] = useState("");
   const [network, setNetwork] = useState<string>();
+  const [domain, setDomain] = useState<string>();
+  const domains = useDomains().data?.domains.map((it) => it.id) ?? [];
   const box = useRef<HTMLTextAreaElement>(null);
   const { run, busy, problem } = useAction(async () => {
-    await start({ objective, network });
+    await start({ objective, network, domain });
     setObjective((typed) => (typed === objective ? "" : typed));
   });
   const settled = useSettled(objective.trim());
@@ -41,19 +46,28 @@ export function Composer({ isFirstTurn, start }: Props): ReactElement {
           ref={box}
           aria-label="Objective"
           placeholder={isFirstTurn ? "Ask about the chain, or describe a payment" : "Follow up"}
-          rows={2}
+          rows={1}
           required
           value={objective}
           onChange={(event) => setObjective(event.target.value)}
           onKeyDown={submitOnEnter}
         />
-        <div className="spread">
+        <output className="small">
+          {objective && !domain && steps && <Routing steps={steps} />}
+        </output>
+        <div className="row">
           <NetworkSelect
             none={isFirstTurn ? undefined : "As in the last turn"}
             value={network}
             onChange={setNetwork}
           />
-          <output className="small">{objective && steps && <Routing steps={steps} />}</output>
+          <Select
+            label="Domain"
+            none="Automatic"
+            options={domains}
+            value={domain}
+            onChange={setDomain}
+          />
           <button className="primary" disabled={busy}>
             Run
           </button>
@@ -63,8 +77,11 @@ export function Composer({ isFirstTurn, start }: Props): ReactElement {
       {isFirstTurn && (
         <Examples
           onPick={(example) => {
-            setObjective(example);
+            flushSync(() => setObjective(example));
             box.current?.focus();
+            // Typing then replaces the blank, as in "0x…".
+            const blank = /\S*…/.exec(example);
+            if (blank) box.current?.setSelectionRange(blank.index, blank.index + blank[0].length);
           }}
         />
       )}
