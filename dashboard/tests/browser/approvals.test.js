@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { PAYEE, startAnvil, TREASURY, TREASURY_KEY } from "../support/anvil.js";
 import {
   ask,
@@ -131,4 +131,26 @@ test("a large payment waits for 2 of 3, of whom one signs on their own machine",
   await approve(page, PASSPHRASE);
   await textOf(outcome(page)).toMatch(/Completed.*Mined/s);
   expect(await anvil.balance(PAYEE)).toBe(before + 250n * AVAX);
+});
+
+test("an approved payment waits for a locked signer, and goes on once it is unlocked", async () => {
+  const before = await anvil.balance(PAYEE);
+  const page = await open(world, await propose(300));
+  await page.getByText("Sign on your own machine").click();
+  const request = await download(page, "Download request");
+  await approve(page, PASSPHRASE);
+  await textOf(region(page, "Decision")).toContain("1 of 1 approval given");
+  await field(page, "Signature").fill(
+    JSON.stringify(await laptop.ok(["approvals", "sign", request], CY)),
+  );
+  await button(page, "Hand in signature").click();
+  await textOf(region(page, "Decision")).toContain("1 of 2 approvals given");
+  await approve(page, BEN.passphrase);
+  await textOf(outcome(page)).toContain("Approved, and not carried out yet");
+  expect(await anvil.balance(PAYEE)).toBe(before);
+
+  onTestFinished(() => world.ok(["signer", "lock"]));
+  await world.ok(["signer", "unlock", "--for", "5m"]);
+  await textOf(outcome(page)).toMatch(/Completed.*Mined/s);
+  expect(await anvil.balance(PAYEE)).toBe(before + 300n * AVAX);
 });
