@@ -29,18 +29,17 @@ pub struct Fork {
 }
 
 impl Fork {
-    /// Forks at the block that `evm` is pinned to. Calls run in the block after it: now, or for a
-    /// past block one second later.
+    /// Forks at the block that `evm` is pinned to. Calls run in the block after it: at least one
+    /// second later, and after the latest block no earlier than now.
     pub async fn latest(evm: &Evm) -> Result<Self> {
         let (head, header) = tokio::try_join!(evm.head(), evm.header())?;
         let mut env = Env::of(evm.network().chain_id(), &header);
         env.number += 1;
         // An idle Avalanche chain makes no blocks, so its last one can be hours old.
-        env.time = if header.number == head.number {
-            env.time.max(Timestamp::now().seconds())
-        } else {
-            env.time.saturating_add(1)
-        };
+        // Blocks can share a second, but a pool or a market skips its costliest updates within
+        // one, and a gas limit measured without them fails a moment later.
+        let now = if header.number == head.number { Timestamp::now().seconds() } else { 0 };
+        env.time = env.time.saturating_add(1).max(now);
         Ok(Self::new(evm.clone(), env))
     }
 

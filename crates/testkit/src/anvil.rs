@@ -110,8 +110,11 @@ impl Anvil {
 
     /// Mines a call from any sender, which must succeed.
     pub fn send(&self, from: Address, to: Address, value: U256, data: impl Into<Bytes>) -> Mined {
-        let mined =
-            self.transact(json!({"from": from, "to": to, "value": value, "data": data.into()}));
+        let mut transaction = json!({"from": from, "to": to, "value": value, "data": data.into()});
+        // Anvil's own estimate runs short if a second passes before the call is mined.
+        let estimate: u64 = number(self.rpc("eth_estimateGas", json!([transaction])));
+        transaction["gas"] = json!(format!("{:#x}", estimate + (estimate - 21_000).min(100_000)));
+        let mined = self.transact(transaction);
         assert!(mined.succeeded, "the transaction reverted: {}", mined.receipt);
         mined
     }
