@@ -92,7 +92,7 @@ impl Config {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let words = error.message().split(' ');
             let words: Vec<_> =
-                words.map(|it| if it.contains("://") { "(a URL)" } else { it }).collect();
+                words.map(|it| if may_hold_a_key(it) { "(a URL)" } else { it }).collect();
             let message = format!("line {}: {}", before.matches('\n').count() + 1, words.join(" "));
             let found = error.message().strip_prefix("invalid type: string \"");
             let is_number = found.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()));
@@ -104,4 +104,9 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+/// Whether a word is a URL, other than a bare scheme or the example in a hint.
+fn may_hold_a_key(word: &str) -> bool {
+    word.split_once("://").is_some_and(|(_, rest)| !["", "127.0.0.1:8545."].contains(&rest))
 }

@@ -90,7 +90,7 @@ fn a_bad_file_is_refused_with_its_line_before_anyone_is_asked() {
         ),
         ("to,recipient,amount\n{A},{B},1".into(), "mean the same"),
         ("{A},5,memo\nto,amount,note\n{B},1,".into(), "above the header"),
-        ("who,what\nx,y".into(), "no row names"),
+        ("who,what\nx,y".into(), "names an address column"),
         ("to,amount\n".into(), "no payments"),
         (format!("to,amount\n{}", "{A},1\n".repeat(1001)), "more than 1000 rows"),
     ];
