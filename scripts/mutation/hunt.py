@@ -32,6 +32,7 @@ class Hunt:
     def passes(self, test: str, seconds: float, **env: str) -> bool:
         command, folder = self.tests[test]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        env |= {"CARGO_BIN_EXE_avalanche-ai": str(TREE / "target/debug/avalanche-ai")}
         child = subprocess.Popen(command, cwd=folder, env=os.environ | env, start_new_session=True, **quiet)
         with suppress(subprocess.TimeoutExpired):
             child.wait(seconds)

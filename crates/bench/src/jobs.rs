@@ -23,7 +23,7 @@ pub(crate) fn sandbox() -> World {
 
 /// Addresses that look as unlike each other as real ones do.
 pub(crate) fn address(number: usize) -> Address {
-    Digest::of(&[number.to_string().as_bytes()]).to_string()[..40].parse().unwrap()
+    format!("{:.40}", Digest::of(&[number.to_string().as_bytes()]).to_string()).parse().unwrap()
 }
 
 pub(crate) fn addresses(count: usize) -> Vec<Address> {

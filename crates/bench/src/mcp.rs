@@ -5,7 +5,7 @@ use std::{fs, io::Write, process::Command};
 use avalanche_ai_testkit::{Anvil, JsonLines, World, npm};
 use serde_json::json;
 
-use crate::measure::{Figure, Scale, side_by_side};
+use crate::measure::{Figure, Scale, peak_memory_so_far, side_by_side};
 
 pub(crate) fn run(scale: Scale) -> Vec<Figure> {
     let anvil = Anvil::start();
@@ -65,11 +65,4 @@ fn reference_server() -> JsonLines {
         server.request("tools/call", json!({"name": "echo", "arguments": {"message": "hi"}}));
     assert!(echo["result"].to_string().contains("hi"));
     server
-}
-
-/// In MiB, as Linux counts it.
-fn peak_memory_so_far(process: u32) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
 }
