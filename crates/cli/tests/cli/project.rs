@@ -13,6 +13,8 @@ use avalanche_ai_testkit::{
 };
 use serde_json::{Value, json};
 
+use crate::paying::approve;
+
 const CAPPED: &str = r#"// SPDX-License-Identifier: MIT
 pragma solidity ^0.8.24;
 import {ERC20, ERC20Capped} from "@openzeppelin/contracts/token/ERC20/extensions/ERC20Capped.sol";
@@ -36,10 +38,6 @@ fn with_forge(script: &str) -> World {
     fs::set_permissions(&forge, fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", forge.parent().unwrap().display(), std::env::var("PATH").unwrap());
     world.env("PATH", path)
-}
-
-fn approve(world: &World, parked: &Ran) -> Ran {
-    world.cli(&["approvals", "approve", parked.text("/approval/id"), "--yes"])
 }
 
 fn approved(world: &World, tool: &str, arguments: Value) -> Ran {
