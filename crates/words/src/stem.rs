@@ -4,11 +4,12 @@ use bip39::Language;
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// Beginnings that are stems of their own. Snowball would merge `validator` with `valid`,
-/// `liquidation` with `liquidity` and `allowance` with `allow`.
+/// `liquidation` with `liquidity`, `allowance` with `allow` and `holdings` with `hold`.
 const OWN_STEMS: &[&str] = &[
     "activit",
     "allowance",
     "approval",
+    "holdings",
     "implementation",
     "liquidat",
     "liquidity",

@@ -103,9 +103,11 @@ impl Tokens {
         self.text.get(self.span(&tokens)).unwrap_or_default()
     }
 
+    /// Whether a colon comes before the token at `at`, or before the bullet that it has.
     pub(crate) fn follows_colon(&self, at: usize) -> bool {
+        let is_blank = |c: char| c.is_whitespace() || "-*•".contains(c);
         let before = self.all.get(at).and_then(|token| self.text.get(..token.span.start));
-        before.is_some_and(|before| before.trim_end().ends_with(':'))
+        before.is_some_and(|before| before.trim_end_matches(is_blank).ends_with(':'))
     }
 
     /// Whether `sign` was typed directly before the token at `at`.

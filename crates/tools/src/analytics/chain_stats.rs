@@ -73,6 +73,18 @@ impl Tool for ChainStats {
             "spike",
             "chart",
             "how many transactions",
+            "plot",
+            "graph",
+            "most gas",
+            "gas guzzler",
+            "gas consumers",
+            "top contracts",
+            "most used",
+            "most active",
+            "fees * <number> blocks",
+            "gas * <number> blocks",
+            "fees * yesterday",
+            "gas * yesterday",
         ],
     );
 

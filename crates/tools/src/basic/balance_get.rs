@@ -47,6 +47,7 @@ impl Tool for BalanceGet {
             "much * on",
             "many * have",
             "<account>",
+            "<account> have <symbol>",
         ],
     );
 
@@ -55,8 +56,14 @@ impl Tool for BalanceGet {
             it.follows(&["token", "much", "much of", "many"])
                 || it.precedes(&["does", "do", "tokens"])
         };
+        // "Does it have any USDC?" asks for a balance, and "…any USDC approvals?" does not.
+        let is_possession = words.has("have <symbol>")
+            && words
+                .of(Kind::Symbol)
+                .any(|it| it.after.is_empty() || it.precedes(&["on", "in", "left"]));
         // An address alone asks for its balance, but one inside another question does not.
         if words.text().split_whitespace().count() > 3
+            && !is_possession
             && !words.has_any(&["balance", "hold", "much", "many"])
         {
             return Ok(Vec::new());

@@ -46,12 +46,26 @@ impl Tool for NetworkStatus {
             "gas * now",
             "current gas",
             "current fee",
+            "network down",
+            "network working",
+            "network running",
+            "network reachable",
+            "<network> working",
+            "<network> running",
+            "<network> reachable",
+            "chain up",
+            "chain down",
+            "much is gas",
+            "gas * moment",
+            "fees * now",
+            "fees * moment",
         ],
     );
 
     fn fill(words: &Words) -> Fill {
         let is_about_another_thing = !words.hashes().is_empty() || !words.blocks().is_empty();
-        Ok(if is_about_another_thing { Vec::new() } else { vec![json!({})] })
+        let is_about_the_past = words.has_any(&["<period>", "<number> blocks", "yesterday"]);
+        Ok(if is_about_another_thing || is_about_the_past { Vec::new() } else { vec![json!({})] })
     }
 }
 

@@ -48,11 +48,13 @@ impl Tool for TxGet {
         &[
             "<hash>",
             "transaction <hash>",
-            "tx <hash>",
             "status * <hash>",
             "<hash> * confirmed",
             "<hash> * mined",
             "<hash> * pending",
+            "<hash> go through",
+            "<hash> succeed",
+            "<hash> land",
         ],
     );
 

@@ -59,6 +59,9 @@ impl Tool for OraclePrice {
             "usd",
             "in dollars",
             "exchange rate",
+            "much is <symbol>",
+            "does <symbol> cost",
+            "cost of <symbol>",
         ],
     );
 

@@ -54,6 +54,9 @@ impl Tool for AbiCodec {
                 "revert * <hex>",
                 "<hex> * mean",
                 "<hex>",
+                "what function * <hex>",
+                "which function * <hex>",
+                "what method * <hex>",
             ],
         )
     };

@@ -70,6 +70,14 @@ impl Tool for ContractInspect {
                 "<account> * erc20",
                 "<account> * erc721",
                 "<account> a contract",
+                "what at <account>",
+                "what is at <account>",
+                "deployed at <account>",
+                "about contract",
+                "describe contract",
+                "abi",
+                "<account> nft",
+                "<account> * erc1155",
             ],
         )
     };

@@ -111,6 +111,9 @@ impl Tool for Simulate {
                 "would * succeed",
                 "estimate gas",
                 "how much gas would",
+                "would * fail",
+                "would * work",
+                "would * go through",
             ],
         )
     };

@@ -71,6 +71,8 @@ impl Tool for L1Validators {
             "how long",
             "continuous fee",
             "cost * validators",
+            "validators of <id>",
+            "validators * funded",
         ],
     );
 

@@ -56,11 +56,15 @@ impl Tool for ApprovalRevoke {
             "remove * allowance",
             "cancel * approval",
             "cancel * allowance",
+            "stop * from spending",
+            "prevent * from spending",
         ],
     );
 
     fn fill(words: &Words) -> Fill {
-        if !words.orders(&["revoke", "remove", "cancel"]) {
+        // "Stop" by itself could be about anything.
+        let stops = words.orders(&["stop", "prevent"]) && words.has("<account> from spending");
+        if !stops && !words.orders(&["revoke", "remove", "cancel"]) {
             return Ok(Vec::new());
         }
         let token = match words.symbols()[..] {

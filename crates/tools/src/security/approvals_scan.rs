@@ -63,6 +63,13 @@ impl Tool for ApprovalsScan {
             "i approved",
             "revoke everything",
             "revoke all",
+            "has <account> approved",
+            "did <account> approve",
+            "wallet * safe",
+            "wallet * secure",
+            "wallet * at risk",
+            "wallet * exposed",
+            "from spending my",
         ],
     );
 

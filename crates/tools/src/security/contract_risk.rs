@@ -62,6 +62,11 @@ impl Tool for ContractRisk {
                 "risk * contract",
                 "contract * safe",
                 "audit",
+                "can * freeze",
+                "can * blacklist",
+                "can * pause",
+                "team * mint",
+                "red flags",
             ],
         )
     };

@@ -76,7 +76,7 @@ impl Tool for TokenCheck {
                 "tax",
                 "fee on transfer",
                 "can * sell",
-                "can't sell",
+                "can't * sell",
                 "able to sell",
                 "can * sold",
                 "fake",
@@ -85,6 +85,12 @@ impl Tool for TokenCheck {
                 "random token",
                 "check * token",
                 "take * cut",
+                "cannot * sell",
+                "unable to sell",
+                "is <account> safe",
+                "should * buy <account>",
+                "trust * token",
+                "trust <account>",
             ],
         )
     };

@@ -52,6 +52,7 @@ impl Tool for StakeGet {
             "<avax-address> * stake",
             "delegation * <avax-address>",
             "reward * <avax-address>",
+            "<avax-address> * delegating",
         ],
     );
 

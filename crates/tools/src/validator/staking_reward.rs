@@ -51,12 +51,15 @@ impl Tool for StakingReward {
             "reward * <amount>",
             "<amount> * <node-id>",
             "delegate * <node-id>",
+            "become * validator",
+            "need * to validate",
+            "need * run * validator",
         ],
     );
 
     fn fill(words: &Words) -> Fill {
         if words.amounts().is_empty()
-            && words.has_any(&["minimum", "min", "requirements", "apr", "apy"])
+            && words.has_any(&["minimum", "min", "requirements", "become", "need", "apr", "apy"])
         {
             return Ok(vec![json!({})]);
         }

@@ -46,6 +46,10 @@ impl Tool for ValidatorGet {
             "<node-id> * online",
             "<node-id> * offline",
             "<node-id> * healthy",
+            "room * <node-id>",
+            "<node-id> * room",
+            "capacity * <node-id>",
+            "<node-id> * capacity",
         ],
     );
 

@@ -71,6 +71,11 @@ impl Tool for ValidatorSearch {
             "lowest fee",
             "compare",
             "validators * expiring",
+            "where * stake <amount>",
+            "who * stake with",
+            "pick * validator",
+            "choose * validator",
+            "suggest * validator",
         ],
     );
 

@@ -148,5 +148,24 @@ fn are_apart(
         });
     // "…, and what would I earn?" is part of the question before it.
     let elaborates = next.calls.is_err() && next.tool.group == job.tool.group;
-    !changes_a_write && !elaborates
+    let takes_over = !next_has_subject && joined.is_some_and(|it| takes_over(job, next, it));
+    !changes_a_write && !elaborates && !takes_over
+}
+
+/// Whether a read only states the terms of a bare question after it, as in "I want to stake
+/// 500 AVAX, which validator is best?": together they give that question all of its arguments.
+fn takes_over(job: &Choice<'_>, next: &Choice<'_>, joined: &Choice<'_>) -> bool {
+    let arguments = |choice: &Choice<'_>| match choice.calls.as_deref() {
+        Ok([only]) => only.as_object().cloned(),
+        _ => None,
+    };
+    let [Some(terms), Some(own), Some(both)] = [job, next, joined].map(arguments) else {
+        return false;
+    };
+    job.tool.is_read_only()
+        && job.tool.group == next.tool.group
+        && joined.tool.name == next.tool.name
+        && own.is_empty()
+        && !terms.is_empty()
+        && terms.iter().all(|(name, value)| both.get(name) == Some(value))
 }

@@ -11,7 +11,8 @@ const MAX_EXPRESSION_BYTES: usize = 4000;
 const MAX_NESTING: usize = 32;
 
 /// Words that are not units.
-const KEYWORDS: &[&str] = &["in", "to", "as", "of", "plus", "minus", "times", "x"];
+const KEYWORDS: &[&str] =
+    &["in", "to", "as", "of", "plus", "minus", "times", "x", "multiplied", "divided", "over"];
 
 /// Taken for units, these would give a wrong result that looks right.
 const MAGNITUDES: &[&str] = &["k", "m", "b", "bn", "thousand", "million", "billion", "bps"];
@@ -84,9 +85,9 @@ impl<'a> Reader<'a> {
     fn product(&mut self) -> Step {
         let mut total = self.factor()?;
         loop {
-            total = if self.take(&["*", "×", "x", "times", "of"]) {
+            total = if self.take(&["*", "×", "x", "times", "of"]) || self.take_by("multiplied") {
                 total.times(self.factor()?)?
-            } else if self.take(&["/", "÷"]) {
+            } else if self.take(&["/", "÷", "over"]) || self.take_by("divided") {
                 total.over(self.factor()?)?
             } else {
                 return Ok(total);
@@ -181,6 +182,16 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Moves past "divided by" or the like, or not at all.
+    fn take_by(&mut self, verb: &str) -> bool {
+        let start = self.rest;
+        let is_there = self.take(&[verb]) && self.take(&["by"]);
+        if !is_there {
+            self.rest = start;
+        }
+        is_there
+    }
+
     fn skip(&mut self, text: &str) -> bool {
         self.rest.trim_start().strip_prefix(text).map(|rest| self.rest = rest).is_some()
     }
@@ -220,6 +231,7 @@ mod tests {
             ("1 + 2 * 3 - 4 / 8", "6.5"),
             ("-2^2 + 2**3^2", "508"),
             ("100 - 100", "0"),
+            ("100 AVAX divided by 8 multiplied by 3 over 2", "18.75 AVAX"),
             ("1 / 3 * 3", "1"),
             ("-2 / 3", "~-0.666666666666666667"),
             ("1 wei / 3 in AVAX", "~0.000000000000000000333333333333333333 AVAX"),

@@ -60,6 +60,18 @@ impl Tool for Portfolio {
             "<symbol> * stuck",
             "chain * gone",
             "disappeared",
+            "where <symbol>",
+            "can't find <symbol>",
+            "can't find funds",
+            "cannot find <symbol>",
+            "cannot find funds",
+            "total <symbol> of",
+            "total <symbol> across",
+            "what do <account> own",
+            "what does <account> own",
+            "to c * never",
+            "to p * never",
+            "to x * never",
         ],
     );
 
