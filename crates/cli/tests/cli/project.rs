@@ -77,7 +77,7 @@ fn a_model_writes_a_capped_token_fixes_it_compiles_it_and_deploys_it_to_the_sand
     );
     assert!(requests[3].last_result().contains("the artifact src/Capped.sol:Capped"));
     assert!(requests.iter().all(|it| !it.mentions("60806040")), "the model never sees bytecode");
-    let cap = json!({"network": "sandbox", "address": done.fact("contract"), "function": "cap()(uint256)"});
+    let cap = json!({"network": "sandbox", "address": done.fact("created"), "function": "cap()(uint256)"});
     assert_eq!(world.call("contract_call", cap).ok().fact("cap"), "1000000000000000000000");
 }
 
