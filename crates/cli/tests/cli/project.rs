@@ -200,7 +200,9 @@ fn a_write_is_refused_outside_the_project_and_in_git_keys_env_files_and_packages
 fn a_run_is_approved_as_arbitrary_code_with_the_changed_files_and_sees_no_secrets() {
     let script =
         format!("echo \"ran $*\"; env; echo 'private key: {}' >&2; exit 1", Anvil::KEYS[1]);
-    let world = with_forge(&script).env("DEEPSEEK_API_KEY", "hush");
+    // The key alone would choose its provider, and that provider's real URL.
+    let world =
+        with_forge(&script).configure("model.provider = 'none'").env("DEEPSEEK_API_KEY", "hush");
     approved(&world, "file_write", json!({"path": "test/A.t.sol", "content": "contract A {}"}));
     let parked = world.run("Run the tests").exits(4);
     let screen = parked.text("/approval/details");
