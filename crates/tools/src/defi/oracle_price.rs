@@ -62,6 +62,8 @@ impl Tool for OraclePrice {
             "much is <symbol>",
             "does <symbol> cost",
             "cost of <symbol>",
+            "<amount> in usd",
+            "<amount> in dollars",
         ],
     );
 

@@ -67,6 +67,9 @@ impl Tool for ApprovalRevoke {
         if !stops && !words.orders(&["revoke", "remove", "cancel"]) {
             return Ok(Vec::new());
         }
+        if stops && !words.amounts().is_empty() {
+            return Err(Missing("an order with no amount, since it removes the whole allowance"));
+        }
         let token = match words.symbols()[..] {
             [symbol] => Some(symbol),
             _ => words.account_after(&["token", "collection", "nft", "on"]),
