@@ -1,10 +1,10 @@
 //! One task's records, on their way to the ledger.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use avalanche_ai_evidence::{
     Draft, Entry,
-    record::{Decision, Record},
+    record::{ApprovalUsed, Decision, Receipt, Record, Status, TaskState},
 };
 use avalanche_ai_store::{Batch, Store, StoreError, Write};
 use avalanche_ai_types::{Problem, Result, TaskId, Timestamp};
@@ -20,7 +20,11 @@ struct Shared {
     state: Mutex<State>,
     /// Held across a commit, so that records reach the ledger in the order in which they were noted.
     turn: tokio::sync::Mutex<()>,
+    row: OnceLock<Box<Row>>,
 }
+
+/// Gives the write that lists the task under a status.
+type Row = dyn Fn(Status) -> Result<Write> + Send + Sync;
 
 struct State {
     durable: Vec<Entry>,
@@ -33,10 +37,17 @@ impl Journal {
     /// The journal of a task whose records so far are `durable`.
     pub fn new(store: Arc<dyn Store>, task: TaskId, durable: Vec<Entry>) -> Result<Self> {
         let state = Mutex::new(State { durable, noted: Vec::new(), writes: Vec::new(), calls: 0 });
-        let journal = Self(Arc::new(Shared { task, store, state, turn: Default::default() }));
+        let (turn, row) = Default::default();
+        let journal = Self(Arc::new(Shared { task, store, state, turn, row }));
         let calls = journal.records::<Decision>()?.iter().map(|it| it.call).max();
         journal.state().calls = calls.unwrap_or(0);
         Ok(journal)
+    }
+
+    /// Adds `row` to every commit that sets the task's status, so that no crash can leave a listing
+    /// at odds with the ledger. Only the first call counts.
+    pub fn list_with(&self, row: impl Fn(Status) -> Result<Write> + Send + Sync + 'static) {
+        self.0.row.get_or_init(|| Box::new(row));
     }
 
     /// Whose journal it is.
@@ -81,6 +92,9 @@ impl Journal {
         let taken = (records.len(), writes.len());
         records.extend(extra.records);
         writes.extend(extra.writes);
+        if let Some((row, status)) = self.0.row.get().zip(records.iter().rev().find_map(status)) {
+            writes.push(row(status)?);
+        }
         if records.is_empty() && writes.is_empty() {
             return Ok(());
         }
@@ -128,5 +142,15 @@ impl Journal {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The status in which a record leaves its task, if it sets one.
+fn status(record: &Draft) -> Option<Status> {
+    match record.kind() {
+        Receipt::KIND => record.body().map(|it: Receipt| it.status),
+        TaskState::KIND => record.body().map(|it: TaskState| it.status),
+        ApprovalUsed::KIND => Some(Status::Running),
+        _ => None,
     }
 }

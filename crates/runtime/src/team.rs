@@ -69,7 +69,7 @@ impl Runtime {
     /// The parked tasks that wait for no person, of the actors that `is_ours` picks.
     ///
     /// Such a task was approved on a server that lacks its signer, or its process died or lost its
-    /// lock after its approval was used or closed.
+    /// lock after its request was closed.
     #[doc(hidden)]
     pub async fn unblocked_tasks(&self, is_ours: fn(&str) -> bool) -> Result<Vec<TaskId>> {
         let mut parked = self.tasks(Which::With(Status::AwaitingApproval), usize::MAX).await?;

@@ -108,7 +108,6 @@ impl Job {
         receipt.error = error;
         receipt.labels = written.labels;
         journal.note(&receipt)?;
-        journal.write(self.row(status).write()?);
         if self.lock.is_some() {
             journal.write(Write::delete(STATES, journal.task().to_string()));
             self.leave_traces(status, &answer.text).await?;

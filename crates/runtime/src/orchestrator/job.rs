@@ -99,7 +99,7 @@ impl Job {
         };
         let created = scope.journal.note(&intent)?;
         let (runtime, cancel) = (runtime.clone(), options.cancel);
-        let mut job = Self { runtime, scope, intent, created, cancel, lock: None };
+        let mut job = Self { runtime, scope, intent, created, cancel, lock: None }.listed();
         if options.stored_from_start {
             job.hold().await?;
             job.scope.journal.flush().await?;
@@ -154,11 +154,17 @@ impl Job {
         let text = serde_json::to_string(&saved).map_err(Problem::internal)?;
         journal.note(&TaskState { status, state: Digest::of(&[text.as_bytes()]) })?;
         journal.write(Write::put(STATES, journal.task().to_string(), &text)?);
-        journal.write(self.row(status).write()?);
         journal.flush().await
     }
 
-    pub(super) fn row(&self, status: Status) -> TaskRow {
+    /// Has the task's row follow its records from here on.
+    pub(super) fn listed(self) -> Self {
+        let row = self.row(Status::Running);
+        self.scope.journal.list_with(move |status| TaskRow { status, ..row.clone() }.write());
+        self
+    }
+
+    fn row(&self, status: Status) -> TaskRow {
         TaskRow {
             id: self.scope.journal.task(),
             status,

@@ -103,7 +103,7 @@ impl Runtime {
         scope.observer.tell(Event::Started { task: id });
         let (runtime, cancel) = (self.clone(), options.cancel);
         let job = Job { runtime, scope, intent, created: task.created, cancel, lock: Some(lock) };
-        Ok(Taken::Open(Box::new(job), work))
+        Ok(Taken::Open(Box::new(job.listed()), work))
     }
 
     /// The stored state, if it is the one that the ledger vouches for. The inner error ends the

@@ -51,7 +51,6 @@ impl Job {
         if journal.records::<Waiting>()?.last() != Some(&waiting) {
             journal.note(&waiting)?;
             journal.note(&TaskState { status: waiting.status, ..saved })?;
-            journal.write(self.row(waiting.status).write()?);
         }
         if let (Some(key), Status::AwaitingApproval) = (self.retry_key()?, waiting.status) {
             journal.write(Write::put(RETRIES, key, &journal.task())?);

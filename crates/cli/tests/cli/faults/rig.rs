@@ -193,9 +193,8 @@ impl Rig {
             None => {}
         }
         let task = self.cli(&["tasks", "show", id]);
-        if task.text("/status") == "running" {
-            assert_eq!(listed.text("/tasks/0/status"), "running", "the list hides {}", task.stdout);
-        }
+        let status = listed.text("/tasks/0/status");
+        assert_eq!(status, task.text("/status"), "the list disagrees with {}", task.stdout);
         Some(task)
     }
 
