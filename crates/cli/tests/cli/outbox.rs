@@ -59,13 +59,20 @@ fn a_process_killed_at_any_request_to_the_node_pays_exactly_once() {
     let requests = proxy.requests().len();
     proxy.latency(Duration::from_millis(5));
 
+    let mut left_running = 0;
     for (paid, request) in (2..).zip(1..=requests) {
         let parked = pay(&world, "1").exits(4);
         proxy.reset_counts();
         approve_and_die(&world, &parked, || proxy.requests().len() >= request);
+        // Listed first, since showing a task repairs its row.
+        let listed = world.cli(&["tasks", "list", "--limit", "1"]).ok();
+        let shown = world.cli(&["tasks", "show", parked.id()]);
+        assert_eq!(listed.each("/tasks", "status"), [shown.text("/status")], "at {request}");
+        left_running += usize::from(shown.text("/status") == "running");
         assert_eq!(resume(&world, &parked).ok().each("/transactions", "state"), ["mined"]);
         assert_eq!(anvil.balance(PAYEE), avax(paid), "killed at request {request}");
     }
+    assert!(left_running > 0, "no kill fell between the approval's use and the receipt");
 }
 
 #[test]

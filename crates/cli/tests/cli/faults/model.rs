@@ -10,7 +10,7 @@ use super::{
 
 #[test]
 fn a_model_that_stalls() {
-    let world = World::default().configure("model = { retries = 0, idle_timeout = '1s' }");
+    let world = World::default().configure("model = { retries = 0, idle_timeout = '3s' }");
     let (mut rig, mut tally) = (Rig::start(world, None), Tally::default());
     rig.world.cli(&["signer", "unlock", "--for", "1h"]).ok();
     let stalls_at = [
