@@ -70,7 +70,7 @@ impl Writing<'_> {
         }
         if let Some(parcel) = shipment.parcels.iter().find(|parcel| parcel.is_in_flight()) {
             let trouble =
-                trouble.map(|it| format!(" The last look failed: {it}.")).unwrap_or_default();
+                trouble.map(|it| format!(" The last look failed: {it:#}")).unwrap_or_default();
             let note = format!(
                 "Not confirmed: {}.{trouble} {}",
                 fate(&shipment, parcel),
