@@ -12,13 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from weave import CARGO, Mutant, weave
+from weave import Mutant, weave
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TREE = CHECKOUT / "target/mutation/tree"
 KNOWN = CHECKOUT / "target/mutation/known.json"
 MUTATED = ["avalanche-ai-policy", "avalanche-ai-evidence", "avalanche-ai-gate"]
-TESTED = [*MUTATED, "avalanche-ai-store", "avalanche-ai-signer", "avalanche-ai"]
+TESTED = {"policy", "evidence", "gate", "store", "signer", "runtime", "cli"}
 # A mutant that this many seconds of tests do not catch counts as a survivor.
 PATIENCE = 20
 
@@ -82,10 +82,10 @@ class Hunt:
 
 
 def built_tests() -> list[tuple[str, tuple[list[str], Path]]]:
-    command = [CARGO, "test", "--no-run", "--message-format=json", *(f"--package={it}" for it in TESTED)]
+    command = ["cargo", "test", "--workspace", "--no-run", "--message-format=json"]
     tests = []
     for built in map(json.loads, subprocess.check_output(command, cwd=TREE).splitlines()):
-        if built.get("executable") and built["profile"]["test"]:
+        if built.get("executable") and built["profile"]["test"] and Path(built["manifest_path"]).parent.name in TESTED:
             binary, folder = built["executable"], Path(built["manifest_path"]).parent
             for line in subprocess.check_output([binary, "--list", "--format=terse"], text=True).splitlines():
                 name = line.removesuffix(": test")

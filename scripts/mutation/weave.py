@@ -4,7 +4,6 @@ The gate is tested through the binary, and building that once for each mutant wo
 """
 
 import json
-import os
 import re
 import subprocess
 from collections import Counter
@@ -14,7 +13,6 @@ from pathlib import Path
 import tree_sitter_rust
 from tree_sitter import Language, Node, Parser
 
-CARGO = os.environ.get("CARGO", "cargo")
 SWITCH = """
 /// Whether this mutant is the one in `MUTANT`. Notes in `MUTANTS_REACHED` that it was reached.
 pub fn mutant(id: usize) -> bool {
@@ -58,6 +56,8 @@ def switched(listed: dict, source: bytes, root: Node, on: str) -> tuple[int, int
     start, end = offset(listed["span"]["start"]), offset(listed["span"]["end"])
     node, replacement = root.descendant_for_byte_range(start, end), listed["replacement"]
     match listed["genre"]:
+        case "FnValue" if "impl " in listed["function"]["return_type"]:
+            return None
         case "FnValue":
             return start, end, f"if {on} {{ return {replacement or '()'}; }} ", ""
         case "MatchArm":
@@ -112,8 +112,8 @@ def write(path: Path, content: bytes) -> None:
         path.write_bytes(content)
 
 
-def errors(tree: Path, package: str) -> list[dict]:
-    command = [CARGO, "check", "--message-format=json", f"--package={package}"]
+def errors(tree: Path) -> list[dict]:
+    command = ["cargo", "check", "--workspace", "--all-targets", "--message-format=json"]
     ran = subprocess.run(command, cwd=tree, capture_output=True, text=True)
     messages = [json.loads(line).get("message") for line in ran.stdout.splitlines()]
     found = [it for it in messages if it and it["level"] == "error" and it["spans"]]
@@ -140,16 +140,14 @@ def weave(checkout: Path, tree: Path, packages: list[str]) -> tuple[list[Mutant]
     sources["crates/types/src/lib.rs"] += SWITCH.encode()
     world = "crates/testkit/src/world.rs"
     sources[world] = sources[world].replace(b".env_clear()", PASS_ON.encode())
-    for package in packages:
-        while True:
-            spans = {}
-            for file, source in sources.items():
-                text, more = woven(source, [it for it in mutants if it.file == file])
-                spans |= more
-                write(tree / file, text)
-            if not (found := errors(tree, package)):
-                break
-            broken = {blamed(error, spans) for error in found} - {None}
-            assert broken, found[0]["rendered"]
-            mutants = [it for it in mutants if it not in broken]
-    return mutants, listed
+    while True:
+        spans = {}
+        for file, source in sources.items():
+            text, more = woven(source, [it for it in mutants if it.file == file])
+            spans |= more
+            write(tree / file, text)
+        if not (found := errors(tree)):
+            return mutants, listed
+        broken = {blamed(error, spans) for error in found} - {None}
+        assert broken, found[0]["rendered"]
+        mutants = [it for it in mutants if it not in broken]
