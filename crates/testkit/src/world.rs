@@ -144,6 +144,8 @@ impl World {
             .current_dir(self.project())
             .env_clear()
             .envs(inherited.into_iter().flatten());
+        // Only loopback bypasses a proxy, so a stray provider key reaches nobody.
+        command.env("HTTPS_PROXY", "http://127.0.0.1:9");
         command.env("AVALANCHE_AI_HOME", self.home()).envs(self.env.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
