@@ -140,7 +140,7 @@ impl ReadTool for ChainStats {
             let name =
                 context.network().registry().name_of(*contract).map(|name| format!(" ({name})"));
             summary += &format!(
-                " Busiest contract: {contract}{}, with {}.",
+                " Most called: {contract}{}, with {}.",
                 name.unwrap_or_default(),
                 count(*calls, "call")
             );
