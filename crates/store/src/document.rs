@@ -105,7 +105,7 @@ impl Write {
 pub struct Query {
     /// The collection.
     pub collection: &'static str,
-    /// Tags that must all be present. The first one is searched, so put the rarest there.
+    /// Tags that must all be present. PostgreSQL searches the first, so put the rarest there.
     pub tags: Vec<String>,
     /// Only documents with a lower [`Document::sequence`].
     pub before: Option<u64>,

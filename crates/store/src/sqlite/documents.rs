@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use avalanche_ai_types::Problem;
-use rusqlite::{Connection, OptionalExtension, ToSql};
+use rusqlite::{Connection, OptionalExtension};
 
-use super::{Failure, signed, unsigned};
+use super::{Failure, matches, signed, unsigned};
 use crate::{
     Document, Query, StoreError, Write,
     document::{EVERY, Whole},
@@ -22,20 +22,30 @@ pub(super) fn get(
 }
 
 pub(super) fn list(db: &Connection, query: &Query) -> Result<Vec<Document>, Failure> {
-    let (first, others) = query.tags.split_first().map_or((EVERY, &[][..]), |(a, b)| (a, b));
-    let also = "AND EXISTS (
-        SELECT 1 FROM tags WHERE collection = ?1 AND tag = ? AND sequence = t.sequence)";
-    let mut select = db.prepare_cached(&format!(
-        "SELECT key, version, t.sequence, body FROM tags t CROSS JOIN documents USING (sequence)
-         WHERE t.collection = ?1 AND t.tag = ?2 AND t.sequence < ?3 {}
-         ORDER BY t.sequence DESC",
-        also.repeat(others.len())
-    ))?;
     let before = query.before.map_or(i64::MAX, signed);
-    let mut values: Vec<&dyn ToSql> = vec![&query.collection, &first, &before];
-    values.extend(others.iter().map(|tag| tag as &dyn ToSql));
-    let found = select.query_map(&*values, decode)?;
+    let tag = match query.tags.as_slice() {
+        [] => EVERY,
+        [tag] => tag,
+        _ => return list_by_several_tags(db, query, before),
+    };
+    let mut select = db.prepare_cached(
+        "SELECT key, version, t.sequence, body FROM tags t CROSS JOIN documents USING (sequence)
+         WHERE t.collection = ? AND t.tag = ? AND t.sequence < ? ORDER BY t.sequence DESC",
+    )?;
+    let found = select.query_map((query.collection, tag, before), decode)?;
     Ok(found.take(query.limit).collect::<Result<_, _>>()?)
+}
+
+fn list_by_several_tags(
+    db: &Connection,
+    query: &Query,
+    before: i64,
+) -> Result<Vec<Document>, Failure> {
+    let _snapshot = db.unchecked_transaction()?;
+    let found = matches::newest(db, query.collection, &query.tags, before, query.limit)?;
+    let sql = "SELECT key, version, sequence, body FROM documents WHERE sequence = ?";
+    let mut select = db.prepare_cached(sql)?;
+    Ok(found.into_iter().map(|it| select.query_row([it], decode)).collect::<Result<_, _>>()?)
 }
 
 pub(super) fn count(db: &Connection, collection: &str, tag: Option<&str>) -> Result<u64, Failure> {

@@ -3,6 +3,7 @@
 mod documents;
 mod lock;
 mod mark;
+mod matches;
 mod pool;
 mod records;
 mod schema;

@@ -17,6 +17,7 @@ macro_rules! store_suite {
             a_failed_expectation_leaves_the_whole_batch_unwritten,
             documents_keep_their_place_and_count_their_versions,
             lists_match_all_tags_and_page_newest_first,
+            long_lists_of_rare_and_common_tags_meet_exactly,
             racing_openers_and_writers_keep_one_unbroken_chain,
             of_many_racing_updates_exactly_one_wins,
             a_lock_has_one_holder_until_it_is_dropped,
@@ -136,6 +137,26 @@ pub(crate) async fn lists_match_all_tags_and_page_newest_first(location: &Locati
     assert_eq!(keys(&store, Query { before: Some(page[1].sequence), ..red() }).await, ["a"]);
     assert_eq!(store.count("things", Some("red")).await.unwrap(), 3);
     assert_eq!(store.count("things", None).await.unwrap(), 4);
+}
+
+pub(crate) async fn long_lists_of_rare_and_common_tags_meet_exactly(location: &Location) {
+    let store = open(location).await.unwrap();
+    let divisors = [1, 2, 3, 7, 301, 2000];
+    let tags = |n: u32| divisors.into_iter().filter(move |it| n.is_multiple_of(*it));
+    let writes = (1..=1000).map(|n| put(&n.to_string(), n).tags(tags(n).map(|it| it.to_string())));
+    store.commit(Batch { records: vec![], writes: writes.collect() }).await.unwrap();
+
+    for (a, b) in divisors.into_iter().flat_map(|a| divisors.map(|b| (a, b))) {
+        let both = (1..=1000).rev().filter(|n| n % a == 0 && n % b == 0);
+        let expected: Vec<_> = both.map(|n| n.to_string()).collect();
+        let query = Query::all("things").tag(a.to_string()).tag(b.to_string()).tag("1");
+        assert_eq!(keys(&store, query.clone()).await, expected, "{a} and {b}");
+
+        let page = store.list(Query { limit: 2, ..query.clone() }).await.unwrap();
+        let before = page.last().map(|it| it.sequence);
+        assert_eq!(page.len(), expected.len().min(2));
+        assert_eq!(keys(&store, Query { before, ..query }).await, expected[page.len()..]);
+    }
 }
 
 pub(crate) async fn racing_openers_and_writers_keep_one_unbroken_chain(location: &Location) {
