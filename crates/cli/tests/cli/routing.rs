@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use avalanche_ai_runtime::domains::Domains;
 use avalanche_ai_testkit::{
     Anvil, World,
     model::{ModelServer, Wire, calls, says},
@@ -58,4 +59,17 @@ fn a_descriptor_with_an_unknown_key_stops_the_program_at_its_line() {
     let world = with_domain(&GRANTS.replace("deny", "denny"));
 
     world.cli(&["domains"]).fails(2, "grants.toml: line 4: unknown field `denny`");
+}
+
+#[test]
+fn a_built_in_domain_can_call_every_tool_that_it_names() {
+    let world = World::default();
+
+    for domain in Domains::load(&world.home().join("domains")).unwrap().iter() {
+        let shown = world.cli(&["domains", "show", &domain.id]).ok();
+        let tools = shown.json["tools"].as_array().unwrap();
+        for named in domain.allow.iter().filter(|it| !it.ends_with("/*")) {
+            assert!(tools.contains(&json!(named)), "{} cannot call {named}", domain.id);
+        }
+    }
 }
