@@ -88,8 +88,8 @@ impl Context {
         let Account::Named(name) = account else { return self.address(account) };
         let is_own = self
             .directory()
-            .on(self.network.chain_id())
-            .any(|it| it.source != NameSource::Repository && it.name.eq_ignore_ascii_case(name));
+            .called(name, self.network.chain_id())
+            .any(|it| it.source != NameSource::Repository);
         let listed = self.network.registry().contract(name).filter(|_| !is_own);
         listed.map_or_else(|| self.address(account), Ok)
     }

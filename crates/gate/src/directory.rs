@@ -1,6 +1,6 @@
 //! Names for addresses: "my wallet", the address book, deployments.
 
-use std::{fmt, str::FromStr};
+use std::{collections::HashMap, fmt, str::FromStr};
 
 use avalanche_ai_types::{
     Address, AvaxAddress, Problem, Result, parse_address, serde_as_text,
@@ -138,19 +138,48 @@ pub struct Name {
     pub source: NameSource,
 }
 
+impl Name {
+    fn holds_on(&self, chain_id: u64) -> bool {
+        self.chain_id.is_none_or(|only| only == chain_id)
+    }
+}
+
 /// The names that a task can use. Of two equal names, the earlier wins.
 #[derive(Clone, Debug, Default)]
-pub struct Directory(pub Vec<Name>);
+pub struct Directory {
+    names: Vec<Name>,
+    /// The places in `names`, by name in lower case. A payment file looks up one for each row.
+    places: HashMap<String, Vec<usize>>,
+}
 
 impl Directory {
+    /// A directory of `names`, in that order.
+    pub fn new(names: Vec<Name>) -> Self {
+        let mut places = HashMap::<_, Vec<_>>::new();
+        for (place, name) in names.iter().enumerate() {
+            places.entry(name.name.to_lowercase()).or_default().push(place);
+        }
+        Self { names, places }
+    }
+
+    /// Every name, whatever its chain.
+    pub fn names(&self) -> &[Name] {
+        &self.names
+    }
+
     /// The names that hold on a chain.
     pub fn on(&self, chain_id: u64) -> impl Iterator<Item = &Name> {
-        self.0.iter().filter(move |name| name.chain_id.is_none_or(|only| only == chain_id))
+        self.names.iter().filter(move |name| name.holds_on(chain_id))
+    }
+
+    pub(crate) fn called(&self, name: &str, chain_id: u64) -> impl Iterator<Item = &Name> {
+        let places = self.places.get(&name.to_lowercase()).into_iter().flatten();
+        places.filter_map(|&place| self.names.get(place)).filter(move |it| it.holds_on(chain_id))
     }
 
     /// Every EVM address that has a name.
     pub fn addresses(&self) -> Vec<Address> {
-        self.0.iter().filter_map(|name| name.location.evm().ok()).collect()
+        self.names.iter().filter_map(|name| name.location.evm().ok()).collect()
     }
 
     /// The addresses that an account stands for. A name can have one on each side.
@@ -159,8 +188,7 @@ impl Directory {
             Account::At(location) => return Ok(vec![*location]),
             Account::Named(wanted) => wanted,
         };
-        let named = self.on(chain_id).filter(|it| it.name.to_lowercase() == wanted.to_lowercase());
-        let found: Vec<Location> = named.map(|it| it.location).collect();
+        let found: Vec<Location> = self.called(wanted, chain_id).map(|it| it.location).collect();
         if !found.is_empty() {
             Ok(found)
         } else if wanted.eq_ignore_ascii_case(MY_WALLET) {

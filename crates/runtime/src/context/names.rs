@@ -117,7 +117,7 @@ impl Runtime {
         // What the operator wrote down comes before what a file in the project says.
         names.sort_by_key(|name| name.source == NameSource::Repository);
         Ok(Workspace {
-            directory: Directory(names),
+            directory: Directory::new(names),
             files: Files::new(layers.project.clone(), self.protected()),
             artifacts: layers.get(repository::ARTIFACTS).map(|folder| layers.project.join(folder)),
             solc: self
@@ -130,7 +130,7 @@ impl Runtime {
 
     /// Refuses text that holds a seed phrase or a private key.
     pub(crate) fn screen(&self, text: &str, layers: &Layers) -> Result<()> {
-        let known = [Directory(layers.names()).addresses(), layers.accounts.clone()].concat();
+        let known = [Directory::new(layers.names()).addresses(), layers.accounts.clone()].concat();
         avalanche_ai_words::screen(text, &known)
     }
 }

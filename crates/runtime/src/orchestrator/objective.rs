@@ -91,7 +91,7 @@ impl Runtime {
             .iter()
             .flat_map(|it| it.aliases().iter().cloned().chain([it.name().to_owned()]));
         Lexicon {
-            names: directory.0.iter().map(|it| it.name.clone()).collect(),
+            names: directory.names().iter().map(|it| it.name.clone()).collect(),
             symbols: crate::runtime::symbols(networks),
             networks: names.collect(),
         }
