@@ -39,16 +39,16 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// Checks that `note` is a checkpoint signed by `key`. Other keys' signatures are skipped.
     pub fn open(note: &str, key: &VerifierKey) -> Result<Self> {
-        let malformed = || {
+        let bad = |fault: &str| {
             let hint = "Use a checkpoint exactly as `avalanche-ai evidence checkpoint` prints it.";
-            Problem::unverified("bad-checkpoint", "the checkpoint is malformed", hint)
+            Problem::unverified("bad-checkpoint", format!("the checkpoint is {fault}"), hint)
         };
-        let parsed = (note.len() <= MAX_CHECKPOINT_BYTES)
-            .then(|| Note::from_bytes(note.as_bytes()).ok())
-            .flatten()
-            .ok_or_else(malformed)?;
+        if note.len() > MAX_CHECKPOINT_BYTES {
+            return Err(bad(&format!("over the limit of {} KiB", MAX_CHECKPOINT_BYTES >> 10)));
+        }
+        let parsed = Note::from_bytes(note.as_bytes()).map_err(|_| bad("malformed"))?;
         let text = tlog_tiles::checkpoint::Checkpoint::from_bytes(parsed.text());
-        let text = text.map_err(|_| malformed())?;
+        let text = text.map_err(|_| bad("malformed"))?;
         match parsed.verify(&VerifierList::new(vec![Box::new(key.verifier.clone())])) {
             Ok(_) => {
                 let head = Head { size: text.size(), root: Digest(text.hash().0) };
