@@ -93,7 +93,8 @@ pub(super) struct Desk<'a> {
 impl<'a> Desk<'a> {
     pub(super) fn open(world: &'a World, setting: Setting) -> Self {
         if setting == Setting::Unattended {
-            let caps = [format!("{CAP} AVAX/24h"), "2 AVAX/call".into(), format!("{CAP} USDC/24h")];
+            let caps =
+                [format!("{CAP} AVAX/24h"), "2.5 AVAX/call".into(), format!("{CAP} USDC/24h")];
             let payee = PAYEE.to_string();
             let mut grant = vec!["approvals", "grant", "--to", &payee];
             grant.extend(["--tools", "transfer,batch_pay,token_approve"]);
