@@ -11,7 +11,8 @@ use serde_json::Value;
 use crate::measure::{Figure, Scale};
 
 pub(crate) fn run(_: Scale) -> Vec<Figure> {
-    let mut cargo = Command::new(env!("CARGO"));
+    // Through rustup, which keeps a dependency's own toolchain file from choosing its compiler.
+    let mut cargo = Command::new("cargo");
     cargo.args(["run", "--quiet", "--release"]).current_dir(root().join("crates/bench/cedar"));
     let output = cargo.stderr(Stdio::inherit()).output().unwrap();
     assert!(output.status.success());

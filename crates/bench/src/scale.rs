@@ -161,7 +161,7 @@ fn log_scan(events: usize) -> Trial {
         }
     });
     let arguments = json!({"from_block": 0, "to_block": 0, "limit": 10_000});
-    Trial::call(World::at(proxy.url()), "logs_scan", arguments, format!("{events} events"))
+    Trial::call(World::at(proxy.url()), "logs_scan", arguments, format!("{events} matching events"))
         .beside((proxy, anvil))
 }
 

@@ -39,8 +39,8 @@ pub(super) fn limits() -> Vec<Limit> {
             Trial::new(sandbox().with_passphrase(&"z".repeat(bytes)), &["signer", "new"], "0x")
         }),
         Limit::new("characters of an approver's name", 40, "up to 40", |chars| {
-            let args = ["signer", "new", "--approver", &"z".repeat(chars)];
-            Trial::new(sandbox().with_passphrase("tall larches"), &args, "0x")
+            let args = ["signer", "approver", &"z".repeat(chars)];
+            Trial::new(sandbox().with_passphrase("tall larches"), &args, "ed25519:")
         }),
         Limit::new("characters of an idempotency key", 200, "1 to 200", |chars| {
             let payment =
@@ -83,7 +83,8 @@ pub(super) fn limits() -> Vec<Limit> {
         .only_past(),
         Limit::new("hops of `funds_trace`", 8, "between 1 and 8", |hops| {
             call("funds_trace", json!({"address": address(0), "from_block": 0, "hops": hops}))
-        }),
+        })
+        .only_past(),
         Limit::new("percent of slippage", 50, "over 50%", |percent| {
             let slippage = percent.to_string();
             call(

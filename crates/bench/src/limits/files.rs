@@ -66,7 +66,7 @@ pub(super) fn limits() -> Vec<Limit> {
         Limit::new("typed fields to explain", 200, "over 200 fields", |fields| {
             explain(typed_data(fields).to_string())
         }),
-        Limit::new("bytes of a bundle", 64 * MIB, "limit of 64 MiB", |bytes| {
+        Limit::new("bytes of a bundle", 64 * MIB, "limit of 67108864 bytes", |bytes| {
             jobs::verify_bundle(1, |bundle| padded(bundle, bytes))
         })
         .far(256 * MIB),
@@ -75,14 +75,14 @@ pub(super) fn limits() -> Vec<Limit> {
         })
         .far(DEEP)
         .only_past(),
-        Limit::new("bytes of a checkpoint", 64 * KIB, "65536", |bytes| {
+        Limit::new("bytes of a checkpoint", 64 * KIB, "limit of 64 KiB", |bytes| {
             let world = sandbox();
             world.call("calculate", json!({"expression": "1"})).ok();
             let note = world.plain(&["evidence", "checkpoint"]).ok().stdout;
             Trial::new(world, &["evidence", "verify", "--checkpoint", "note"], "extends")
-                .file("note", padded(note, bytes))
+                .file("note", note + &"z".repeat(bytes))
         })
-        .or("64 KiB"),
+        .only_past(),
         Limit::new("bytes of a request to sign", 32 * MIB, "33554432", |bytes| {
             Trial::new(sandbox(), &["approvals", "sign", "request"], "signature\":")
                 .file("request", padded("{}", bytes))
