@@ -47,6 +47,12 @@ class Mutant:
     after: str
 
 
+def has_fallback(arm: Node) -> bool:
+    """Whether a later arm takes everything, so that the match stays exhaustive without this one."""
+    last = [it for it in arm.parent.named_children if it.type == "match_arm"][-1]
+    return last != arm and re.fullmatch(rb"[a-z_]+", last.child_by_field_name("pattern").text) is not None
+
+
 def switched(listed: dict, source: bytes, root: Node, on: str) -> tuple[int, int, str, str] | None:
     lines = source.decode().split("\n")
 
@@ -62,7 +68,7 @@ def switched(listed: dict, source: bytes, root: Node, on: str) -> tuple[int, int
             return start, end, f"if {on} {{ return {replacement or '()'}; }} ", ""
         case "MatchArm":
             pattern = node.child_by_field_name("pattern")
-            if pattern is None or pattern.child_by_field_name("condition"):
+            if pattern is None or pattern.child_by_field_name("condition") or not has_fallback(node):
                 return None
             return pattern.end_byte, pattern.end_byte, f" if !{on}", ""
         case "MatchArmGuard":
