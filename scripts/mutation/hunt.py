@@ -73,12 +73,12 @@ class Hunt:
             spent, tried = spent + seconds, tried + 1
         print(f"survived {tried} of {len(tests)} tests: {mutant.name}", flush=True)
 
-    def run(self) -> None:
+    def run(self, chosen: list[Mutant]) -> None:
         with ThreadPoolExecutor(os.cpu_count()) as workers:
             list(workers.map(self.profile, [it for it in self.tests if it not in self.profiles]))
             self.reached = {test: set(it["reached"]) for test, it in self.profiles.items()}
             self.reach = Counter(key for keys in self.reached.values() for key in keys)
-            list(workers.map(self.chase, [it for it in self.mutants.values() if it.key not in self.caught]))
+            list(workers.map(self.chase, [it for it in chosen if it.key not in self.caught]))
 
 
 def built_tests() -> list[tuple[str, tuple[list[str], Path]]]:
@@ -99,12 +99,14 @@ def main() -> None:
         (TREE / "tooling/node_modules").symlink_to(CHECKOUT / "tooling/node_modules")
     known = json.loads(KNOWN.read_text()) if "--resume" in sys.argv else {"profiles": {}, "caught": {}}
     hunt = Hunt(mutants, known)
+    folders = tuple(f"crates/{it}/" for it in sys.argv[1:] if it != "--resume")
+    chosen = [it for it in mutants if it.file.startswith(folders or "crates/")]
     try:
-        hunt.run()
+        hunt.run(chosen)
     finally:
         KNOWN.write_text(json.dumps(known))
     print(f"\n{len(mutants)} of {listed} listed mutants compile behind a switch.")
-    for crate, count in Counter(it.file.split("/")[1] for it in mutants).items():
+    for crate, count in Counter(it.file.split("/")[1] for it in chosen).items():
         caught = sum(it.key in hunt.caught for it in mutants if it.file.startswith(f"crates/{crate}/"))
         print(f"{crate}: {caught} of {count} caught")
 
