@@ -1,7 +1,11 @@
 //! Approvers' signatures, checked from a bundle alone.
 
-use avalanche_ai_evidence::record::{
-    ApprovalGiven, ApprovalRequested, ApprovalUsed, Check, Receipt, Status,
+use avalanche_ai_evidence::{
+    Draft,
+    record::{
+        ApprovalClosed, ApprovalGiven, ApprovalRequested, ApprovalState, ApprovalUsed, Case, Check,
+        Receipt, Status,
+    },
 };
 use avalanche_ai_policy::{Approval, ApprovalRequest, Approver, ApproverKey, Quorum};
 use avalanche_ai_types::{ApprovalId, Digest, Effects, TaskId, Verdict};
@@ -16,7 +20,19 @@ struct Signed {
     approvals: Vec<Approval>,
 }
 
-fn key(seed: u8) -> SigningKey {
+pub(crate) fn request(task: TaskId) -> ApprovalRequest {
+    serde_json::from_value(json!({
+        "id": ApprovalId::random().unwrap(), "task": task, "created": "2026-01-01",
+        "expires": "2026-01-02", "permissions": ["local:write"], "risk": "medium",
+        "actor": "operator", "reason": "", "tool": "file_write", "arguments": {},
+        "policy": Digest::default(), "quorums": [], "transactions": [],
+        "effects": Effects::default(), "inconclusive": false, "assets": [], "beneficiaries": [],
+        "notes": [], "title": "", "labels": [], "warnings": [],
+    }))
+    .unwrap()
+}
+
+pub(crate) fn key(seed: u8) -> SigningKey {
     SigningKey::from_bytes(&[seed; 32])
 }
 
@@ -28,16 +44,7 @@ fn sign(it: &mut Signed, seeds: &[u8]) {
 /// The finding on a call that needed approval and ran, signed by key 1 and then changed by `edit`.
 fn judged(edit: impl FnOnce(&mut Signed), withhold: Option<&str>) -> (Check, String) {
     let (mut log, task) = (Log::new(), TaskId::random().unwrap());
-    let request: ApprovalRequest = serde_json::from_value(json!({
-        "id": ApprovalId::random().unwrap(), "task": task, "created": "2026-01-01",
-        "expires": "2026-01-02", "permissions": ["local:write"], "risk": "medium",
-        "actor": "operator", "reason": "", "tool": "file_write", "arguments": {},
-        "policy": Digest::default(), "quorums": [], "transactions": [],
-        "effects": Effects::default(), "inconclusive": false, "assets": [], "beneficiaries": [],
-        "notes": [], "title": "", "labels": [], "warnings": [],
-    }))
-    .unwrap();
-    let mut signed = Signed { call: 1, request, approvals: vec![] };
+    let mut signed = Signed { call: 1, request: request(task), approvals: vec![] };
     sign(&mut signed, &[1]);
     edit(&mut signed);
 
@@ -110,4 +117,42 @@ fn a_missing_or_withheld_signature_is_never_verified() {
     {
         assert_eq!(judged(|_| (), Some(kind)).0, Check::Unverifiable);
     }
+}
+
+#[test]
+fn any_withheld_part_of_an_approval_is_named_as_the_cause() {
+    for kind in ["approval-requested", "approval-given", "approval-used"] {
+        assert_eq!(judged(|_| (), Some(kind)).1, "approvals, or their calls, are withheld");
+    }
+}
+
+#[test]
+fn a_task_that_needed_no_approval_has_no_finding_even_with_its_calls_withheld() {
+    let mut log = Log::new();
+    let task = log.task("X");
+    let mut bundle = log.bundle(task);
+    bundle.withhold(&"decision".parse().unwrap()).unwrap();
+    assert!(log.verify(bundle.to_json().unwrap()).unwrap().approvals.is_none());
+}
+
+#[test]
+fn a_record_changes_only_the_open_request_that_it_names() {
+    let task = TaskId::random().unwrap();
+    let asked = [1, 2].map(|call| {
+        let memo = json!(null);
+        ApprovalRequested { call, request: request(task), block: None, by_hand: false, memo }
+    });
+    let id = asked[1].request.id;
+    let drafts = [
+        Draft::new(task, &asked[0]),
+        Draft::new(task, &asked[1]),
+        Draft::new(
+            task,
+            &ApprovalClosed { id, state: ApprovalState::Denied, reason: "No.".into() },
+        ),
+        Draft::new(task, &ApprovalUsed { id, standing: None }),
+    ];
+    let cases = Case::all(&drafts.map(|it| it.unwrap().seal(0, Digest::default()))).unwrap();
+    let states: Vec<_> = cases.iter().map(|it| it.state).collect();
+    assert_eq!(states, [ApprovalState::Pending, ApprovalState::Denied]);
 }

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use avalanche_ai_evidence::{
-    MAX_BODY_DEPTH, MAX_BUNDLE_BYTES,
-    record::{Recall, Receipt, Status},
+    MAX_BODY_BYTES, MAX_BODY_DEPTH, MAX_BUNDLE_BYTES,
+    record::{Answer, Recall, Receipt, Status},
 };
 use avalanche_ai_types::{Problem, ProblemKind, TaskId, Verdict};
 use proptest::prelude::*;
@@ -181,5 +181,36 @@ proptest! {
             Ok(_) => prop_assert_eq!(meaning(&file), meaning(SAMPLE.file.as_bytes())),
             Err(problem) => prop_assert_eq!(problem.kind, ProblemKind::Unverified),
         }
+    }
+}
+
+#[test]
+fn a_bundle_of_exactly_the_limit_is_read() {
+    let padding = " ".repeat(MAX_BUNDLE_BYTES - SAMPLE.file.len());
+    SAMPLE.log.verify(SAMPLE.file.clone() + &padding).unwrap();
+}
+
+#[test]
+fn no_bundle_is_written_that_is_too_large_to_read() {
+    let (mut log, task) = (Log::new(), TaskId::random().unwrap());
+    let answer = Answer::new("x".repeat(MAX_BODY_BYTES / 2));
+    (0..MAX_BUNDLE_BYTES / answer.text.len()).for_each(|_| log.append(task, &answer));
+    log.append(task, &Receipt::new(task, Status::Completed, "", Verdict::Allow));
+    assert_eq!(log.bundle(task).to_json().unwrap_err().code, "bundle-too-large");
+}
+
+#[test]
+fn text_in_strings_cannot_hide_nesting() {
+    assert_eq!(refusal(r#"["]","#.repeat(200)).code, "bundle-too-deep");
+    assert_eq!(refusal(r"\[".repeat(200)).code, "bundle-too-deep");
+}
+
+#[test]
+fn withholding_what_a_task_lacks_names_it() {
+    let mut log = Log::new();
+    let task = log.task("X");
+    for (selector, named) in [("99", "with index 99"), ("plan", "of kind `plan`")] {
+        let problem = log.bundle(task).withhold(&selector.parse().unwrap()).unwrap_err();
+        assert_eq!(problem.message, format!("this task has no record {named}"));
     }
 }

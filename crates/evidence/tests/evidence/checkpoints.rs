@@ -1,6 +1,6 @@
 //! Signed notes.
 
-use avalanche_ai_evidence::{Checkpoint, LedgerKey, VerifierKey, tree::Tip};
+use avalanche_ai_evidence::{Checkpoint, LedgerKey, MAX_CHECKPOINT_BYTES, VerifierKey, tree::Tip};
 use avalanche_ai_types::Digest;
 use proptest::prelude::*;
 use serde_json::Value;
@@ -64,4 +64,12 @@ proptest! {
         let note = pieces.concat();
         prop_assert_eq!(Checkpoint::open(&note, key.public()).is_ok(), note == signed.note());
     }
+}
+
+#[test]
+fn a_note_over_the_limit_is_refused_for_its_size() {
+    let key = Log::new().key;
+    let fault = |bytes| Checkpoint::open(&"z".repeat(bytes), key.public()).unwrap_err().message;
+    assert_eq!(fault(MAX_CHECKPOINT_BYTES), "the checkpoint is malformed");
+    assert_eq!(fault(MAX_CHECKPOINT_BYTES + 1), "the checkpoint is over the limit of 64 KiB");
 }

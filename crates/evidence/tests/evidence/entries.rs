@@ -2,10 +2,12 @@
 
 use avalanche_ai_evidence::{
     Draft, Entry, Header, MAX_BODY_BYTES, MAX_BODY_DEPTH,
-    record::{Answer, Intent, Recall},
+    record::{Answer, Intent, Recall, Receipt, Status},
 };
-use avalanche_ai_types::{Digest, TaskId, canonical_json};
+use avalanche_ai_types::{Digest, TaskId, Verdict, canonical_json};
 use serde_json::{Value, json};
+
+use crate::log::Log;
 
 /// The example of `docs/evidence-format.md`. Its hashes were computed with Python's hashlib.
 #[test]
@@ -52,4 +54,18 @@ fn a_body_that_no_verifier_would_read_is_not_drafted() {
     let long = Answer::new("x".repeat(MAX_BODY_BYTES));
     assert_eq!(Draft::new(task, &long).unwrap_err().code, "record-too-large");
     assert!(Draft::new(task, &Recall { entries: vec![json!(1.5)] }).is_err());
+}
+
+#[test]
+fn a_record_has_the_time_of_its_draft() {
+    let draft = Draft::new(TaskId::random().unwrap(), &Answer::new("")).unwrap();
+    assert_eq!(draft.time(), draft.seal(0, Digest::default()).header.time);
+}
+
+#[test]
+fn an_integer_in_a_bundle_may_be_as_large_as_one_in_a_record() {
+    let (mut log, task) = (Log::new(), TaskId::random().unwrap());
+    log.append(task, &Recall { entries: vec![json!(1_u64 << 53)] });
+    log.append(task, &Receipt::new(task, Status::Completed, "", Verdict::Allow));
+    log.verify(log.bundle(task).to_json().unwrap()).unwrap();
 }

@@ -13,6 +13,7 @@ mod checkpoints;
 mod entries;
 mod log;
 mod reports;
+mod story;
 mod tree;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -97,3 +97,39 @@ fn markup_in_any_record_is_text_on_the_page() {
     assert!(page.contains("href=\"data:application/json;base64,e30=\""));
     assert!(page.contains(&DISCLAIMER.replace('\'', "&#39;")));
 }
+
+#[test]
+fn a_report_says_how_much_is_withheld_and_judges_what_is_not() {
+    let mut log = Log::new();
+    let task = log.task("X");
+    let report = report(&log, task, &["tool-result", "answer"]);
+    assert!(report.integrity.detail.ends_with("; 2 withheld"));
+    assert_eq!(report.policy.verdict, Check::Verified);
+}
+
+#[test]
+fn a_verifier_gets_no_details_of_another_or_of_another_verdict() {
+    let (mut log, task) = (Log::new(), TaskId::random().unwrap());
+    log.append(task, &Verification::new("claims", Check::Failed, "its own"));
+    log.append(task, &Verification::new("claims", Check::Verified, "another verdict's"));
+    log.append(task, &Verification::new("quorum", Check::Failed, "another verifier's"));
+    let mut receipt = Receipt::new(task, Status::Failed, "", Verdict::Allow);
+    receipt.verifiers.insert("claims".into(), Check::Failed);
+    log.append(task, &receipt);
+    assert_eq!(report(&log, task, &[]).verifications[0].detail, "its own");
+}
+
+#[test]
+fn the_page_shows_the_answer_verdicts_facts_and_records() {
+    let mut log = Log::new();
+    let task = log.task("X");
+    let page = report(&log, task, &[]).to_html("{}");
+    for part in [
+        r#"<h2>Answer</h2><p class="answer">X</p>"#,
+        r#"<strong>chain-id</strong><b class="verified">verified</b>"#,
+        "<td>1.5 X<td>X, block 12",
+        "<span>call 1: It holds 1.5 AVAX.</span>",
+    ] {
+        assert!(page.contains(part), "{part}");
+    }
+}
