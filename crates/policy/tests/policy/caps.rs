@@ -136,3 +136,22 @@ fn outflows_come_from_effects_so_calldata_and_missing_events_hide_nothing() {
     );
     assert!(Outflow::all_of(&transactions, &effects, &[avax()]).is_err());
 }
+
+#[test]
+fn a_narrow_rolling_cap_counts_the_earlier_calls_that_it_is_about() {
+    for narrowed in
+        ["actor = 'agent'", "tool = 'transfer'", "domain = 'treasury'", "capability = 'tx:sign'"]
+    {
+        let when = format!("{narrowed}, {DAILY}");
+        assert!(denies(&when, &after([paid(1, "20")], "1")), "{when}");
+    }
+}
+
+#[test]
+fn a_senders_gain_and_anothers_loss_are_no_outflows() {
+    let changed = |account, change| BalanceChange { account, asset: AssetId::Token(USDC), change };
+    let balance_changes = vec![changed(ME, I256::ONE), changed(BOB, I256::MINUS_ONE)];
+    let effects = Effects { balance_changes, ..Effects::default() };
+    let outflows = Outflow::all_of(&[transaction(BOB, "0", vec![1])], &effects, &[avax(), usdc()]);
+    assert_eq!(outflows.unwrap(), [fee("0.001")]);
+}

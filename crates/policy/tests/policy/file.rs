@@ -119,3 +119,18 @@ fn a_huge_or_deeply_nested_file_is_refused() {
     assert!(load(&"#".repeat(MAX_POLICY_BYTES + 1)).unwrap_err().message.contains("the limit"));
     assert_eq!(load(&format!("rule = {}", "[".repeat(100_000))).unwrap_err().code, "bad-policy");
 }
+
+#[test]
+fn an_id_is_one_word_and_a_condition_is_text() {
+    for id in ["''", "'daily cap'"] {
+        assert_refused(&deny_file("").replace("'r'", id), 4, "is not a rule id");
+    }
+    assert_refused(&deny_file("tool = true"), 7, "a string, an array of strings");
+}
+
+#[test]
+fn a_chain_id_an_example_of_a_contract_and_a_file_of_exactly_the_limit_load() {
+    load(&deny_file("network = 43113")).unwrap();
+    load(&(deny_file("contract = 'acme'") + "matches = [{ contract = 'acme' }]")).unwrap();
+    load(&"#".repeat(MAX_POLICY_BYTES)).unwrap();
+}

@@ -103,3 +103,18 @@ fn the_strictest_verdict_wins_and_brings_the_quorums_of_its_rules() {
     );
     assert_eq!(outcome("101"), r#"deny ["huge"] []"#);
 }
+
+#[test]
+fn a_contact_that_agrees_with_the_file_or_is_not_in_it_is_judged_as_usual() {
+    let policy = deny("to = 'acme', above = '5 AVAX'");
+    for (name, address) in [("acme", ACME), ("bob", BOB)] {
+        let mut call = money([pay("1", avax(), address)]);
+        call.beneficiaries[0].name = Some(name.into());
+        assert_eq!(decide(&policy, &call).verdict, Verdict::RequireApproval, "{name}");
+    }
+}
+
+#[test]
+fn a_capability_listed_twice_is_still_listed() {
+    assert!(denies("capability = ['tx:sign', 'tx:sign']", &money([])));
+}

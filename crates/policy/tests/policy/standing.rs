@@ -146,3 +146,24 @@ fn one_without_bounds_is_refused_and_covers_nothing() {
         assert_uncovered(&standing, &request([transaction(ACME, "1", vec![])]), words);
     }
 }
+
+#[test]
+fn a_cap_is_used_up_by_its_own_asset_alone() {
+    let charged = [Charge { time: noon(), asset: AssetId::Native, amount: units("1", &avax()) }];
+    assert_eq!(cap("100", usdc(), Window::Total).left(&charged, noon()), units("100", &usdc()));
+}
+
+#[test]
+fn each_kind_of_transaction_needs_the_tool_that_makes_it() {
+    let withdraw = |from| transaction(from, "0", calldata("withdraw(uint256)", &[U256::from(7)]));
+    for (tool, transaction) in [
+        ("token_approve", transaction(ACME, "1", vec![])),
+        ("transfer", token_call("approve", ACME, "0")),
+        ("transfer", withdraw(WRAPPER)),
+        ("wrap", withdraw(BOB)),
+    ] {
+        let standing = StandingApproval { tools: [tool.into()].into(), ..standing() };
+        let request = ApprovalRequest { tool: tool.into(), ..request([transaction]) };
+        assert_uncovered(&standing, &request, "not one that its tools make");
+    }
+}
