@@ -135,6 +135,8 @@ impl FromStr for Period {
             .ok()
             .filter(|_| !may_be_months)
             .filter(|length: &SignedDuration| !length.is_negative() && length.subsec_nanos() == 0)
+            // It is stored in days, of which fewer can be read than of hours.
+            .filter(|length| jiff::Span::new().try_days(length.as_hours() / 24).is_ok())
             .map(|length| Self(length.as_secs().unsigned_abs()))
             .ok_or_else(|| {
                 let hint = "Give whole seconds, minutes, hours, days or weeks: 90s, 15m, 24h, 30d.";

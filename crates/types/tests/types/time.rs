@@ -59,6 +59,11 @@ fn a_period_of_no_fixed_length_is_refused() {
     }
 }
 
+#[test]
+fn a_period_too_long_to_be_read_back_is_refused() {
+    assert_eq!(refusal::<Period>("501200012h").code, "bad-period");
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
