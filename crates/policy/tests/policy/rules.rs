@@ -115,6 +115,7 @@ fn a_contact_that_agrees_with_the_file_or_is_not_in_it_is_judged_as_usual() {
 }
 
 #[test]
-fn a_capability_listed_twice_is_still_listed() {
-    assert!(denies("capability = ['tx:sign', 'tx:sign']", &money([])));
+fn a_repeated_capability_still_meets_its_rule() {
+    let twice = Request { capabilities: &[WRITE[0].clone(), WRITE[0].clone()], ..TRANSFER };
+    assert_eq!(deny("capability = 'tx:sign'").evaluate(&twice).rules, ["r"]);
 }
