@@ -130,7 +130,8 @@ impl Runtime {
 
     /// Refuses text that holds a seed phrase or a private key.
     pub(crate) fn screen(&self, text: &str, layers: &Layers) -> Result<()> {
-        let known = [Directory::new(layers.names()).addresses(), layers.accounts.clone()].concat();
+        let named = layers.names().into_iter().filter_map(|name| name.location.evm().ok());
+        let known: Vec<_> = named.chain(layers.accounts.iter().copied()).collect();
         avalanche_ai_words::screen(text, &known)
     }
 }
