@@ -82,9 +82,12 @@ pub(super) fn limits() -> Vec<Limit> {
         })
         .only_past(),
         Limit::new("hops of `funds_trace`", 8, "between 1 and 8", |hops| {
-            call("funds_trace", json!({"address": address(0), "from_block": 0, "hops": hops}))
-        })
-        .only_past(),
+            let (address, token) = (address(0), address(1));
+            call(
+                "funds_trace",
+                json!({"address": address, "token": token, "from_block": 0, "hops": hops}),
+            )
+        }),
         Limit::new("percent of slippage", 50, "over 50%", |percent| {
             let slippage = percent.to_string();
             call(

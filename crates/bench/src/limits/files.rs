@@ -79,10 +79,11 @@ pub(super) fn limits() -> Vec<Limit> {
             let world = sandbox();
             world.call("calculate", json!({"expression": "1"})).ok();
             let note = world.plain(&["evidence", "checkpoint"]).ok().stdout;
+            // Trailing spaces are trimmed, so another key's signature makes up the size.
+            let cosigned = |name: &str| format!("{note}— {name} AAAAAAAA\n");
             Trial::new(world, &["evidence", "verify", "--checkpoint", "note"], "extends")
-                .file("note", note + &"z".repeat(bytes))
-        })
-        .only_past(),
+                .file("note", cosigned(&"z".repeat(bytes - cosigned("").len())))
+        }),
         Limit::new("bytes of a request to sign", 32 * MIB, "33554432", |bytes| {
             Trial::new(sandbox(), &["approvals", "sign", "request"], "signature\":")
                 .file("request", padded("{}", bytes))
