@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use alloy_primitives::hex;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Number, Value};
 use sha2::{Digest as _, Sha256};
 
@@ -73,7 +73,24 @@ pub fn canonical_json(value: &impl Serialize) -> Result<String, CanonicalError> 
     let value = serde_json::to_value(value)?;
     match first_inexact(&value) {
         Some(number) => Err(CanonicalError::Inexact(number.clone())),
-        None => Ok(serde_json_canonicalizer::to_string(&value)?),
+        None => Ok(serde_json::to_string(&Sorted(&value))?),
+    }
+}
+
+/// With floats ruled out, RFC 8785 differs from compact JSON only in the order of members.
+struct Sorted<'a>(&'a Value);
+
+impl Serialize for Sorted<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => out.collect_seq(items.iter().map(Sorted)),
+            Value::Object(members) => {
+                let mut members: Vec<_> = members.iter().collect();
+                members.sort_unstable_by(|a, b| a.0.encode_utf16().cmp(b.0.encode_utf16()));
+                out.collect_map(members.into_iter().map(|(name, value)| (name, Sorted(value))))
+            }
+            plain => plain.serialize(out),
+        }
     }
 }
 

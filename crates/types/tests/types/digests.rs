@@ -78,6 +78,7 @@ proptest! {
         make_exact(&mut value);
         let canonical = canonical_json(&value).unwrap();
         prop_assert_eq!(&serde_json::from_str::<Value>(&canonical).unwrap(), &value);
+        prop_assert_eq!(&serde_json_canonicalizer::to_string(&value).unwrap(), &canonical);
         value.sort_all_objects();
         prop_assert_eq!(canonical_json(&value).unwrap(), canonical);
     }
