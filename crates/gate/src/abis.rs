@@ -64,3 +64,24 @@ fn json_files(folder: &Path) -> Vec<PathBuf> {
     files.sort_unstable();
     files
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn artifacts_are_the_json_files_outside_build_info_up_to_a_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        let add = |name: &str| {
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, "")).unwrap();
+            path
+        };
+        let [nested, top, ..] = ["A.sol/A.json", "B.json", "B.txt", "build-info/1.json"].map(add);
+        assert_eq!(json_files(folder.path()), [nested, top]);
+
+        (0..MAX_ARTIFACT_ENTRIES).for_each(|number| drop(add(&format!("A.sol/{number}.json"))));
+        let other_entries = ["A.sol", "B.txt", "build-info"].len();
+        assert_eq!(json_files(folder.path()).len(), MAX_ARTIFACT_ENTRIES - other_entries);
+    }
+}

@@ -141,3 +141,65 @@ fn json_in(text: &str) -> Option<Value> {
     make_exact(&mut value);
     Some(value)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn refusal(arguments: Value) -> Option<String> {
+        admit(arguments, false, &[]).err().map(|problem| problem.code.into_owned())
+    }
+
+    #[test]
+    fn size_and_depth_are_admitted_up_to_their_limits() {
+        let sized = |bytes: usize| json!({"a": "?".repeat(bytes - r#"{"a":""}"#.len())});
+        assert_eq!(refusal(sized(MAX_BYTES)), None);
+        assert_eq!(refusal(sized(MAX_BYTES + 1)).unwrap(), "too-large");
+        let nested = |depth| (0..depth).fold(json!(1), |inner, _| json!({"a": inner}));
+        assert_eq!(refusal(nested(MAX_DEPTH)), None);
+        for depth in [MAX_DEPTH + 1, MAX_DEPTH + 2] {
+            assert_eq!(refusal(nested(depth)).unwrap(), "too-deep");
+        }
+    }
+
+    #[test]
+    fn a_number_is_admitted_as_text_only_if_it_kept_its_digits() {
+        let admitted = |number: &str| {
+            let arguments = json!({"a": [number.parse::<Value>().unwrap()]});
+            admit(arguments, false, &[]).ok().map(|it| it["a"][0].clone())
+        };
+        for exact in ["1.5", "-0.00123456789012345", "18446744073709551615"] {
+            assert_eq!(admitted(exact), Some(exact.into()));
+        }
+        for doubtful in ["0.1234567890123456", "1e30"] {
+            assert_eq!(admitted(doubtful), None, "{doubtful}");
+        }
+        assert!(admit(json!({"amount": 1.5}), true, &[]).is_err());
+        assert!(admit(json!({"amount": 2}), true, &[]).is_ok());
+    }
+
+    #[test]
+    fn a_value_gets_the_type_that_its_schema_asks_for() {
+        let of = |kind: &str| json!({"type": kind});
+        let list = |items: Value| json!({"type": "array", "items": items});
+        let choice = json!({"type": "string", "enum": ["erc20", "erc721"]});
+        for (schema, given, typed) in [
+            (of("string"), json!(5), json!("5")),
+            (of("integer"), json!("5"), json!(5)),
+            (of("integer"), json!("five"), json!("five")),
+            (of("boolean"), json!("true"), json!(true)),
+            (choice.clone(), json!("ERC721"), json!("erc721")),
+            (choice, json!("Other"), json!("Other")),
+            (list(of("integer")), json!(["1", 2]), json!([1, 2])),
+            (list(of("integer")), json!(1), json!([1])),
+            (list(of("string")), json!("a, b"), json!(["a", "b"])),
+            (list(of("string")), json!("[a, b]"), json!(["a", "b"])),
+            (list(of("string")), json!("[a], [b]"), json!(["[a]", "[b]"])),
+            (list(json!({})), json!(r#"[1, "a\",b"]"#), json!([1, "a\",b"])),
+        ] {
+            assert_eq!(coerce(given.clone(), &schema), typed, "{given} as {schema}");
+        }
+    }
+}

@@ -151,3 +151,57 @@ fn holds_secrets(path: &Path) -> bool {
                 || ENDS.iter().any(|end| name.ends_with(end))
         })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_file_of_secrets_is_known_by_any_part_of_its_path() {
+        let secret = "secrets.json Credentials a/.ssh/config .env.local prod.ENV /proc/1/environ";
+        for path in secret.split(' ') {
+            assert!(holds_secrets(Path::new(path)), "{path}");
+        }
+        for path in ["Secret.sol", "package.json", "Makefile", "environment.md", "src/keys.ts"] {
+            assert!(!holds_secrets(Path::new(path)), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_file_is_read_up_to_its_limit_and_must_be_utf_8() {
+        let folder = tempfile::tempdir().unwrap();
+        let read = |content: &[u8]| {
+            fs::write(folder.path().join("a"), content).unwrap();
+            read_text(&folder.path().join("a"), "a", 5)
+        };
+        assert_eq!(read("\u{FEFF}ab".as_bytes()).unwrap(), "ab");
+        assert_eq!(read(b"abcdef").unwrap_err().code, "too-large");
+        assert_eq!(read(b"\xff").unwrap_err().hint, "Save it as UTF-8 text.");
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn only_a_link_to_an_installed_package_may_leave_the_project() {
+        use std::os::unix::fs::symlink;
+
+        let folder = tempfile::tempdir().unwrap();
+        let (root, outside) = (folder.path().join("project"), folder.path().join("outside"));
+        fs::create_dir_all(root.join("node_modules")).unwrap();
+        fs::create_dir(&outside).unwrap();
+        fs::write(outside.join("A.sol"), "contract A {}").unwrap();
+        for (link, target) in
+            [("node_modules/a", ""), ("lib", ""), ("node_modules/B.sol", "A.sol"), ("loose", "new")]
+        {
+            symlink(outside.join(target), root.join(link)).unwrap();
+        }
+        let files = Files::new(root, Vec::new());
+        assert_eq!(files.source("node_modules/a/A.sol", 99).unwrap().unwrap(), "contract A {}");
+        for path in ["lib/A.sol", "node_modules/B.sol", "node_modules/../../outside/A.sol"] {
+            assert_eq!(files.source(path, 99).unwrap_err().code, "outside-project", "{path}");
+        }
+        assert_eq!(files.inside("loose").unwrap_err().code, "bad-file");
+        assert_eq!(files.inside("node_modules/B.sol/x").unwrap_err().code, "bad-file");
+    }
+}

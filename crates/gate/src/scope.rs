@@ -68,3 +68,20 @@ pub struct Scope {
     /// Who is told of progress.
     pub observer: Observer,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_operator_said_only_their_own_whole_words() {
+        let said = |words: &str| Caller::Operator { words: words.into() }.operator_said("a.csv");
+        for words in ["a.csv", "Pay a.csv.", "file=a.csv, now", "Not data.csv: \"a.csv\""] {
+            assert!(said(words), "{words}");
+        }
+        for words in ["data.csv", "x/a.csv", "x.a.csv", "my-a.csv", "a.csv2", "Pay a.csv.bak"] {
+            assert!(!said(words), "{words}");
+        }
+        assert!(!Caller::Client { words: "a.csv".into() }.operator_said("a.csv"));
+    }
+}

@@ -11,7 +11,7 @@ use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{approvals::sender, realm::Realm};
+use super::{realm::Realm, request::sender};
 use crate::{Caller, Context, NameSource};
 
 const PAYEES: &str = "payees";
@@ -192,5 +192,53 @@ impl Context {
             }
         }
         Ok(addresses)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use avalanche_ai_policy::Minimum;
+    use avalanche_ai_types::{Effects, U256};
+
+    use super::*;
+    use crate::write::samples::*;
+
+    #[test]
+    fn whoever_gets_value_or_authority_is_a_beneficiary() {
+        let unannounced = Effects { transfers: Vec::new(), ..moves(&[(ME, ANN, 1, TOKEN)]) };
+        for effects in [
+            moves(&[(ME, ANN, 1, TOKEN), (ANN, ME, 1, TOKEN)]),
+            moves(&[(BOB, ANN, 1, COIN)]),
+            unannounced,
+            allows(ME, ANN, U256::ONE),
+            gives_nft(ME, ANN),
+            empowers(ANN, true),
+        ] {
+            assert_eq!(gainers(&opaque(effects.clone()), &[]), [ANN], "{effects:?}");
+        }
+        assert_eq!(gainers(&call(ANN, 1, &[1], Effects::default()), &[BOB, ME, BOB]), [BOB, ANN]);
+    }
+
+    #[test]
+    fn whoever_gets_nothing_is_not() {
+        for effects in [
+            moves(&[(ME, ANN, 0, TOKEN)]),
+            moves(&[(ME, Address::ZERO, 1, TOKEN)]),
+            moves(&[(BOB, ANN, 1, TOKEN), (ANN, ME, 1, TOKEN)]),
+            allows(ME, ANN, U256::ZERO),
+            allows(BOB, ANN, U256::ONE),
+            empowers(ANN, false),
+        ] {
+            assert!(gainers(&opaque(effects.clone()), &[]).is_empty(), "{effects:?}");
+        }
+    }
+
+    #[test]
+    fn a_skim_counts_only_where_nothing_bounds_the_loss() {
+        let skimmed = |asset| moves(&[(ME, ANN, 4, TOKEN), (ME, BOB, 1, asset)]);
+        assert_eq!(gainers(&payment(ANN, 5, skimmed(TOKEN)), &[]), [ANN]);
+        assert_eq!(gainers(&payment(ANN, 5, skimmed(COIN)), &[]), [ANN, BOB]);
+        let minimum = Some(Minimum { asset: COIN, amount: U256::ONE });
+        assert!(gainers(&ApprovalRequest { minimum, ..opaque(skimmed(TOKEN)) }, &[]).is_empty());
     }
 }

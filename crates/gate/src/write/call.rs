@@ -3,24 +3,18 @@
 use std::time::Duration;
 
 use avalanche_ai_evidence::record::{
-    ApprovalRequested, ApprovalState, Decision, Intent, Status, ToolResult, Transactions, Waiting,
+    ApprovalRequested, ApprovalState, Decision, Status, ToolResult, Waiting,
 };
-use avalanche_ai_policy::{self as policy, ApprovalRequest, Money, Target, Warning};
+use avalanche_ai_policy::{ApprovalRequest, Warning};
 use avalanche_ai_store::{Batch, StoreError};
-use avalanche_ai_types::{
-    ApprovalId, Problem, ProblemKind, Result, Timestamp, Verdict, text::shorten,
-};
+use avalanche_ai_types::{ApprovalId, Problem, ProblemKind, Result};
 use serde_json::{Map, Value};
 
-use super::approvals::{Filed, expired, sends};
+use super::{filed::Filed, request::expired};
 use crate::{
-    Call, Context, Event, Gate, Outcome, Output, Reach, Scope, Stage,
+    Call, Context, Event, Gate, Outcome, Output, Scope,
     catalog::{Entry, Parsed},
-    pipeline::{self, Needs},
-    refusal, target,
 };
-
-const MAX_REASON_CHARS: usize = 500;
 
 /// Where a step leaves a write.
 pub(super) enum Next {
@@ -82,58 +76,7 @@ impl Gate {
         writing.drive(next.unwrap_or_else(|problem| Next::End(Err(problem)))).await
     }
 
-    /// Readies a task for its end: no request of it stays open, and each call that has sent
-    /// something gets its result. Gives what the task must still wait for, if it cannot end.
-    pub async fn wind_up(&self, scope: &Scope) -> Result<Option<Waiting>> {
-        let journal = &scope.journal;
-        let requests = journal.settled_records::<ApprovalRequested>().await?;
-        let results = journal.records::<ToolResult>()?;
-        let is_unfinished = |call| results.iter().all(|result| result.call != call);
-        let asked = requests.into_iter().rfind(|asked| is_unfinished(asked.call));
-        let sent = journal.records::<Transactions>()?.pop().filter(|it| is_unfinished(it.call));
-        let asked = match (asked, sent) {
-            (Some(asked), _)
-                if self.case(asked.request.id).await?.state != ApprovalState::Superseded =>
-            {
-                asked
-            }
-            // It follows the transactions of an earlier call with the same idempotency key.
-            (_, Some(Transactions { call, .. })) => {
-                let note = format!(
-                    "Not confirmed yet. To go on: avalanche-ai tasks resume {}",
-                    journal.task()
-                );
-                return Ok(Some(Waiting { call, status: Status::Running, note }));
-            }
-            _ => return Ok(None),
-        };
-        loop {
-            let filed = self.filed(asked.request.id).await?;
-            match filed.case.state {
-                ApprovalState::Used => break,
-                state if state.is_open() => {
-                    match journal
-                        .commit(filed.closing(ApprovalState::Void, "its task ended")?)
-                        .await
-                    {
-                        Err(StoreError::Conflict { .. }) => {}
-                        closed => return Ok(closed.map(|()| None)?),
-                    }
-                }
-                _ => {
-                    return journal
-                        .note(&pipeline::failure(asked.call, filed.refusal()))
-                        .map(|_| None);
-                }
-            }
-        }
-        Ok(match self.reopen(scope, &asked, Duration::ZERO)?.go_on(asked.request.id).await? {
-            Outcome::Waiting(waiting) => Some(waiting),
-            Outcome::Ended(_) => None,
-        })
-    }
-
-    fn reopen(
+    pub(super) fn reopen(
         &self,
         scope: &Scope,
         asked: &ApprovalRequested,
@@ -161,7 +104,7 @@ impl Writing<'_> {
         self.entry.parse(&self.arguments)
     }
 
-    async fn go_on(&self, id: ApprovalId) -> Result<Outcome> {
+    pub(super) async fn go_on(&self, id: ApprovalId) -> Result<Outcome> {
         self.drive(Next::Read(id)).await
     }
 
@@ -252,102 +195,6 @@ impl Writing<'_> {
             Parsed::Local(call) => self.propose_local(call, changed).await,
             Parsed::Read(_) => Err(Problem::internal("a read was taken for a write")),
         }
-    }
-
-    /// A request for this call, with nothing in it yet of what the call would do.
-    pub(super) fn request(&self, title: String, export: bool) -> Result<ApprovalRequest> {
-        let (scope, created) = (self.scope(), Timestamp::now());
-        let Needs { capabilities, risk } = Needs::of(&self.entry.info, export);
-        let objective = scope.journal.records::<Intent>()?.pop().map(|it| it.objective);
-        Ok(ApprovalRequest {
-            id: ApprovalId::random()?,
-            task: scope.journal.task(),
-            created,
-            expires: created.plus(self.gate.policy().approval_expiry()),
-            permissions: capabilities.into_iter().collect(),
-            risk,
-            actor: scope.actor.clone(),
-            reason: shorten(&objective.unwrap_or_default(), MAX_REASON_CHARS).into_owned(),
-            title,
-            tool: self.entry.info.name.clone(),
-            domain: scope.mask.as_ref().map(|mask| mask.domain.clone()),
-            arguments: self.arguments.clone().into(),
-            policy: self.gate.policy().digest(),
-            quorums: Vec::new(),
-            network: None,
-            transactions: Vec::new(),
-            labels: Vec::new(),
-            minimum: None,
-            effects: Default::default(),
-            inconclusive: false,
-            assets: Vec::new(),
-            beneficiaries: Vec::new(),
-            notes: Vec::new(),
-            warnings: Vec::new(),
-            preview: None,
-        })
-    }
-
-    /// Asks policy about a request, records the verdict, and fails if it is a denial.
-    pub(super) fn rule(
-        &self,
-        request: &ApprovalRequest,
-        money: Option<&Money>,
-    ) -> Result<policy::Decision> {
-        let (tool, network) = (&self.entry.info, self.context.network());
-        let on = if tool.reach == Reach::Chain { target(network) } else { Target::None };
-        let needs = Needs::of(tool, request.network.is_some() && !sends(request));
-        let ruling = self.gate.ruling(self.scope(), tool, &needs, on, money);
-        let decision = Decision {
-            call: self.number,
-            tool: request.tool.clone(),
-            arguments: request.arguments.clone(),
-            domain: request.domain.clone(),
-            network: request.network.as_ref().map(|it| it.name.clone()),
-            verdict: ruling.verdict,
-            rules: ruling.rules.clone(),
-        };
-        let journal = &self.scope().journal;
-        if journal.records::<Decision>()?.last() != Some(&decision) {
-            journal.note(&decision)?;
-        }
-        if ruling.verdict == Verdict::Deny { Err(refusal(&ruling)) } else { Ok(ruling) }
-    }
-
-    /// Asks policy again about an approved request. Gives the reason if it must be asked anew.
-    pub(super) fn rule_again(
-        &self,
-        request: &ApprovalRequest,
-        money: Option<&Money>,
-    ) -> Result<Option<String>> {
-        let ruling = self.rule(request, money)?;
-        Ok(if request.policy != self.gate.policy().digest() {
-            Some("the policy has changed".to_owned())
-        } else {
-            let new = ruling.approvers.iter().find(|quorum| !request.quorums.contains(quorum));
-            new.map(|quorum| format!("policy now asks for {quorum}"))
-        })
-    }
-
-    /// Makes a request durable, from which moment approvers can see it.
-    pub(super) async fn file(&self, asked: &ApprovalRequested) -> Result<Next> {
-        self.scope().journal.commit(Filed::opening(asked)?).await?;
-        self.scope().observer.stage(Stage::Approval, asked.request.id.to_string());
-        Ok(Next::Read(asked.request.id))
-    }
-
-    /// Parks a request that lacks approvers. `aside` is a further sentence.
-    pub(super) fn park(&self, filed: &Filed, aside: Option<String>) -> Result<Next> {
-        let ApprovalRequest { id, title, .. } = filed.request();
-        let unmet =
-            if filed.case.given.is_empty() { None } else { self.gate.unmet(&filed.case)? };
-        let whose = unmet.map(|(quorum, missing)| format!(" It needs {missing} more of {quorum}."));
-        let note = format!(
-            "Waiting for approval: {title}. Nothing has been done yet.{}{} To go on: avalanche-ai approvals approve {id}",
-            whose.unwrap_or_default(),
-            aside.map(|it| format!(" Note that {it}.")).unwrap_or_default(),
-        );
-        Ok(Next::Wait(Status::AwaitingApproval, note))
     }
 }
 

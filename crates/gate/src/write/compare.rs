@@ -8,7 +8,7 @@ use avalanche_ai_policy::{Approvable, ApprovalRequest};
 use avalanche_ai_simulate::{Basis, combine, mined_effects};
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Effects, I256, Result, U256, text::count};
 
-use super::{approvals::sender, screen::amount, warnings::payments};
+use super::{request::sender, screen::amount, warnings::payments};
 
 pub(super) fn change_of(effects: &Effects, account: Address, asset: AssetId) -> I256 {
     let found =
@@ -153,4 +153,75 @@ pub(super) async fn examine(
         }
     }
     Ok(Examined { effects, assets, comparison: comparison(request, verdict, detail)? })
+}
+
+#[cfg(test)]
+mod tests {
+    use avalanche_ai_policy::Minimum;
+
+    use super::*;
+    use crate::write::samples::*;
+
+    #[track_caller]
+    fn deviates(request: &ApprovalRequest, actual: &Effects, how: &str) {
+        assert_eq!(deviation(request, &request.effects), None);
+        assert_eq!(deviation(request, actual).as_deref(), Some(how));
+    }
+
+    #[test]
+    fn without_a_minimum_exactly_the_approved_amounts_go_to_the_approved_recipients() {
+        let sends = |to, units| moves(&[(ME, to, units, TOKEN)]);
+        let request = opaque(sends(ANN, 5));
+        deviates(&request, &sends(ANN, 6), &format!("{ANN} is sent 6 TOK, not 5 TOK"));
+        deviates(&request, &sends(ANN, 4), &format!("{ANN} is sent 4 TOK, not 5 TOK"));
+        deviates(&request, &sends(BOB, 5), &format!("{ANN} is sent 0 TOK, not 5 TOK"));
+        let in_parts = [(ME, ANN, 2, TOKEN), (ME, ME, 9, TOKEN), (ME, ANN, 3, TOKEN)];
+        assert_eq!(deviation(&request, &moves(&in_parts)), None);
+    }
+
+    #[test]
+    fn under_a_minimum_less_may_go_out_and_no_less_may_come_back() {
+        let swap = |out, back| moves(&[(ME, ANN, out, COIN), (ANN, ME, back, TOKEN)]);
+        let minimum = Some(Minimum { asset: TOKEN, amount: U256::from(90) });
+        let request = ApprovalRequest { minimum, ..opaque(swap(5, 100)) };
+        assert_eq!(deviation(&request, &swap(4, 90)), None);
+        deviates(&request, &swap(6, 100), &format!("{ANN} is sent 6 AVAX, not 5 AVAX"));
+        let short = format!("the balance of {ME} changes by 89 TOK, not by 90 TOK");
+        deviates(&request, &swap(5, 89), &short);
+    }
+
+    #[test]
+    fn a_balance_that_falls_with_no_transfer_deviates() {
+        let silent = Effects { transfers: Vec::new(), ..moves(&[(ME, ANN, 3, TOKEN)]) };
+        let how = format!("the balance of {ME} changes by -3 TOK, not by 0 TOK");
+        deviates(&opaque(Effects::default()), &silent, &how);
+    }
+
+    #[test]
+    fn a_payee_keeps_what_was_shown_and_nobody_new_gains() {
+        let passed_on = moves(&[(ME, ANN, 5, TOKEN), (ANN, BOB, 1, TOKEN)]);
+        let direct = moves(&[(ME, ANN, 5, TOKEN)]);
+        let short = format!("the balance of {ANN} changes by 4 TOK, not by 5 TOK");
+        deviates(&payment(ANN, 5, direct.clone()), &passed_on, &short);
+        let stranger = format!("{BOB} gains, and was not in the approved effects");
+        deviates(&opaque(direct), &passed_on, &stranger);
+        assert_eq!(deviation(&opaque(Effects::default()), &moves(&[(BOB, ME, 1, COIN)])), None);
+    }
+
+    #[test]
+    fn the_senders_allowances_and_nfts_and_everyones_powers_stay_as_approved() {
+        let (nothing, five) = (Effects::default(), allows(ME, ANN, U256::from(5)));
+        let allowance =
+            format!("the allowance of {ANN} in the token {CONTRACT} is not as approved");
+        deviates(&opaque(five.clone()), &allows(ME, ANN, U256::MAX), &allowance);
+        deviates(&opaque(five.clone()), &nothing, &allowance);
+        deviates(&opaque(nothing.clone()), &five, &allowance);
+        let powers = format!("the powers of {BOB} in {CONTRACT} are not as approved");
+        deviates(&opaque(empowers(ANN, true)), &empowers(BOB, true), &powers);
+        let nft = format!("token 7 of {CONTRACT} goes to {BOB}");
+        deviates(&opaque(gives_nft(ME, ANN)), &gives_nft(ME, BOB), &nft);
+        for anothers in [allows(BOB, ANN, U256::MAX), gives_nft(BOB, ANN)] {
+            assert_eq!(deviation(&opaque(nothing.clone()), &anothers), None);
+        }
+    }
 }

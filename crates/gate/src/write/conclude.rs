@@ -9,11 +9,11 @@ use avalanche_ai_types::{
 use futures::future::try_join_all;
 
 use super::{
-    approvals::{is_rehearsal, sends},
     call::{Next, Writing},
     compare::{Examined, comparison, examine},
     outbox::{Parcel, Shipment},
     propose::Memo,
+    request::{is_rehearsal, sends},
     tool::{Done, DoneStep},
 };
 use crate::{Output, catalog::Parsed};

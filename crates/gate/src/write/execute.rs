@@ -15,15 +15,16 @@ use avalanche_ai_types::{Bytes, Problem, Result, Timestamp};
 use futures::future::try_join_all;
 
 use super::{
-    Standing,
-    approvals::{Filed, is_rehearsal, sender, sends},
-    beneficiaries,
+    Standing, beneficiaries,
     call::{Next, Writing, resume_hint},
     compare::deviation,
+    filed::Filed,
     outbox::{Parcel, Shipment, free_nonces},
     propose::{Memo, fork_after},
     realm::{Realm, bound_network},
-    repeats, spending,
+    repeats,
+    request::{is_rehearsal, sender, sends},
+    spending,
 };
 use crate::Stage;
 

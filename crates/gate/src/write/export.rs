@@ -8,7 +8,7 @@ use avalanche_ai_types::{Fact, Problem, Result, text::count};
 use serde_json::{Value, json};
 
 use super::{
-    approvals::sender, call::Writing, realm::bound_network, screen::amount, warnings::payments,
+    call::Writing, realm::bound_network, request::sender, screen::amount, warnings::payments,
 };
 use crate::Output;
 

@@ -6,9 +6,9 @@ use avalanche_ai_types::{Problem, Result};
 use serde_json::Value;
 
 use super::{
-    approvals::Filed,
     bound::LocalCall,
     call::{Next, Writing},
+    filed::Filed,
     written,
 };
 use crate::{Stage, catalog::Parsed};

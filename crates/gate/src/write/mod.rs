@@ -9,6 +9,7 @@
 //! 4. `settle` sends those bytes and follows them, and `conclude` tells what came of them.
 
 mod approvals;
+mod asking;
 mod beneficiaries;
 pub(crate) mod bound;
 mod call;
@@ -16,6 +17,7 @@ mod compare;
 mod conclude;
 mod execute;
 mod export;
+mod filed;
 mod local;
 mod outbox;
 mod own_payments;
@@ -23,23 +25,28 @@ mod propose;
 mod realm;
 mod reconcile;
 mod repeats;
+mod request;
 mod restored;
+#[cfg(test)]
+mod samples;
 mod screen;
 mod settle;
 mod spending;
 mod spoken;
 mod standing;
+mod taker;
 pub(crate) mod tool;
 mod upkeep;
 mod warnings;
+mod wind_up;
 mod written;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
-pub use approvals::ApprovalRow;
 pub use avalanche_ai_policy::Minimum;
 use avalanche_ai_signer_client::SignerClient;
 use avalanche_ai_simulate::sandbox::Sandbox;
+pub use filed::ApprovalRow;
 pub use outbox::Shipment;
 pub use own_payments::OwnPayment;
 pub use screen::{WARNING, screen, standing_screen};

@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    approvals::sends,
     beneficiaries::gainers,
     bound::ChainCall,
     call::{Next, Writing},
     outbox::{Shipment, in_flight},
     realm::Realm,
     repeats::{self, Idempotency, Progress, Remainder},
+    request::sends,
     tool::{Common, Proposal},
     warnings,
 };

@@ -11,10 +11,10 @@ use avalanche_ai_types::{ApprovalId, B256, Fact, Problem, Result, TaskId, Unsign
 use serde_json::json;
 
 use super::{
-    approvals::{sender, sends},
     compare::{comparison, examine},
     conclude::effect_facts,
     realm::{Realm, bound_network},
+    request::{sender, sends},
 };
 use crate::{Context, Gate, Output, Scope};
 

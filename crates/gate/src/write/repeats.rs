@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    approvals::sends,
     realm::Realm,
+    request::sends,
     tool::{DoneStep, Step},
 };
 use crate::Gate;

@@ -7,7 +7,7 @@ use avalanche_ai_types::{
     text::{one_line, printable, shorten},
 };
 
-use super::approvals::{is_rehearsal, sender, sends};
+use super::request::{is_rehearsal, sender, sends};
 
 /// How a line of warning starts.
 pub const WARNING: &str = "  ! ";
@@ -227,4 +227,96 @@ pub fn standing_screen(terms: &StandingApproval) -> Result<String> {
         }),
     );
     Ok(sheet.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use avalanche_ai_policy::StandingCap;
+    use avalanche_ai_types::{Effects, Period};
+
+    use super::*;
+    use crate::write::samples::*;
+
+    #[track_caller]
+    fn section(screen: &str, heading: &str) -> Vec<String> {
+        let found = screen.split("\n\n").find(|it| it.starts_with(heading)).unwrap_or_default();
+        found.lines().skip(1).map(|it| it.trim().to_owned()).collect()
+    }
+
+    #[test]
+    fn a_token_that_is_not_listed_shows_its_address_once() {
+        let shown = |symbol: &str, listed| {
+            let asset = AssetInfo { id: TOKEN, symbol: symbol.into(), decimals: 1, listed };
+            amount(&[asset], TOKEN, U256::from(15))
+        };
+        assert_eq!(shown("USDC", true), "1.5 USDC");
+        assert_eq!(shown("USDC", false), format!("1.5 USDC (unlisted token {CONTRACT})"));
+        assert_eq!(shown(&CONTRACT.to_string(), false), format!("1.5 {CONTRACT}"));
+        assert_eq!(amount(&[], TOKEN, U256::from(15)), format!("15 base units of {CONTRACT}"));
+    }
+
+    #[test]
+    fn a_transaction_is_told_from_its_bytes_and_its_data_is_shown_unless_it_is_plain() {
+        let told = |request, label: &str| {
+            let request = ApprovalRequest { labels: vec![label.into()], ..request };
+            section(&screen(&request).unwrap(), "Transactions")
+        };
+        let (plain, other) = (payment(ANN, 5, Effects::default()), opaque(Effects::default()));
+        assert_eq!(told(plain, "a gift"), [format!("1. send 5 TOK to {ANN}")]);
+        let call = format!("1. call {CONTRACT} with 0 AVAX");
+        assert_eq!(told(other.clone(), "mint"), [&call, "mint", "data 0x01020304"]);
+        assert_eq!(told(other.clone(), &other.title), [&call, "data 0x01020304"]);
+        let mut deployment = other.clone();
+        (deployment.transactions[0].to, deployment.transactions[0].nonce) = (None, Some(3));
+        assert_eq!(
+            told(deployment, &other.title),
+            ["1. deploy 4 bytes of code with 0 AVAX, at nonce 3"]
+        );
+    }
+
+    #[test]
+    fn effects_start_with_the_sender_and_their_absence_is_said() {
+        let shown = |of| effects(&opaque(of));
+        let mut paid = moves(&[(ME, ANN, 5, COIN)]);
+        paid.balance_changes.reverse();
+        assert_eq!(
+            shown(paid),
+            [format!("{ME}  -5 AVAX  (the sender, before fees)"), format!("{ANN}  +5 AVAX")]
+        );
+        let taken = |units| shown(allows(ME, ANN, units)).concat();
+        assert_eq!(taken(U256::from(5)), format!("{ANN}  may take 5 TOK from {ME}"));
+        assert!(taken(U256::MAX).contains("may take an unlimited amount"));
+        assert_eq!(
+            shown(Effects::default()),
+            ["No balance, allowance or role was seen to change."]
+        );
+        let local = ApprovalRequest { transactions: Vec::new(), ..opaque(Effects::default()) };
+        assert!(effects(&local).is_empty());
+    }
+
+    #[test]
+    fn a_standing_approval_shows_its_recipients_and_each_cap() {
+        let like = opaque(Effects::default());
+        let cap = |window| StandingCap { asset: like.assets[0].clone(), amount: U256::ONE, window };
+        let day = Period::from_days(1);
+        let terms = StandingApproval {
+            id: like.id,
+            created: like.created,
+            expires: like.expires,
+            reason: "Payroll".into(),
+            account: ME,
+            chain_id: 43_112,
+            tools: ["transfer".to_owned()].into(),
+            recipients: [ANN].into(),
+            wrapper: None,
+            caps: [Window::Call, Window::Rolling(day), Window::Total].map(cap).into(),
+        };
+        let screen = standing_screen(&terms).unwrap();
+        assert_eq!(section(&screen, "Recipients"), [ANN.to_string()]);
+        assert_eq!(
+            section(&screen, "Caps"),
+            ["1 AVAX in one call", &format!("1 AVAX in any {day}"), "1 AVAX in all"]
+        );
+        assert!(screen.contains(&format!("{ME} on chain 43112")));
+    }
 }

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use avalanche_ai_chain::{ChainError, Evm, Network, Receipt, SendError, Sender, Trace};
+use avalanche_ai_chain::{Evm, Network, Receipt, SendError, Sender, Trace};
 use avalanche_ai_evidence::record::TransactionState as State;
 use avalanche_ai_simulate::Call;
 use avalanche_ai_store::Batch;
@@ -15,27 +15,17 @@ use avalanche_ai_types::{
     Address, ApprovalId, B256, Problem, Result,
     text::{one_line, shorten},
 };
-use futures::future::{try_join, try_join_all};
+use futures::future::try_join_all;
 
 use super::{
     outbox::{Parcel, Shipment, free_nonces, in_flight},
     realm::Realm,
+    taker::{Taker, taker},
 };
 use crate::Gate;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
-
-/// What a chain says of a nonce that it has passed.
-enum Taker {
-    Transaction(B256),
-    /// It rose in this block with no transaction of the account, which had delegated to code.
-    Delegate(u64),
-    /// No block bears the node's count out, so the nonce may well be unused.
-    Unfounded,
-    /// The node no longer has the history to tell.
-    Forgotten,
-}
 
 impl Gate {
     /// Sends and settles whatever is in flight, once. Gives the problems of the networks on which
@@ -268,42 +258,6 @@ async fn explain_gap(evm: &Evm, from: Address, next: u64, open: &mut [Shipment])
         ));
     }
     Ok(())
-}
-
-/// Finds the block in which an account passed `nonce`, looking at recent state first.
-async fn taker(evm: &Evm, from: Address, nonce: u64) -> Result<Taker> {
-    let search = async {
-        let (mut passed, mut stride) = (evm.pin().await?, 1_u64);
-        let mut unused = passed.saturating_sub(stride);
-        while evm.at(unused).nonce(from).await? > nonce {
-            if unused == 0 {
-                return Ok(Taker::Unfounded);
-            }
-            (passed, stride) = (unused, stride.saturating_mul(2));
-            unused = passed.saturating_sub(stride);
-        }
-        while passed - unused > 1 {
-            let middle = unused.midpoint(passed);
-            if evm.at(middle).nonce(from).await? > nonce {
-                passed = middle;
-            } else {
-                unused = middle;
-            }
-        }
-        let Some(block) = evm.full_block(passed).await? else { return Ok(Taker::Forgotten) };
-        let found = block.transactions.iter().find(|tx| (tx.from, tx.nonce) == (from, nonce));
-        if let Some(found) = found {
-            return Ok(Taker::Transaction(found.hash));
-        }
-        let (before, after) =
-            try_join(evm.at(unused).code(from), evm.at(passed).code(from)).await?;
-        let is_plain = before.is_empty() && after.is_empty();
-        Ok(if is_plain { Taker::Unfounded } else { Taker::Delegate(passed) })
-    };
-    match search.await {
-        Err(ChainError::Pruned { .. }) => Ok(Taker::Forgotten),
-        found => Ok(found?),
-    }
 }
 
 impl Parcel {

@@ -9,8 +9,8 @@ use avalanche_ai_types::{Address, ApprovalId, Result, Timestamp};
 
 use super::{
     Standing,
-    approvals::sends,
     realm::{Realm, bound_network},
+    request::sends,
 };
 use crate::{Context, Gate, target};
 

@@ -11,7 +11,7 @@ use avalanche_ai_store::{Batch, Document, Expect, Query, Write};
 use avalanche_ai_types::{Address, ApprovalId, Problem, Result, SANDBOX_CHAIN_ID, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{approvals::signatory, realm::Realm};
+use super::{approvals::signatory, realm::Realm, request::sender};
 use crate::{Gate, Journal};
 
 const STANDING: &str = "standing-approvals";
@@ -145,7 +145,7 @@ impl Gate {
         request: &ApprovalRequest,
     ) -> Result<Result<Standing, Option<Problem>>> {
         let mut why_not = None;
-        for mut standing in self.in_force(realm, super::approvals::sender(request)).await? {
+        for mut standing in self.in_force(realm, sender(request)).await? {
             let StandingGranted { standing: terms, signatures } = &standing.granted;
             if Signatories::of(terms, signatures)?.unmet(&request.quorums).is_some() {
                 continue;

@@ -131,3 +131,35 @@ pub fn anchored_head(calldata: &[u8]) -> Option<Head> {
     let (size, rest) = calldata.get(start + ANCHOR_PREFIX.len()..)?.split_first_chunk()?;
     Some(Head { size: u64::from_be_bytes(*size), root: Digest(*rest.first_chunk()?) })
 }
+
+#[cfg(test)]
+mod tests {
+    use avalanche_ai_evidence::record::Transaction;
+    use avalanche_ai_types::{B256, Effects};
+
+    use super::*;
+    use crate::write::samples::*;
+
+    #[test]
+    fn a_replacement_takes_the_nonce_and_pays_a_quarter_more_or_todays_fee() {
+        let with_fees = |tip, ceiling| UnsignedTx {
+            max_priority_fee_per_gas: tip,
+            max_fee_per_gas: ceiling,
+            ..opaque(Effects::default()).transactions.remove(0)
+        };
+        let status = Transaction::signed(B256::ZERO, String::new(), "local".into(), ME, 9);
+        let original = Parcel { status, unsigned: with_fees(0, 400), raw: None, carried_by: None };
+        let mut replacements = [with_fees(0, 400), with_fees(7, 900)];
+        outbid(&mut replacements, Some(&original)).unwrap();
+        let bids =
+            replacements.map(|it| (it.nonce, it.max_priority_fee_per_gas, it.max_fee_per_gas));
+        assert_eq!(bids, [(Some(9), 1, 501), (Some(9), 7, 900)]);
+    }
+
+    #[test]
+    fn an_anchor_is_found_inside_other_calldata() {
+        let wrapped = [b"exec", ANCHOR_PREFIX, &5_u64.to_be_bytes(), &[9; 32], b"sig"].concat();
+        assert_eq!(anchored_head(&wrapped), Some(Head { size: 5, root: Digest([9; 32]) }));
+        assert_eq!(anchored_head(&wrapped[..wrapped.len() - 4]), None);
+    }
+}

@@ -6,9 +6,9 @@ use avalanche_ai_policy::{Action, ApprovalRequest, Origin, Warning};
 use avalanche_ai_types::{Address, AssetId, I256, U256};
 
 use super::{
-    approvals::sender,
     beneficiaries::{Acquaintance, likeness},
     compare::change_of,
+    request::sender,
     screen::amount,
 };
 
@@ -111,5 +111,63 @@ fn some_of(addresses: &[Address]) -> Option<String> {
         _ if named.is_empty() => None,
         0 => Some(named.join(", ")),
         more => Some(format!("{} and {more} more", named.join(", "))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use avalanche_ai_policy::Beneficiary;
+    use avalanche_ai_types::Effects;
+
+    use super::*;
+    use crate::write::samples::*;
+
+    fn said(request: &ApprovalRequest, named: &[(Address, &str)]) -> Vec<String> {
+        let named = named.iter().map(|&(at, name)| (at, (Origin::Contact, Some(name.to_owned()))));
+        let known = Acquaintance { named: named.collect(), payees: HashMap::new() };
+        of(request, &known).into_iter().map(|it| it.message).collect()
+    }
+
+    fn benefiting(addresses: &[Address], origin: Origin) -> ApprovalRequest {
+        let each = addresses.iter().map(|&address| Beneficiary { address, origin, name: None });
+        ApprovalRequest { beneficiaries: each.collect(), ..opaque(Effects::default()) }
+    }
+
+    #[test]
+    fn a_look_alike_shares_both_ends_with_another_address() {
+        let differing_at = |byte: usize| {
+            let mut address = ANN;
+            address.0[byte] = 0;
+            address
+        };
+        let warned = |address| said(&benefiting(&[address], Origin::Approved), &[(ANN, "Ann")]);
+        let twin = differing_at(2);
+        let warning =
+            format!("{twin} looks like {ANN} (Ann), and is another address. Compare every digit.");
+        assert_eq!(warned(twin), [warning]);
+        for address in [ANN, BOB, differing_at(1), differing_at(18)] {
+            assert!(warned(address).is_empty(), "{address}");
+        }
+    }
+
+    #[test]
+    fn new_recipients_are_named_up_to_three() {
+        let all = [ANN, BOB, CONTRACT, Address::repeat_byte(0x55)];
+        let new =
+            |who: &str| format!("Nothing has been approved for {who} on this network before.");
+        let three = format!("{ANN}, {BOB}, {CONTRACT}");
+        assert_eq!(said(&benefiting(&all[..3], Origin::File), &[]), [new(&three)]);
+        assert_eq!(said(&benefiting(&all, Origin::File), &[]), [new(&(three + " and 1 more"))]);
+        assert_eq!(
+            said(&benefiting(&[ANN], Origin::McpClient), &[]),
+            [format!("An MCP client gave {ANN}. You did not."), new(&ANN.to_string())]
+        );
+    }
+
+    #[test]
+    fn a_payment_is_short_when_another_receives_less_than_is_sent() {
+        let paid = |to, units| said(&payment(to, 5, moves(&[(ME, to, units, TOKEN)])), &[]);
+        assert_eq!(paid(ANN, 4), [format!("{ANN} receives 4 TOK of the 5 TOK sent.")]);
+        assert!([paid(ANN, 5), paid(ANN, 6), paid(ME, 5)].iter().all(Vec::is_empty));
     }
 }

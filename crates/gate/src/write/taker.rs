@@ -1,0 +1,52 @@
+//! Finding what used a nonce, with no index but the chain's own history.
+
+use avalanche_ai_chain::{ChainError, Evm};
+use avalanche_ai_types::{Address, B256, Result};
+use futures::future::try_join;
+
+/// What a chain says of a nonce that it has passed.
+pub(super) enum Taker {
+    Transaction(B256),
+    /// It rose in this block with no transaction of the account, which had delegated to code.
+    Delegate(u64),
+    /// No block bears the node's count out, so the nonce may well be unused.
+    Unfounded,
+    /// The node no longer has the history to tell.
+    Forgotten,
+}
+
+/// Finds the block in which an account passed `nonce`, looking at recent state first.
+pub(super) async fn taker(evm: &Evm, from: Address, nonce: u64) -> Result<Taker> {
+    let search = async {
+        let (mut passed, mut stride) = (evm.pin().await?, 1_u64);
+        let mut unused = passed.saturating_sub(stride);
+        while evm.at(unused).nonce(from).await? > nonce {
+            if unused == 0 {
+                return Ok(Taker::Unfounded);
+            }
+            (passed, stride) = (unused, stride.saturating_mul(2));
+            unused = passed.saturating_sub(stride);
+        }
+        while passed - unused > 1 {
+            let middle = unused.midpoint(passed);
+            if evm.at(middle).nonce(from).await? > nonce {
+                passed = middle;
+            } else {
+                unused = middle;
+            }
+        }
+        let Some(block) = evm.full_block(passed).await? else { return Ok(Taker::Forgotten) };
+        let found = block.transactions.iter().find(|tx| (tx.from, tx.nonce) == (from, nonce));
+        if let Some(found) = found {
+            return Ok(Taker::Transaction(found.hash));
+        }
+        let (before, after) =
+            try_join(evm.at(unused).code(from), evm.at(passed).code(from)).await?;
+        let is_plain = before.is_empty() && after.is_empty();
+        Ok(if is_plain { Taker::Unfounded } else { Taker::Delegate(passed) })
+    };
+    match search.await {
+        Err(ChainError::Pruned { .. }) => Ok(Taker::Forgotten),
+        found => Ok(found?),
+    }
+}
