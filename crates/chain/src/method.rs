@@ -56,7 +56,6 @@ methods! {
         BlockNumber = "eth_blockNumber",
         GetBlockByNumber = "eth_getBlockByNumber",
         GetBlockByHash = "eth_getBlockByHash",
-        GetBlockReceipts = "eth_getBlockReceipts",
         GetTransactionByHash = "eth_getTransactionByHash",
         GetTransactionReceipt = "eth_getTransactionReceipt",
         GetBalance = "eth_getBalance",

@@ -58,11 +58,6 @@ impl Fork {
         self.state.set(Key::Balance(account), Value::Word(wei));
     }
 
-    /// Pretends that an account's next nonce is `nonce`.
-    pub fn set_nonce(&mut self, account: Address, nonce: u64) {
-        self.state.set(Key::Nonce(account), Value::Word(U256::from(nonce)));
-    }
-
     /// Pretends that an account has this runtime code.
     pub fn set_code(&mut self, account: Address, code: Bytes) {
         self.state.set(Key::Code(account), Value::code(code));

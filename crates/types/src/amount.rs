@@ -3,6 +3,7 @@
 use std::{cmp::Ordering, fmt, str::FromStr};
 
 use alloy_primitives::U512;
+use serde::{Deserialize, Serialize};
 
 use crate::{Problem, Result, U256, serde_as_text, text::quoted, wire};
 
@@ -133,17 +134,7 @@ fn bad_amount(text: &str, cause: &str) -> Problem {
 
 /// Base units of an EVM chain's coin: 18 decimals. Displays in whole coins.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    serde::Serialize,
-    serde::Deserialize,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub struct Wei(#[serde(with = "wire::text")] pub U256);
 
@@ -160,17 +151,7 @@ impl fmt::Display for Wei {
 
 /// Base units of AVAX on the P- and X-Chains: 9 decimals. Displays in AVAX.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    serde::Serialize,
-    serde::Deserialize,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub struct NanoAvax(#[serde(with = "wire::text")] pub u64);
 

@@ -17,7 +17,7 @@ use alloy_primitives::{U64, U128};
 use alloy_sol_types::SolCall;
 use avalanche_ai_types::{Address, B256, Bytes, PinnedRead, Problem, U256};
 use essence::Essence;
-use futures::future::{BoxFuture, FutureExt, Shared, join, try_join_all};
+use futures::future::{BoxFuture, FutureExt, Shared, join};
 pub use replay::Replayed;
 pub use reply::{AccessListItem, Block, Log, Receipt, Transaction};
 pub use request::{CallRequest, LogFilter};
@@ -244,21 +244,6 @@ impl Evm {
     /// The block with this hash.
     pub async fn block_by_hash(&self, hash: B256) -> Result<Option<Block>> {
         self.lookup(Method::GetBlockByHash, json!([hash, false])).await
-    }
-
-    /// The receipts of a block, in order. A node that cannot list them is asked for each.
-    pub async fn block_receipts(&self, number: u64) -> Result<Vec<Receipt>> {
-        match self.read(Method::GetBlockReceipts, json!([U64::from(number)]), Expect::Present).await
-        {
-            Err(ChainError::MissingMethod { .. }) => {
-                let block = self.at(number).header().await?;
-                try_join_all(block.transactions.iter().map(|hash| {
-                    self.read(Method::GetTransactionReceipt, json!([hash]), Expect::Present)
-                }))
-                .await
-            }
-            receipts => receipts,
-        }
     }
 
     /// A transaction, mined or pending, if the node knows it. Not limited by the pin.

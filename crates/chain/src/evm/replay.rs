@@ -57,7 +57,7 @@ impl Evm {
             Method::GetBlockByHash
             | Method::GetTransactionByHash
             | Method::GetTransactionReceipt => None,
-            Method::GetBlockByNumber | Method::GetBlockReceipts => Some(params.get(0)),
+            Method::GetBlockByNumber => Some(params.get(0)),
             Method::GetLogs => Some(params.pointer("/0/toBlock")),
             _ => Some(params.as_array().and_then(|params| params.last())),
         };
@@ -81,9 +81,6 @@ impl Evm {
             }
             Method::GetTransactionReceipt => {
                 self.digest_as::<Receipt>(method, params, expect).await
-            }
-            Method::GetBlockReceipts => {
-                self.digest_as::<Vec<Receipt>>(method, params, expect).await
             }
             Method::GetLogs => self.digest_as::<Vec<Log>>(method, params, expect).await,
             _ => Err(not_pinned(read)),

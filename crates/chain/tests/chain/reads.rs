@@ -40,11 +40,6 @@ async fn a_transaction_reads_alike_by_hash_in_its_block_and_in_logs() {
         LogFilter { addresses: vec![token], topics: vec![vec![], vec![], vec![BOB.into_word()]] };
     assert_eq!(evm.logs(&to_bob, 0..=mined.block).await.unwrap(), receipt.logs);
     assert_eq!(evm.receipt(B256::ZERO).await.unwrap(), None);
-
-    let receipts = vec![receipt];
-    assert_eq!(evm.block_receipts(mined.block).await.unwrap(), receipts);
-    proxy.hide("eth_getBlockReceipts");
-    assert_eq!(evm.block_receipts(mined.block).await.unwrap(), receipts);
 }
 
 #[tokio::test]

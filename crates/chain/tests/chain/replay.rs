@@ -22,7 +22,6 @@ async fn every_kind_of_read(anvil: &Anvil) -> Vec<PinnedRead> {
         evm.asset_balance(AssetId::Token(token), BOB),
         evm.full_block(mined.block),
         evm.block_by_hash(hash),
-        evm.block_receipts(mined.block),
         evm.transaction(mined.hash),
         evm.receipt(mined.hash),
         evm.logs(&filter, 0..=mined.block),
@@ -31,7 +30,7 @@ async fn every_kind_of_read(anvil: &Anvil) -> Vec<PinnedRead> {
     )
     .unwrap();
     let reads = trace.observed().reads;
-    assert_eq!(reads.len(), 12, "each pinned read once, and no other");
+    assert_eq!(reads.len(), 11, "each pinned read once, and no other");
     reads
 }
 
@@ -64,7 +63,7 @@ async fn an_honest_node_of_another_make_agrees_later() {
     let proxy = Proxy::start(anvil.url());
     proxy.rewrite(|_, reply| respell(&mut reply["result"]));
 
-    assert_eq!(replay(proxy.url(), &reads).await, vec![Replayed::Agrees; 12]);
+    assert_eq!(replay(proxy.url(), &reads).await, vec![Replayed::Agrees; 11]);
 }
 
 #[tokio::test]
@@ -82,10 +81,7 @@ async fn a_changed_value_differs_wherever_it_shows() {
     let mut methods: Vec<&str> =
         differing.map(|(read, _)| read.method.trim_start_matches("eth_")).collect();
     methods.sort_unstable();
-    assert_eq!(
-        methods,
-        ["call", "getBlockReceipts", "getLogs", "getStorageAt", "getTransactionReceipt"]
-    );
+    assert_eq!(methods, ["call", "getLogs", "getStorageAt", "getTransactionReceipt"]);
 }
 
 #[tokio::test]

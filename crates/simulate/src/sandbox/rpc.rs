@@ -104,7 +104,7 @@ impl Request<'_> {
                 self.state(Key::Slot(account()?, param(self.params, 1)?), 2).await
             }
             Method::Call | Method::EstimateGas => self.call().await,
-            Method::GetBlockByNumber | Method::GetBlockReceipts => self.by_number().await,
+            Method::GetBlockByNumber => self.by_number().await,
             Method::GetBlockByHash
             | Method::GetTransactionByHash
             | Method::GetTransactionReceipt => self.by_hash().await,
@@ -211,7 +211,6 @@ impl Request<'_> {
         match self.method {
             Method::GetTransactionByHash => block.transaction().into(),
             Method::GetTransactionReceipt => block.receipt().into(),
-            Method::GetBlockReceipts => block.receipt().into_iter().collect(),
             _ => block.to_json(self.params.get(1) == Some(&Value::Bool(true))),
         }
     }

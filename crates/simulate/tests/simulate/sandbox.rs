@@ -79,7 +79,6 @@ async fn a_payment_outlives_its_process_with_its_fee_and_its_history() {
     assert_eq!((tx.from, tx.chain_id), (ACCOUNT, Some(SANDBOX_CHAIN_ID)));
     let block = evm.block_by_hash(receipt.block_hash).await.unwrap().unwrap();
     assert_eq!(block.parent_hash, evm.block(0).await.unwrap().unwrap().hash);
-    assert_eq!(evm.block_receipts(1).await.unwrap(), [receipt]);
 }
 
 #[tokio::test]
