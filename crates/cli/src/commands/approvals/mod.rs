@@ -1,30 +1,22 @@
-use std::path::{Path, PathBuf};
+mod elsewhere;
+mod grant;
+mod standing;
 
-use avalanche_ai_evidence::record::ApprovalState;
-use avalanche_ai_gate::{Account, Standing, screen, standing_screen};
-use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, StandingApproval};
-use avalanche_ai_runtime::{Runtime, Terms};
-use avalanche_ai_types::{ApprovalId, Period, Problem, Result, text::shorten};
+use std::path::PathBuf;
+
+use avalanche_ai_gate::screen;
+use avalanche_ai_policy::{Approvable, Approval};
+use avalanche_ai_runtime::Runtime;
+use avalanche_ai_types::{ApprovalId, Result, text::shorten};
 use clap::{Args, Subcommand};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{
-    TaskFlags,
-    call::arguments,
-    tasks::DEFAULT_LIMIT,
-    verify::{read_file, text_of},
+use self::{
+    grant::Grant,
+    standing::{grant_standing, show_standing, standing_json},
 };
-use crate::{
-    app::App,
-    approving::{self, sheet},
-    exit::Exit,
-    keys,
-    render::Console,
-};
-
-/// Room for a request with the most transactions that one simulation takes.
-const MAX_FILE_BYTES: usize = 32 << 20;
+use super::tasks::DEFAULT_LIMIT;
+use crate::{app::App, approving::sheet, exit::Exit};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,47 +72,6 @@ enum Action {
     Sign { file: PathBuf },
 }
 
-#[derive(Args)]
-struct Grant {
-    /// The tool to call
-    #[arg(required_unless_present = "cap", conflicts_with_all = ["cap", "to", "from", "tools"])]
-    tool: Option<String>,
-    /// Its arguments
-    #[arg(value_name = "KEY=VALUE")]
-    pairs: Vec<String>,
-    /// Its arguments as a JSON object
-    #[arg(long, value_name = "JSON", requires = "tool")]
-    args: Option<String>,
-    /// A standing cap: "50 USDC" in all, "50 USDC/24h" or "50 USDC/call". One must be on the coin
-    #[arg(long, value_name = "AMOUNT")]
-    cap: Vec<String>,
-    /// Who may be paid
-    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
-    to: Vec<Account>,
-    /// The account that pays [default: my wallet]
-    #[arg(long, value_name = "ADDRESS")]
-    from: Option<Account>,
-    /// The tools that it covers
-    #[arg(long, value_name = "TOOLS", value_delimiter = ',', default_value = "transfer")]
-    tools: Vec<String>,
-    /// How long it stands
-    #[arg(long = "for", value_name = "DURATION", default_value = "24h")]
-    period: Period,
-    /// What it is for
-    #[arg(long, default_value = "")]
-    reason: String,
-    #[command(flatten)]
-    flags: TaskFlags,
-}
-
-/// What `approvals export` prints.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Subject {
-    Request(Box<ApprovalRequest>),
-    Standing(Box<StandingApproval>),
-}
-
 impl Approvals {
     pub(crate) async fn run(self, app: &App) -> Result<Exit> {
         let runtime = &app.runtime().await?;
@@ -132,7 +83,7 @@ impl Approvals {
                 None => show(app, runtime, id).await,
             },
             Action::Approve { id, no_resume, signature } => {
-                let signature = signature.as_deref().map(read_json).transpose()?;
+                let signature = signature.as_deref().map(elsewhere::read_json).transpose()?;
                 match gate.standing(id).await? {
                     Some(it) => {
                         grant_standing(
@@ -155,49 +106,8 @@ impl Approvals {
                 Some(standing) => app.report(&runtime.revoke_standing(standing).await?),
                 None => super::tasks::show(app, &runtime.revoke(id).await?),
             },
-            Action::Export { id } => print_json(&match gate.standing(id).await? {
-                Some(standing) => Subject::Standing(Box::new(standing.granted.standing)),
-                None => Subject::Request(Box::new(gate.case(id).await?.asked.request)),
-            }),
-            Action::Sign { file } => match read_json(&file)? {
-                Subject::Request(request) => {
-                    sign_elsewhere(app, runtime, &*request, &screen(&request)?)
-                }
-                Subject::Standing(terms) => {
-                    sign_elsewhere(app, runtime, &*terms, &standing_screen(&terms)?)
-                }
-            },
-        }
-    }
-}
-
-impl Grant {
-    async fn run(self, app: &App, runtime: &Runtime) -> Result<Exit> {
-        let Self {
-            tool,
-            pairs,
-            args,
-            cap: caps,
-            to: recipients,
-            from,
-            tools,
-            period,
-            reason,
-            flags,
-        } = self;
-        let Some(tool) = tool else {
-            let terms =
-                Terms { network: flags.network, from, tools, recipients, caps, period, reason };
-            return grant_standing(app, runtime, runtime.draft_standing(terms).await?, &[], None)
-                .await;
-        };
-        let arguments = arguments(args.as_deref(), &pairs)?;
-        let task = app
-            .follow(flags.options(), async |it| runtime.call(&tool, arguments, it).await)
-            .await?;
-        match task.approval.as_ref().filter(|it| it.state == ApprovalState::Pending) {
-            Some(approval) => approve(app, runtime, approval.id, None, true).await,
-            None => app.report(&task),
+            Action::Export { id } => elsewhere::export(runtime, id).await,
+            Action::Sign { file } => elsewhere::sign(app, runtime, &file),
         }
     }
 }
@@ -234,57 +144,6 @@ async fn approve(
         app.resume(runtime, task).await?
     };
     app.report(&app.attend(runtime, task).await?)
-}
-
-async fn grant_standing(
-    app: &App,
-    runtime: &Runtime,
-    terms: StandingApproval,
-    earlier: &[Approval],
-    mut signature: Option<Approval>,
-) -> Result<Exit> {
-    let quorum = runtime.gate().standing_quorum(&terms)?;
-    if signature.is_none() {
-        app.confirm(&standing_screen(&terms)?)?;
-        if let Some(quorum) = quorum {
-            signature = Some(approving::sign(
-                runtime,
-                &terms,
-                &[quorum],
-                earlier,
-                &keys::passphrase("the approver")?,
-            )?);
-        }
-    }
-    let standing = runtime.grant(terms, signature).await?;
-    let document = standing_json(runtime, &standing).await?;
-    let (id, state) =
-        (standing.granted.standing.id, runtime.gate().standing_state(&standing).await?);
-    app.console.print(&document, |page| {
-        page.line(format!(
-            "{id} is {state}. Calls under it are signed while `avalanche-ai signer unlock` lasts."
-        ));
-    })
-}
-
-async fn standing_json(runtime: &Runtime, standing: &Standing) -> Result<Value> {
-    let (terms, state) =
-        (&standing.granted.standing, runtime.gate().standing_state(standing).await?);
-    let Standing { granted, charges, .. } = standing;
-    Ok(
-        json!({"id": terms.id, "state": state, "standing": terms, "signatures": granted.signatures, "charges": charges}),
-    )
-}
-
-async fn show_standing(app: &App, runtime: &Runtime, standing: &Standing) -> Result<Exit> {
-    let (text, state) = (
-        standing_screen(&standing.granted.standing)?,
-        runtime.gate().standing_state(standing).await?,
-    );
-    app.console.print(&standing_json(runtime, standing).await?, |page| {
-        sheet(page, &text);
-        page.heading(format!("It is {state}."));
-    })
 }
 
 async fn show(app: &App, runtime: &Runtime, id: ApprovalId) -> Result<Exit> {
@@ -343,34 +202,5 @@ async fn list(app: &App, runtime: &Runtime, all: bool, limit: usize) -> Result<E
             rows,
             "Nothing waits for approval.",
         );
-    })
-}
-
-fn sign_elsewhere(
-    app: &App,
-    runtime: &Runtime,
-    subject: &impl Approvable,
-    text: &str,
-) -> Result<Exit> {
-    app.confirm(text)?;
-    let folder = runtime.signer().folder();
-    let passphrase = keys::passphrase("the approver")?;
-    print_json(
-        &keys::keyring(folder)?
-            .open_approver(&folder.approvers()?, &passphrase)?
-            .approve(subject)?,
-    )
-}
-
-/// Prints a file's content, which is JSON with or without `--json`.
-fn print_json(document: &impl Serialize) -> Result<Exit> {
-    Console::new(true, false).print(document, |_| {})
-}
-
-fn read_json<T: DeserializeOwned>(file: &Path) -> Result<T> {
-    let bytes = read_file(file, MAX_FILE_BYTES)?;
-    serde_json::from_str(text_of(&bytes, file)?.trim_start_matches('\u{feff}')).map_err(|error| {
-        let hint = "Give the file as `approvals export` or `approvals sign` printed it.";
-        Problem::input("bad-file", shorten(&error.to_string(), 300), hint).at(file.display())
     })
 }

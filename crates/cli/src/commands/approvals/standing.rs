@@ -1,0 +1,69 @@
+//! Signing and showing a standing approval.
+
+use avalanche_ai_gate::{Standing, standing_screen};
+use avalanche_ai_policy::{Approval, StandingApproval};
+use avalanche_ai_runtime::Runtime;
+use avalanche_ai_types::Result;
+use serde_json::{Value, json};
+
+use crate::{
+    app::App,
+    approving::{self, sheet},
+    exit::Exit,
+    keys,
+};
+
+pub(super) async fn grant_standing(
+    app: &App,
+    runtime: &Runtime,
+    terms: StandingApproval,
+    earlier: &[Approval],
+    mut signature: Option<Approval>,
+) -> Result<Exit> {
+    let quorum = runtime.gate().standing_quorum(&terms)?;
+    if signature.is_none() {
+        app.confirm(&standing_screen(&terms)?)?;
+        if let Some(quorum) = quorum {
+            signature = Some(approving::sign(
+                runtime,
+                &terms,
+                &[quorum],
+                earlier,
+                &keys::passphrase("the approver")?,
+            )?);
+        }
+    }
+    let standing = runtime.grant(terms, signature).await?;
+    let document = standing_json(runtime, &standing).await?;
+    let (id, state) =
+        (standing.granted.standing.id, runtime.gate().standing_state(&standing).await?);
+    app.console.print(&document, |page| {
+        page.line(format!(
+            "{id} is {state}. Calls under it are signed while `avalanche-ai signer unlock` lasts."
+        ));
+    })
+}
+
+pub(super) async fn standing_json(runtime: &Runtime, standing: &Standing) -> Result<Value> {
+    let (terms, state) =
+        (&standing.granted.standing, runtime.gate().standing_state(standing).await?);
+    let Standing { granted, charges, .. } = standing;
+    Ok(
+        json!({"id": terms.id, "state": state, "standing": terms, "signatures": granted.signatures, "charges": charges}),
+    )
+}
+
+pub(super) async fn show_standing(
+    app: &App,
+    runtime: &Runtime,
+    standing: &Standing,
+) -> Result<Exit> {
+    let (text, state) = (
+        standing_screen(&standing.granted.standing)?,
+        runtime.gate().standing_state(standing).await?,
+    );
+    app.console.print(&standing_json(runtime, standing).await?, |page| {
+        sheet(page, &text);
+        page.heading(format!("It is {state}."));
+    })
+}
