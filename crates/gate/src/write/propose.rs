@@ -163,7 +163,7 @@ impl Writing<'_> {
                 "Use an invoice number or a UUID.",
             ));
         }
-        let asks = repeats::asks(&self.entry.info.name, from, &self.arguments.clone().into())?;
+        let asks = repeats::asks(&self.entry.info.name, from, self.arguments.clone().into())?;
         Ok(Some(Idempotency { key: realm.digest_key(&(&text, common.export))?, text, asks }))
     }
 

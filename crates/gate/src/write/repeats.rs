@@ -119,7 +119,9 @@ pub(super) fn remember(realm: &Realm, request: &ApprovalRequest) -> Result<Write
 }
 
 /// The arguments in a form that ignores their order, and whether a number came as text.
-pub(super) fn asks(tool: &str, from: Address, arguments: &Value) -> Result<Digest> {
+pub(super) fn asks(tool: &str, from: Address, mut arguments: Value) -> Result<Digest> {
+    // At every depth: a request that is asked anew has its arguments from the ledger, sorted.
+    arguments.sort_all_objects();
     let given = arguments.as_object().into_iter().flatten();
     let own = given.filter(|(name, value)| {
         !value.is_null() && !["from", "network", "export"].contains(&name.as_str())
