@@ -110,7 +110,7 @@ fn coerce(value: Value, schema: &Value) -> Value {
     let items = schema.get("items").unwrap_or(&Value::Null);
     match (schema.get("type").and_then(Value::as_str), value) {
         (Some("string"), value @ (Value::Number(_) | Value::Bool(_))) => value.to_string().into(),
-        (Some("string"), Value::String(text)) if schema.get("enum").is_some() => {
+        (Some("string"), Value::String(text)) => {
             let names = schema.get("enum").and_then(Value::as_array).into_iter().flatten();
             let mut names = names.filter_map(Value::as_str);
             names.find(|name| name.eq_ignore_ascii_case(&text)).unwrap_or(&text).into()
