@@ -46,6 +46,10 @@ class Mutant:
     before: str
     after: str
 
+    @property
+    def crate(self) -> str:
+        return self.file.split("/")[1]
+
 
 def has_fallback(arm: Node) -> bool:
     """Whether a later arm takes everything, so that the match stays exhaustive without this one."""
