@@ -22,6 +22,8 @@ MUTATED = ["avalanche-ai-policy", "avalanche-ai-evidence", "avalanche-ai-gate"]
 TESTED = {"policy", "evidence", "gate", "store", "signer", "runtime", "cli"}
 # A mutant meets every test of its own crate, then this many seconds of the other crates' tests.
 PATIENCE = int(os.environ.get("PATIENCE", 30))
+# A mutant can turn a loop into one that fills memory or the disk long before it times out.
+CAPPED = ["prlimit", f"--data={3 << 30}", f"--fsize={1 << 30}", "--core=0"]
 
 
 class Hunt:
@@ -34,7 +36,7 @@ class Hunt:
         command, folder = self.tests[test]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         env |= {"RUST_BACKTRACE": "0", "CARGO_BIN_EXE_avalanche-ai": str(TREE / "target/debug/avalanche-ai")}
-        child = subprocess.Popen(command, cwd=folder, env=os.environ | env, start_new_session=True, **quiet)
+        child = subprocess.Popen(CAPPED + command, cwd=folder, env=os.environ | env, start_new_session=True, **quiet)
         with suppress(subprocess.TimeoutExpired):
             child.wait(seconds)
         with suppress(ProcessLookupError):
@@ -87,7 +89,9 @@ class Hunt:
             list(workers.map(self.profile, unprofiled))
             self.reached = {test: set(it["reached"]) for test, it in self.profiles.items()}
             self.reach = Counter(key for keys in self.reached.values() for key in keys)
-            list(workers.map(chase, [it for it in chosen if it.key not in self.caught]))
+            left = [it for it in chosen if it.key not in self.caught]
+            for done, _ in enumerate(workers.map(chase, left), 1):
+                print(f"tried {done} of {len(left)}", end="\r", file=sys.stderr, flush=True)
 
     def run(self, chosen: list[Mutant]) -> None:
         crates = {it.crate for it in chosen}
