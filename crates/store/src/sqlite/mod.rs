@@ -29,7 +29,7 @@ use crate::{
     store::signed,
 };
 
-/// Each reader has a connection, a page cache and a thread of its own.
+/// Each reader has a connection and a page cache of its own.
 const MAX_READERS: usize = 4;
 
 pub(crate) struct Sqlite {
@@ -61,6 +61,13 @@ impl Sqlite {
         let pool = Arc::clone(&self.pool);
         blocking(move || pool.with(|db| read(db))).await
     }
+
+    /// Reads on the caller's thread. A reader never waits for a writer, and going to another thread
+    /// and back takes longer than a walk down one index.
+    async fn look_up<T>(&self, read: impl FnOnce(&Connection) -> Result<T, Failure>) -> Result<T> {
+        let _turn = self.readers.acquire().await.map_err(Problem::internal)?;
+        self.pool.with(|db| read(db))
+    }
 }
 
 #[async_trait]
@@ -70,12 +77,15 @@ impl Store for Sqlite {
     }
 
     async fn get(&self, collection: &'static str, key: &str) -> Result<Option<Document>> {
-        let key = key.to_owned();
-        self.read(move |db| documents::get(db, collection, &key)).await
+        self.look_up(|db| documents::get(db, collection, key)).await
     }
 
     async fn list(&self, query: Query) -> Result<Vec<Document>> {
-        self.read(move |db| documents::list(db, &query)).await
+        // With one tag it reads only what it returns. With more, it may search far to find little.
+        match query.tags.len() {
+            0 | 1 => self.look_up(|db| documents::list(db, &query)).await,
+            _ => self.read(move |db| documents::list(db, &query)).await,
+        }
     }
 
     async fn count(&self, collection: &'static str, tag: Option<&str>) -> Result<u64> {
@@ -84,7 +94,7 @@ impl Store for Sqlite {
     }
 
     async fn size(&self) -> Result<u64> {
-        self.read(records::size).await
+        self.look_up(records::size).await
     }
 
     async fn rows(&self, range: Range<u64>) -> Result<Vec<Row>> {
