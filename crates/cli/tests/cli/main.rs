@@ -52,6 +52,7 @@ mod precompiles;
 mod project;
 mod quorum;
 mod reads;
+mod restored;
 mod routing;
 mod safe;
 mod sandbox;

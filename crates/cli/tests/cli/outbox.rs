@@ -1,12 +1,12 @@
 //! Whatever crashes, races or is lost, a payment is made once or not at all.
 
-use std::{fs, thread, time::Duration};
+use std::{thread, time::Duration};
 
 use avalanche_ai_testkit::{Anvil, Fault, Proxy, Ran, World};
 use avalanche_ai_types::{Address, U256};
 use serde_json::json;
 
-use crate::paying::{PAYEE, PAYER, approval, approve, avax, pay, race, resume, warnings};
+use crate::paying::{PAYEE, PAYER, approval, approve, avax, hash, pay, race, resume, warnings};
 
 const SEND: &str = "eth_sendRawTransaction";
 
@@ -31,10 +31,6 @@ fn stuck(anvil: &Anvil) -> (World, Ran) {
     );
     assert!(pending.json["receipt"].is_null() && pending.answer().contains(hash(&pending)));
     (world, pending)
-}
-
-fn hash(task: &Ran) -> &str {
-    task.text("/transactions/0/hash")
 }
 
 #[test]
@@ -107,48 +103,6 @@ fn the_next_command_sends_what_a_dead_process_left_and_a_rerun_pays_no_row_twice
     assert!(batch().ok().answer().contains("already paid"));
     assert_eq!(warnings(&world, &batch().exits(4)), ["repeat"]);
     assert!(payees.iter().all(|&payee| anvil.balance(payee) == avax(1)));
-}
-
-/// Pays `amount`, and then puts back the database as it was just after the approval.
-fn paid_and_forgotten(world: &World, amount: &str) -> Ran {
-    let parked = pay(world, amount).exits(4);
-    world.cli(&["approvals", "approve", approval(&parked), "--no-resume"]).ok();
-    let database = || {
-        let files = fs::read_dir(world.home().join("data")).unwrap().map(|it| it.unwrap().path());
-        files
-            .filter(|it| it.is_file() && it.to_string_lossy().contains("ledger.db"))
-            .collect::<Vec<_>>()
-    };
-    let copy: Vec<_> =
-        database().into_iter().map(|path| (fs::read(&path).unwrap(), path)).collect();
-    let paid = resume(world, &parked).ok();
-
-    database().into_iter().for_each(|path| fs::remove_file(path).unwrap());
-    copy.into_iter().for_each(|(bytes, path)| fs::write(path, bytes).unwrap());
-    assert_eq!(world.cli(&["tasks", "show", paid.id()]).text("/status"), "awaiting-approval");
-    paid
-}
-
-#[test]
-fn a_restored_copy_of_the_database_does_not_pay_again() {
-    let anvil = Anvil::start();
-    let world = World::on(&anvil).with_account();
-    let first = paid_and_forgotten(&world, "2");
-    assert_eq!(hash(&resume(&world, &first).ok()), hash(&first));
-    assert_eq!(anvil.balance(PAYEE), avax(2));
-}
-
-#[test]
-fn a_restored_request_that_no_longer_holds_is_neither_asked_anew_nor_called_unpaid() {
-    let anvil = Anvil::start();
-    let world = World::on(&anvil).with_account();
-    let most_of_the_funds = paid_and_forgotten(&world, "9000");
-    resume(&world, &most_of_the_funds).fails(1, hash(&most_of_the_funds));
-
-    let before_a_new_policy = paid_and_forgotten(&world, "2");
-    resume(&world.policy("approval_expiry = \"2h\""), &before_a_new_policy)
-        .fails(1, "already-sent");
-    assert_eq!(anvil.balance(PAYEE), avax(9002));
 }
 
 #[test]

@@ -21,6 +21,10 @@ pub(crate) fn approval(parked: &Ran) -> &str {
     parked.text("/approval/id")
 }
 
+pub(crate) fn hash(task: &Ran) -> &str {
+    task.text("/transactions/0/hash")
+}
+
 pub(crate) fn approve(world: &World, parked: &Ran) -> Ran {
     world.cli(&["approvals", "approve", approval(parked)])
 }

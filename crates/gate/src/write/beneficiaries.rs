@@ -204,6 +204,13 @@ mod tests {
     use crate::write::samples::*;
 
     #[test]
+    fn a_stored_payee_is_found_by_its_chain_and_its_outer_digits() {
+        let realm = serde_json::from_str("\"43113\"").unwrap();
+        let address = "0xAbCd000000000000000000000000000000001234".parse().unwrap();
+        assert_eq!(likeness_tag(&realm, address), "43113/abcd1234");
+    }
+
+    #[test]
     fn whoever_gets_value_or_authority_is_a_beneficiary() {
         let unannounced = Effects { transfers: Vec::new(), ..moves(&[(ME, ANN, 1, TOKEN)]) };
         for effects in [

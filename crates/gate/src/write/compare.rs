@@ -192,7 +192,8 @@ mod tests {
 
     #[test]
     fn a_balance_that_falls_with_no_transfer_deviates() {
-        let silent = Effects { transfers: Vec::new(), ..moves(&[(ME, ANN, 3, TOKEN)]) };
+        let mut silent = Effects { transfers: Vec::new(), ..moves(&[(ME, ANN, 3, TOKEN)]) };
+        silent.balance_changes.retain(|it| it.account == ME);
         let how = format!("the balance of {ME} changes by -3 TOK, not by 0 TOK");
         deviates(&opaque(Effects::default()), &silent, &how);
     }

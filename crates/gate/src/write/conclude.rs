@@ -281,3 +281,17 @@ pub(super) fn effect_facts(effects: &Effects, assets: &[AssetInfo]) -> Vec<Fact>
     facts.extend(effects.created.iter().map(|contract| Fact::new(contract, "created", contract)));
     facts
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::write::samples::*;
+
+    #[test]
+    fn an_allowance_is_told_in_its_own_token() {
+        for (amount, reading) in [(U256::from(5), "5 TOK"), (U256::MAX, "unlimited TOK")] {
+            let request = opaque(allows(ME, ANN, amount));
+            assert_eq!(effect_facts(&request.effects, &request.assets)[0].reading(), reading);
+        }
+    }
+}

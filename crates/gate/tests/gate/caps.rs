@@ -82,3 +82,11 @@ async fn history_is_read_over_many_pages_and_no_further_back_than_a_cap_looks() 
     rig.store.commit(Batch { records: Vec::new(), writes: writes.collect() }).await.unwrap();
     assert_eq!(spent(&rig).await, (1100, false));
 }
+
+#[tokio::test]
+async fn a_cap_on_signing_holds_for_what_is_sent_and_not_for_an_export() {
+    let mut rig = capped("1 AVAX").await;
+    rig.policy = rig.policy.replace("when={", "when={capability='tx:sign', ");
+    rig.task("transfer", payment(ANN, 2)).go().await.is("denied", "cap");
+    rig.ask(with(payment(ANN, 2), "export", true)).await;
+}

@@ -14,6 +14,7 @@ mod caps;
 mod context;
 mod journal;
 mod outbox;
+mod outcomes;
 mod proposals;
 mod reconcile;
 mod repeats;

@@ -1,6 +1,12 @@
 //! What becomes of signed transactions, whatever the node does.
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use avalanche_ai_chain::RpcError;
 use avalanche_ai_evidence::record::{Check, Comparison, Transactions};
@@ -259,4 +265,40 @@ async fn a_number_that_the_ledger_cannot_hold_is_left_out() {
         task.go().await.is("done", "");
         assert_eq!(task.sent().await[0].gas_used, kept.then_some(gas));
     }
+}
+
+#[tokio::test]
+async fn a_cancellation_sends_nothing_to_its_own_sender_and_asking_twice_is_no_repeat() {
+    let (rig, task) = stalled().await;
+    let stuck = json!({"hash": task.sent().await[0].hash});
+    for _ in 0..2 {
+        let cancel = rig.task(CANCEL, stuck.clone()).parked().await;
+        let tx = &cancel.request().transactions[0];
+        assert_eq!((tx.to, tx.value.0, tx.data.len()), (Some(ME), avax(0), 0));
+        assert_eq!(cancel.warning("repeat"), None);
+    }
+}
+
+#[tokio::test]
+async fn a_hash_that_comes_again_after_a_reset_belongs_to_its_latest_shipment() {
+    let (rig, before) = stalled().await;
+    rig.node.sandbox.reset(None).await.unwrap();
+    let after = rig.in_flight(payment(ANN, 1)).await;
+    let shipment = rig.gate().shipment_of(before.sent().await[0].hash).await.unwrap();
+    assert_eq!(shipment.approval, after.id());
+}
+
+#[tokio::test]
+async fn a_wait_asks_the_node_less_and_less_often() {
+    let (mut rig, task) = stalled().await;
+    let offers = Arc::new(AtomicUsize::new(0));
+    let counted = offers.clone();
+    rig.node.rewrite(SEND, move |_, real| {
+        counted.fetch_add(1, Ordering::Relaxed);
+        Ok(real)
+    });
+    rig.mining_wait = Duration::from_millis(300);
+    Task { gate: rig.gate(), ..task }.go().await.is("running", "is pending");
+    // Pauses that double from 10 ms leave room for six looks. A slow machine makes fewer.
+    assert!((1..=6).contains(&offers.load(Ordering::Relaxed)), "{offers:?}");
 }

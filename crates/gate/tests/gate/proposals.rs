@@ -9,7 +9,7 @@ use avalanche_ai_testkit::Anvil;
 use avalanche_ai_types::{Address, Capability, Risk};
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use crate::{reconcile::reconcile, rig::*};
 
 /// Init code that leaves one byte of code.
 const DEPLOYMENT: &str = "0x60015ff3";
@@ -74,6 +74,15 @@ async fn a_request_holds_the_simulation_and_an_export_needs_no_signature() {
 }
 
 #[tokio::test]
+async fn a_tools_minimum_is_approved_and_nothing_is_signed_that_falls_short_of_it() {
+    let rig = Rig::new().await;
+    let task = rig.ask(with(payment(ANN, 1), "least_back", 2)).await;
+    assert_eq!(task.request().minimum.unwrap().amount, avax(2));
+    task.approve().await;
+    assert_eq!(rig.holds(ANN).await, 0);
+}
+
+#[tokio::test]
 async fn a_precompile_that_is_not_modelled_is_never_approved_unseen() {
     let (mut rig, anvil) = (Rig::new().await, Anvil::start());
     rig.local.rpc_url = Some(anvil.url().parse().unwrap());
@@ -95,6 +104,12 @@ async fn a_precompile_that_is_not_modelled_is_never_approved_unseen() {
     assert!(task.request().inconclusive && !task.request().notes.is_empty());
     task.sign(Some(&key(1))).await.unwrap();
     task.go().await.is("done", "Exported");
+
+    let call =
+        json!({"from": Anvil::ACCOUNTS[0], "to": contract, "data": "0x01020304", "gas": "0x30000"});
+    let hash = serde_json::from_value(anvil.rpc("eth_sendTransaction", json!([call]))).unwrap();
+    anvil.rpc("evm_mine", json!([]));
+    reconcile(&rig, &task, &[hash]).await.is("done", "cannot be measured");
 }
 
 #[tokio::test]

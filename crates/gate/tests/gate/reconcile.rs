@@ -2,7 +2,7 @@
 
 use alloy_primitives::keccak256;
 use avalanche_ai_evidence::record::{Case, ToolResult};
-use avalanche_ai_gate::{Gate, Outcome};
+use avalanche_ai_gate::{Gate, Outcome, Scope};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, B256};
 use serde_json::{Value, json};
@@ -19,9 +19,9 @@ async fn cases(task: &Task) -> Vec<Case> {
     vec![task.gate.case(task.id()).await.unwrap()]
 }
 
-async fn reconcile(rig: &Rig, task: &Task, hashes: &[B256]) -> Said {
+pub(crate) async fn reconcile(rig: &Rig, task: &Task, hashes: &[B256]) -> Said {
     let exports = Gate::exports(task.scope.journal.task(), cases(task).await).unwrap();
-    let scope = rig.scope();
+    let scope = Scope { network: task.request().network.unwrap().name, ..rig.scope() };
     task.gate.reconcile(&scope, &exports, hashes).await.unwrap();
     Said(Outcome::Ended(Box::new(scope.journal.records::<ToolResult>().unwrap().remove(0))))
 }
@@ -81,6 +81,15 @@ async fn each_exported_call_needs_a_later_transaction_of_its_own() {
     reconcile(&rig, &task, &[bob, again]).await.is("done", "so it was paid twice");
     rig.node.sandbox.reset(None).await.unwrap();
     reconcile(&rig, &task, &[send(&rig, ANN, 1).await]).await.is("done", "another chain");
+}
+
+#[tokio::test]
+async fn one_reconciliation_settles_an_export() {
+    let rig = Rig::new().await;
+    let task = export(&rig, payment(ANN, 1)).await;
+    for finding in ["Paid as approved", "so it was paid twice"] {
+        reconcile(&rig, &task, &[send(&rig, ANN, 1).await]).await.is("done", finding);
+    }
 }
 
 #[tokio::test]

@@ -125,3 +125,11 @@ async fn of_two_approved_runs_of_a_batch_the_second_is_asked_anew() {
     assert!(second.warning("changed").unwrap().contains("another run"));
     assert_eq!(balances(&rig).await, [1, 2]);
 }
+
+#[tokio::test]
+async fn a_repeat_names_the_latest_request_for_the_same() {
+    let rig = Rig::new().await;
+    let [_, second, third] =
+        [rig.ask(batch()).await, rig.ask(batch()).await, rig.ask(batch()).await];
+    assert!(third.warning("repeat").unwrap().contains(&second.id().to_string()));
+}

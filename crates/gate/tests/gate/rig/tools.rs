@@ -6,8 +6,9 @@ use avalanche_ai_gate::{
     Catalog, Context, Done, Fill, LocalTool, Output, Permit, Preview, Proposal, ReadTool, Spec,
     Step, Tool, WriteTool,
 };
+use avalanche_ai_policy::Minimum;
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, Capability, Fact, Result, Risk};
+use avalanche_ai_types::{Address, AssetId, Capability, Fact, Result, Risk};
 use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -148,6 +149,7 @@ struct Transfer;
 #[derive(Deserialize, JsonSchema)]
 struct Legs {
     legs: Vec<Leg>,
+    least_back: Option<u64>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -165,7 +167,10 @@ tool!(Transfer, Legs, Spec::write("transfer", "", &[]));
 impl WriteTool for Transfer {
     async fn prepare(&self, permit: Permit<Legs>, from: Address) -> Result<Proposal> {
         let mut proposal = Proposal::new("Pay");
-        for (leg, number) in permit.open().0.legs.into_iter().zip(1..) {
+        let (Legs { legs, least_back }, _) = permit.open();
+        proposal.minimum =
+            least_back.map(|whole| Minimum { asset: AssetId::Native, amount: avax(whole) });
+        for (leg, number) in legs.into_iter().zip(1..) {
             let [sender, to] = [leg.sender, leg.to].map(|it| it.map(|it| it.parse().unwrap()));
             let (value, data) = (avax(leg.avax), leg.data.parse().unwrap());
             let call = Call { from: sender.unwrap_or(from), to, value, data };
