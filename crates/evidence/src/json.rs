@@ -172,4 +172,12 @@ mod tests {
             assert!(serde_json::from_str::<Canonical>(json).is_err(), "{json}");
         }
     }
+
+    #[test]
+    fn a_refusal_says_what_is_expected() {
+        let float = serde_json::from_str::<Canonical>("1.5").err().unwrap();
+        assert!(float.to_string().contains("expected JSON with no floats"), "{float}");
+        let array = serde_json::from_str::<Object<Value>>("[]").err().unwrap();
+        assert!(array.to_string().contains("expected an object"), "{array}");
+    }
 }

@@ -191,12 +191,19 @@ fn a_bundle_of_exactly_the_limit_is_read() {
 }
 
 #[test]
-fn no_bundle_is_written_that_is_too_large_to_read() {
-    let (mut log, task) = (Log::new(), TaskId::random().unwrap());
-    let answer = Answer::new("x".repeat(MAX_BODY_BYTES / 2));
-    (0..MAX_BUNDLE_BYTES / answer.text.len()).for_each(|_| log.append(task, &answer));
-    log.append(task, &Receipt::new(task, Status::Completed, "", Verdict::Allow));
-    assert_eq!(log.bundle(task).to_json().unwrap_err().code, "bundle-too-large");
+fn a_bundle_is_written_only_up_to_the_size_that_can_be_read() {
+    let answers = 2 * MAX_BUNDLE_BYTES / MAX_BODY_BYTES;
+    let written = |text_bytes: usize| {
+        let (mut log, task) = (Log::new(), TaskId::random().unwrap());
+        for index in 0..answers {
+            log.append(task, &Answer::new("x".repeat((text_bytes + index) / answers)));
+        }
+        log.append(task, &Receipt::new(task, Status::Completed, "", Verdict::Allow));
+        log.bundle(task).to_json().map(|file| file.len())
+    };
+    let room = MAX_BUNDLE_BYTES - written(0).unwrap();
+    assert_eq!(written(room).unwrap(), MAX_BUNDLE_BYTES);
+    assert_eq!(written(room + 1).unwrap_err().code, "bundle-too-large");
 }
 
 #[test]

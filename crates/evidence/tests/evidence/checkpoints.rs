@@ -52,6 +52,12 @@ fn a_private_key_given_as_a_verifier_key_is_not_repeated() {
     assert_eq!(problem.message, "that is a ledger's private key, which must stay with its owner");
 }
 
+#[test]
+fn a_verifier_key_is_logged_as_it_is_written() {
+    let key = LedgerKey::generate().unwrap().parse::<LedgerKey>().unwrap();
+    assert_eq!(format!("{:?}", key.public()), key.public().to_string());
+}
+
 proptest! {
     #![proptest_config(seeded(512))]
 

@@ -88,3 +88,9 @@ fn neither_an_empty_quorum_nor_a_key_that_anyone_can_sign_for_can_be_read() {
     assert!(serde_json::from_value::<Quorum>(json!({ "needed": 0, "approvers": [] })).is_err());
     assert!(format!("ed25519:01{}", "00".repeat(31)).parse::<ApproverKey>().is_err());
 }
+
+#[test]
+fn a_key_is_logged_as_it_is_written() {
+    let key = ApproverKey::from(key(1).verifying_key());
+    assert_eq!(format!("{key:?}"), key.to_string());
+}
