@@ -90,6 +90,26 @@ fn what_was_signed_for_a_nonce_that_is_now_taken_is_asked_anew() {
 }
 
 #[test]
+fn a_signed_batch_keeps_its_nonces_while_the_first_is_free() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account().configure("limits.mining_wait = \"1s\"");
+    world.file("pay.csv", format!("address,amount\n{PAYEE},1\n{},1", Anvil::ACCOUNTS[1]));
+    let batch = world.call("batch_pay", json!({"file": "pay.csv"})).exits(4);
+    world.cli(&["approvals", "approve", approval(&batch), "--no-resume"]).ok();
+    let snapshot = anvil.rpc("evm_snapshot", json!([]));
+    let signed = forgetting(&world, || resume(&world, &batch));
+    anvil.rpc("evm_revert", json!([snapshot]));
+
+    // Another payment gets the second nonce, behind a transaction that the node then drops.
+    anvil.rpc("evm_setAutomine", json!([false]));
+    let dropped = anvil.rpc("eth_sendTransaction", json!([{"from": PAYER, "to": PAYER}]));
+    approve(&world, &pay(&world, "5").exits(4)).exits(1);
+    anvil.rpc("anvil_dropTransaction", json!([dropped]));
+    let hashes = |task: &Ran| task.each("/transactions", "hash").join(" ");
+    assert_eq!(hashes(&resume(&world, &batch).exits(1)), hashes(&signed));
+}
+
+#[test]
 fn a_forgotten_revocation_still_ends_an_approval() {
     let anvil = Anvil::start();
     let world = World::on(&anvil).with_account();
