@@ -23,7 +23,9 @@ fn text_that_looks_like_an_address_is_never_taken_for_a_name() {
     for name in ["ann", "cafe", &"f".repeat(31), &"z".repeat(40), "avax1-treasury-team1"] {
         assert_eq!(kind(name), "name", "{name}");
     }
-    for broken in ["", "0xann", "0Xann", &"f".repeat(32), "avax1-treasury-team12", &ON_P[..30]] {
+    for broken in
+        ["", "0xann", "0Xann", &"f".repeat(32), "avax1-treasury-team12", ON_P.split_at(30).0]
+    {
         assert_eq!(kind(broken), "refused", "{broken}");
     }
     assert_eq!([kind(ON_P), kind(&ANN.to_string())], ["address"; 2]);
