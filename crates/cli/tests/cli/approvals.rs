@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     bundles::Handover,
-    paying::{PAYEE, PAYER, approval, approve, avax, pay, race, resume, warnings},
+    paying::{PAYEE, PAYER, approval, approve, approve_only, avax, pay, race, resume, warnings},
 };
 
 /// The verdict on approvals, and its reason, that an auditor gets from a task's bundle.
@@ -39,7 +39,7 @@ fn one_changed_byte_voids_an_approval() {
     let anvil = Anvil::start();
     let world = World::on(&anvil).with_account();
     let parked = pay(&world, "2").exits(4);
-    world.cli(&["approvals", "approve", approval(&parked), "--no-resume"]).ok();
+    approve_only(&world, &parked);
     world.sql("UPDATE records SET body = replace(body, '\"value\":\"2000', '\"value\":\"9000') WHERE kind = 'approval-requested'");
     resume(&world, &parked).exits(5);
     assert_eq!(anvil.balance(PAYEE), U256::ZERO);
@@ -65,7 +65,7 @@ fn a_denial_a_revocation_and_a_cancellation_each_end_the_request() {
     assert!(
         ended.text("/status") == "denied" && ended.text("/error/message").contains("wrong invoice")
     );
-    world.cli(&["approvals", "approve", approval(&revoked), "--no-resume"]).ok();
+    approve_only(&world, &revoked);
     assert_eq!(
         world.cli(&["approvals", "revoke", approval(&revoked)]).ok().text("/status"),
         "denied"

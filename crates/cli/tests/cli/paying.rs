@@ -29,6 +29,10 @@ pub(crate) fn approve(world: &World, parked: &Ran) -> Ran {
     world.cli(&["approvals", "approve", approval(parked)])
 }
 
+pub(crate) fn approve_only(world: &World, parked: &Ran) {
+    world.cli(&["approvals", "approve", approval(parked), "--no-resume"]).ok();
+}
+
 pub(crate) fn resume(world: &World, task: &Ran) -> Ran {
     world.cli(&["tasks", "resume", task.id()])
 }

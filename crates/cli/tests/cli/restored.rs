@@ -5,7 +5,9 @@ use std::fs;
 use avalanche_ai_testkit::{Anvil, Ran, World};
 use serde_json::json;
 
-use crate::paying::{PAYEE, PAYER, approval, approve, avax, hash, pay, resume, warnings};
+use crate::paying::{
+    PAYEE, PAYER, approval, approve, approve_only, avax, hash, pay, resume, warnings,
+};
 
 /// Puts the database back as it was before `act`.
 fn forgetting(world: &World, act: impl FnOnce() -> Ran) -> Ran {
@@ -23,14 +25,9 @@ fn forgetting(world: &World, act: impl FnOnce() -> Ran) -> Ran {
     ran
 }
 
-fn approved(world: &World, amount: &str) -> Ran {
-    let parked = pay(world, amount).exits(4);
-    world.cli(&["approvals", "approve", approval(&parked), "--no-resume"]).ok();
-    parked
-}
-
 fn paid_and_forgotten(world: &World, amount: &str) -> Ran {
-    let parked = approved(world, amount);
+    let parked = pay(world, amount).exits(4);
+    approve_only(world, &parked);
     let paid = forgetting(world, || resume(world, &parked));
     assert_eq!(world.cli(&["tasks", "show", paid.id()]).text("/status"), "awaiting-approval");
     paid
@@ -81,8 +78,7 @@ fn what_was_signed_for_a_nonce_that_is_now_taken_is_asked_anew() {
     let anvil = Anvil::start();
     let world = World::on(&anvil).with_account();
     let signed = signed_and_never_sent(&world, &anvil);
-    anvil.rpc("eth_sendTransaction", json!([{"from": PAYER, "to": PAYER}]));
-    anvil.rpc("evm_mine", json!([]));
+    anvil.send(PAYER, PAYER, avax(0), []);
     let anew = resume(&world, &signed).exits(4);
     assert!(warnings(&world, &anew).contains(&"changed".to_owned()));
     approve(&world, &anew).ok();
@@ -95,7 +91,7 @@ fn a_signed_batch_keeps_its_nonces_while_the_first_is_free() {
     let world = World::on(&anvil).with_account().configure("limits.mining_wait = \"1s\"");
     world.file("pay.csv", format!("address,amount\n{PAYEE},1\n{},1", Anvil::ACCOUNTS[1]));
     let batch = world.call("batch_pay", json!({"file": "pay.csv"})).exits(4);
-    world.cli(&["approvals", "approve", approval(&batch), "--no-resume"]).ok();
+    approve_only(&world, &batch);
     let snapshot = anvil.rpc("evm_snapshot", json!([]));
     let signed = forgetting(&world, || resume(&world, &batch));
     anvil.rpc("evm_revert", json!([snapshot]));
@@ -113,7 +109,8 @@ fn a_signed_batch_keeps_its_nonces_while_the_first_is_free() {
 fn a_forgotten_revocation_still_ends_an_approval() {
     let anvil = Anvil::start();
     let world = World::on(&anvil).with_account();
-    let parked = approved(&world, "1");
+    let parked = pay(&world, "1").exits(4);
+    approve_only(&world, &parked);
     forgetting(&world, || world.cli(&["approvals", "revoke", approval(&parked)]));
     resume(&world, &parked).fails(3, "approval-revoked");
     assert_eq!(anvil.balance(PAYEE), avax(0));

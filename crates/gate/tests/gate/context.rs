@@ -130,11 +130,7 @@ async fn a_tool_finds_the_projects_artifacts_compiler_and_written_files() {
     let rig = Rig::new().await;
     fs::create_dir(rig.path("out")).unwrap();
     fs::write(rig.path("out/Vault.json"), "[]").unwrap();
-    rig.add_approver(1);
-    rig.desk.lock().unwrap().preview.writes = vec![rig.path("b.sol"), rig.path("a.sol")];
-    let save = rig.task("save", json!({})).parked().await;
-    save.sign(Some(&key(1))).await.unwrap();
-    save.go().await.is("done", "Saved.");
+    rig.save(&["b.sol", "a.sol"]).await;
 
     let context = rig.context("sandbox").await;
     assert_eq!(context.artifact_files(), [rig.path("out/Vault.json")]);

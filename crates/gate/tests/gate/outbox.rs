@@ -11,8 +11,7 @@ use std::{
 use avalanche_ai_chain::RpcError;
 use avalanche_ai_evidence::record::{Check, Comparison, Transactions};
 use avalanche_ai_gate::{CANCEL, SPEED_UP};
-use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, B256};
+use avalanche_ai_types::Address;
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -29,10 +28,6 @@ async fn stalled() -> (Rig, Task) {
     rig.stall();
     let task = rig.in_flight(payment(ANN, 1)).await;
     (rig, task)
-}
-
-async fn from_another_wallet(rig: &Rig) -> B256 {
-    rig.node.transact(Call { from: ME, to: Some(ME), ..Call::default() }).await
 }
 
 async fn replacing(rig: &Rig, tool: &str, task: &Task) -> Task {
@@ -182,9 +177,9 @@ async fn the_search_for_what_took_a_nonce_finds_it_at_any_depth() {
         for _ in 0..9 {
             rig.trip().await;
         }
-        let taker = from_another_wallet(&rig).await;
+        let taker = rig.send(ME, 0).await;
         for _ in 0..blocks_since {
-            from_another_wallet(&rig).await;
+            rig.send(ME, 0).await;
         }
         task.go().await.is("nonce-used", &format!("nonce 0 was used elsewhere, by {taker}"));
         assert_eq!(verdict(&task), Check::Failed);
@@ -219,7 +214,7 @@ async fn a_payment_that_the_node_has_forgotten_may_have_been_paid() {
     rig.stall();
     let batch = json!({"legs": [{"to": ANN, "avax": 1, "key": "a"}]});
     let task = rig.in_flight(batch.clone()).await;
-    from_another_wallet(&rig).await;
+    rig.send(ME, 0).await;
     rig.node.rewrite(COUNT, |params, real| match params[1] == "0x0" {
         true => Err(RpcError::new("missing trie node")),
         false => Ok(real),

@@ -105,10 +105,7 @@ async fn a_precompile_that_is_not_modelled_is_never_approved_unseen() {
     task.sign(Some(&key(1))).await.unwrap();
     task.go().await.is("done", "Exported");
 
-    let call =
-        json!({"from": Anvil::ACCOUNTS[0], "to": contract, "data": "0x01020304", "gas": "0x30000"});
-    let hash = serde_json::from_value(anvil.rpc("eth_sendTransaction", json!([call]))).unwrap();
-    anvil.rpc("evm_mine", json!([]));
+    let hash = anvil.send(Anvil::ACCOUNTS[0], contract, avax(0), [1, 2, 3, 4]).hash;
     reconcile(&rig, &task, &[hash]).await.is("done", "cannot be measured");
 }
 
@@ -147,11 +144,7 @@ async fn each_beneficiary_is_traced_to_whoever_named_them() {
     }
     said(project, operator("")).go().await.is("denied", "untrusted-beneficiary");
 
-    rig.add_approver(1);
-    rig.desk.lock().unwrap().preview.writes = vec![rig.path("list.csv")];
-    let save = rig.task("save", json!({})).parked().await;
-    save.sign(Some(&key(1))).await.unwrap();
-    save.go().await.is("done", "");
+    rig.save(&["list.csv"]).await;
     said(filed, operator("Pay list.csv")).go().await.is("denied", "untrusted-beneficiary");
     said(filed, client("Pay list.csv")).parked().await;
 }

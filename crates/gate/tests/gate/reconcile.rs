@@ -4,7 +4,7 @@ use alloy_primitives::keccak256;
 use avalanche_ai_evidence::record::{Case, ToolResult};
 use avalanche_ai_gate::{Gate, Outcome, Scope};
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, B256};
+use avalanche_ai_types::B256;
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -24,10 +24,6 @@ pub(crate) async fn reconcile(rig: &Rig, task: &Task, hashes: &[B256]) -> Said {
     let scope = Scope { network: task.request().network.unwrap().name, ..rig.scope() };
     task.gate.reconcile(&scope, &exports, hashes).await.unwrap();
     Said(Outcome::Ended(Box::new(scope.journal.records::<ToolResult>().unwrap().remove(0))))
-}
-
-async fn send(rig: &Rig, to: Address, whole: u64) -> B256 {
-    rig.node.transact(Call { from: ME, to: Some(to), value: avax(whole), ..Call::default() }).await
 }
 
 #[tokio::test]
@@ -62,10 +58,10 @@ async fn an_export_tells_what_is_to_be_sent_and_a_deployment_has_no_batch_file()
 async fn each_exported_call_needs_a_later_transaction_of_its_own() {
     let rig = Rig::new().await;
     let legs = json!({"legs": [{"to": ANN, "avax": 1}, {"to": BOB, "avax": 2}]});
-    let early = send(&rig, ANN, 1).await;
+    let early = rig.send(ANN, 1).await;
     let [task, twin] = [export(&rig, legs.clone()).await, export(&rig, legs).await];
     let [ann, bob, other] =
-        [send(&rig, ANN, 1).await, send(&rig, BOB, 2).await, send(&rig, BOB, 3).await];
+        [rig.send(ANN, 1).await, rig.send(BOB, 2).await, rig.send(BOB, 3).await];
     reconcile(&rig, &task, &[B256::ZERO]).await.is("not-mined", "");
     for (task, hashes, finding) in [
         (&task, vec![early, bob], "mined before this was asked for"),
@@ -77,10 +73,10 @@ async fn each_exported_call_needs_a_later_transaction_of_its_own() {
     ] {
         reconcile(&rig, task, &hashes).await.is("done", finding);
     }
-    let again = send(&rig, ANN, 1).await;
+    let again = rig.send(ANN, 1).await;
     reconcile(&rig, &task, &[bob, again]).await.is("done", "so it was paid twice");
     rig.node.sandbox.reset(None).await.unwrap();
-    reconcile(&rig, &task, &[send(&rig, ANN, 1).await]).await.is("done", "another chain");
+    reconcile(&rig, &task, &[rig.send(ANN, 1).await]).await.is("done", "another chain");
 }
 
 #[tokio::test]
@@ -88,7 +84,7 @@ async fn one_reconciliation_settles_an_export() {
     let rig = Rig::new().await;
     let task = export(&rig, payment(ANN, 1)).await;
     for finding in ["Paid as approved", "so it was paid twice"] {
-        reconcile(&rig, &task, &[send(&rig, ANN, 1).await]).await.is("done", finding);
+        reconcile(&rig, &task, &[rig.send(ANN, 1).await]).await.is("done", finding);
     }
 }
 
@@ -98,7 +94,7 @@ async fn a_transaction_that_reverted_pays_no_export() {
     let tripwire = rig.tripwire().await;
     let task = export(&rig, payment(tripwire, 1)).await;
     rig.trip().await;
-    reconcile(&rig, &task, &[send(&rig, tripwire, 1).await]).await.is("done", "reverted.");
+    reconcile(&rig, &task, &[rig.send(tripwire, 1).await]).await.is("done", "reverted.");
 }
 
 #[tokio::test]

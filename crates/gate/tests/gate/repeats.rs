@@ -76,9 +76,7 @@ async fn a_rerun_of_a_batch_sends_only_what_is_certainly_unpaid() {
 
     rig.node.mine(0).await;
     rig.heal();
-    rig.node
-        .transact(avalanche_ai_simulate::Call { from: ME, to: Some(ME), ..Default::default() })
-        .await;
+    rig.send(ME, 0).await;
     first.go().await.is("nonce-used", "(leg 2)").is("nonce-used", "1 of the 2 succeeded");
 
     let rerun = rig.ask(batch()).await;

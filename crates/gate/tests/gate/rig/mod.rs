@@ -20,7 +20,7 @@ use avalanche_ai_policy::{Approver, Policy, Quorum};
 use avalanche_ai_signer_client::{Enrolment, Folder, SignerClient};
 use avalanche_ai_simulate::sandbox::{ACCOUNT, Sandbox};
 use avalanche_ai_store::Store;
-use avalanche_ai_types::{Address, Problem, TaskId, Timestamp, U256};
+use avalanche_ai_types::{Address, B256, Problem, TaskId, Timestamp, U256};
 use ed25519_dalek::SigningKey;
 pub(crate) use node::{Node, SEND};
 use serde_json::{Value, json};
@@ -210,6 +210,23 @@ impl Rig {
     pub(crate) async fn holds(&self, account: Address) -> u64 {
         let wei = self.node.ask("eth_getBalance", json!([account, "latest"])).await;
         (serde_json::from_value::<U256>(wei).unwrap() / avax(1)).to()
+    }
+
+    /// Mines a payment from [`ME`] as another wallet would send it.
+    pub(crate) async fn send(&self, to: Address, whole: u64) -> B256 {
+        let (to, value) = (Some(to), avax(whole));
+        self.node
+            .transact(avalanche_ai_simulate::Call { from: ME, to, value, ..Default::default() })
+            .await
+    }
+
+    /// Has an approved `save` write these files.
+    pub(crate) async fn save(&self, files: &[&str]) {
+        self.add_approver(1);
+        self.desk.lock().unwrap().preview.writes = files.iter().map(|it| self.path(it)).collect();
+        let save = self.task("save", json!({})).parked().await;
+        save.sign(Some(&key(1))).await.unwrap();
+        save.go().await.is("done", "Saved.");
     }
 
     /// Deploys code of at most 255 bytes, given in hex, from an account of its own.
