@@ -1,12 +1,29 @@
 //! What earlier versions offered and stored. The fixtures in tests/released only ever grow.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
-use avalanche_ai_testkit::{World, root};
-use serde_json::Value;
+use avalanche_ai_testkit::{Anvil, Ran, Served, World, root};
+use avalanche_ai_types::{Address, Timestamp};
+use serde_json::{Value, json};
 
-fn released(path: &str) -> std::path::PathBuf {
+use crate::paying::{PAYER, avax};
+
+fn released(path: &str) -> PathBuf {
     root().join("crates/cli/tests/released").join(path)
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries: Vec<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+    assert!(!entries.is_empty(), "{} is empty", folder.display());
+    entries
+}
+
+fn versions() -> impl Iterator<Item = PathBuf> {
+    entries(&released("")).into_iter().filter(|it| it.is_dir())
 }
 
 /// Each command and flag, as the help lists them.
@@ -95,15 +112,20 @@ fn keeps(now: &Value, then: &Value) -> bool {
     }
 }
 
+/// Checks that the ledger verifies, and that each command still prints what it did in `fixture`.
+fn opens_whole(world: &World, fixture: &Path) {
+    world.cli(&["evidence", "verify"]).ok();
+    for said in json(&fixture.join("outputs.json")).as_array().unwrap() {
+        let args: Vec<_> =
+            said["args"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
+        let now = world.cli(&args).ok().json;
+        assert!(keeps(&now, &said["output"]), "{args:?} gives {now:#}, not {:#}", said["output"]);
+    }
+}
+
 #[test]
 fn the_home_folder_and_bundle_of_each_version_open_whole_and_verify() {
-    let versions: Vec<_> = fs::read_dir(released(""))
-        .unwrap()
-        .map(|it| it.unwrap().path())
-        .filter(|it| it.is_dir())
-        .collect();
-    assert!(!versions.is_empty());
-    for version in versions {
+    for version in versions() {
         let world = World::default().configure("default_network = 'sandbox'");
         let key = fs::read_to_string(version.join("key")).unwrap();
         let bundle = version.join("bundle.json");
@@ -112,15 +134,163 @@ fn the_home_folder_and_bundle_of_each_version_open_whole_and_verify() {
             world.file(world.home().join("data").join(name), fs::read(version.join(name)).unwrap());
         }
 
-        world.cli(&["evidence", "verify"]).ok();
+        opens_whole(&world, &version);
 
-        for said in json(&version.join("outputs.json")).as_array().unwrap() {
-            let args: Vec<_> =
-                said["args"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
-            let now = world.cli(&args).ok().json;
-            assert!(keeps(&now, &said["output"]), "{args:?} gives {now:#}");
-        }
         assert_eq!(world.run("balance of alice").ok().fact("balance"), "1.5");
         world.cli(&["evidence", "verify"]).ok();
+    }
+}
+
+/// A home folder that scripts/keep-payments.py wrote, on a chain that is as the script left it.
+struct Payments {
+    folder: PathBuf,
+    story: Value,
+    anvil: Anvil,
+    world: World,
+}
+
+impl Payments {
+    const ALICE: Address = Address::repeat_byte(0x11);
+    const ACME: Address = Address::repeat_byte(0x22);
+    const LANDLORD: Address = Address::repeat_byte(0x33);
+
+    fn of(version: PathBuf) -> Self {
+        let folder = version.join("payments");
+        let story = json(&folder.join("story.json"));
+        let anvil = replay(story["blocks"].as_array().unwrap());
+        let world = World::default().with_passphrase(story["passphrase"].as_str().unwrap());
+        copy(&folder.join("home"), &world.home());
+        let world = world
+            .configure(&fs::read_to_string(folder.join("home/config.toml")).unwrap())
+            .configure(&format!("networks.local.rpc_url = '{}'", anvil.url()));
+        world.file("payroll.csv", fs::read(folder.join("payroll.csv")).unwrap());
+        Self { folder, story, anvil, world }
+    }
+
+    fn kept(&self, name: &str) -> &str {
+        self.story[name].as_str().unwrap()
+    }
+
+    fn verifies(&self, bundle: &Path) {
+        self.world.cli(&["verify", bundle.to_str().unwrap(), "--key", self.kept("key")]).ok();
+    }
+
+    fn every_receipt_verifies(&self) {
+        self.world.cli(&["evidence", "verify"]).ok();
+        for task in self.world.cli(&["receipts", "list"]).ok().each("/receipts", "id") {
+            let bundle = self.world.plain(&["receipts", "export", task]).ok().stdout;
+            self.verifies(&self.world.file("bundle.json", bundle));
+        }
+    }
+
+    fn pay(&self, to: &str, amount: &str) -> Ran {
+        self.world.call("transfer", json!({"to": to, "amount": amount}))
+    }
+
+    fn payroll_is_paid_once(&self) {
+        let balances = [0x41, 0x42, 0x43].map(|it| self.anvil.balance(Address::repeat_byte(it)));
+        assert_eq!(balances, [4, 5, 6].map(avax));
+    }
+}
+
+/// Mines the blocks again at their own times, and then one at the present time.
+fn replay(blocks: &[Value]) -> Anvil {
+    let anvil =
+        Anvil::with(43_112, &["--no-mining", "--timestamp", &blocks[0]["time"].to_string()]);
+    let mut time = 0;
+    for block in &blocks[1..] {
+        for transaction in block["transactions"].as_array().unwrap() {
+            anvil.rpc("eth_sendRawTransaction", json!([transaction]));
+        }
+        time = block["time"].as_u64().unwrap();
+        anvil.rpc("evm_mine", json!([time]));
+    }
+    anvil.rpc("evm_mine", json!([Timestamp::now().seconds().max(time + 1)]));
+    anvil.rpc("evm_setAutomine", json!([true]));
+    anvil
+}
+
+fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        fs::copy(from, to).unwrap();
+        return;
+    }
+    fs::create_dir_all(to).unwrap();
+    entries(from).iter().for_each(|it| copy(it, &to.join(it.file_name().unwrap())));
+}
+
+#[test]
+fn the_payments_of_each_version_open_whole_and_their_bundles_verify() {
+    for old in versions().map(Payments::of) {
+        entries(&old.folder.join("bundles")).iter().for_each(|bundle| old.verifies(bundle));
+
+        opens_whole(&old.world, &old.folder);
+
+        old.every_receipt_verifies();
+        let served = Served::start(&old.world);
+        let task = served.request("GET", &format!("tasks/{}", old.kept("payment")));
+        assert_eq!(task.token(old.kept("token")).send().ok().text("/status"), "completed");
+    }
+}
+
+#[test]
+fn the_unfinished_tasks_of_each_version_finish_and_pay_once() {
+    for old in versions().map(Payments::of) {
+        let Payments { world, anvil, .. } = &old;
+
+        // Ann signed it under the old version, so the operator's signature completes the quorum.
+        let parked = world.cli(&["approvals", "approve", old.kept("parked")]).ok();
+        let batch = world.cli(&["tasks", "resume", old.kept("batch")]).ok();
+        let rent = anvil.send(Anvil::ACCOUNTS[1], Payments::LANDLORD, avax(8), []).hash.to_string();
+        let export = world.cli(&["tasks", "reconcile", old.kept("open_export"), &rent]).ok();
+
+        for task in [&parked, &batch, &export] {
+            assert_eq!(task.verdict("tx-outcome"), Some("verified"), "{task:#?}");
+        }
+        assert_eq!(batch.each("/transactions", "state"), ["mined"; 3]);
+        old.payroll_is_paid_once();
+        assert_eq!(anvil.balance(Payments::ALICE), avax(1 + 2));
+        old.every_receipt_verifies();
+    }
+}
+
+#[test]
+fn what_each_version_paid_is_not_paid_again() {
+    for old in versions().map(Payments::of) {
+        let Payments { world, anvil, .. } = &old;
+        world.cli(&["signer", "unlock", "--for", "5m"]).ok();
+
+        // It may join the interrupted run or ask a person, and must send nothing of its own.
+        let rerun = world.call("batch_pay", json!({"file": "payroll.csv"}));
+        world.cli(&["tasks", "resume", old.kept("batch")]).ok();
+        let invoice = json!({"to": "alice", "amount": "1", "idempotency_key": "invoice-1"});
+        world.call("transfer", invoice).ok();
+        let rent = anvil.send(Anvil::ACCOUNTS[1], Payments::LANDLORD, avax(7), []).hash.to_string();
+        world.cli(&["tasks", "reconcile", old.kept("reconciled_export"), &rent]).exits(5);
+
+        world.cli(&["signer", "lock"]).ok();
+        assert!(matches!(rerun.code, Some(0 | 4)), "{rerun:#?}");
+        old.payroll_is_paid_once();
+        assert_eq!(anvil.balance(Payments::ALICE), avax(1));
+        assert_eq!(anvil.rpc("eth_getTransactionCount", json!([PAYER, "pending"])), "0x5");
+    }
+}
+
+#[test]
+fn the_caps_and_revocations_of_each_version_still_hold() {
+    for old in versions().map(Payments::of) {
+        old.world.cli(&["signer", "unlock", "--for", "5m"]).ok();
+
+        // Acme's standing approval has spent 3 of 5 AVAX, and the landlord's is revoked.
+        old.pay("acme", "2.5").exits(4);
+        old.pay("acme", "1").ok();
+        old.pay("landlord", "1").exits(4);
+        // Policy's 100 AVAX count 19 that were signed, 15 that were exported, the last 1, and fees.
+        old.pay("alice", "65").fails(3, "budget");
+        old.pay("alice", "64").exits(4);
+
+        old.world.cli(&["signer", "lock"]).ok();
+        assert_eq!(old.anvil.balance(Payments::ACME), avax(3 + 1));
+        assert_eq!(old.anvil.balance(Payments::LANDLORD), avax(7));
     }
 }
