@@ -12,6 +12,7 @@ use avalanche_ai_runtime::{Options, Runtime, Status, Task, TaskId};
 use avalanche_ai_server::http::Keys;
 use avalanche_ai_signer::Passphrase;
 use avalanche_ai_types::{ApprovalId, Problem, Result};
+use tokio::runtime::Handle;
 
 use crate::{
     app::App,
@@ -70,12 +71,9 @@ impl Keys for LocalKeys {
     }
 
     fn start_signer(&self, request: &ApprovalRequest, passphrase: &str) -> Result<()> {
-        start_signer(
-            &self.0,
-            request,
-            || Passphrase::new(passphrase.to_owned()),
-            "wrong-passphrase",
-        )
+        let passphrase = || Passphrase::new(passphrase.to_owned());
+        // The server calls this on a thread that may block.
+        Handle::current().block_on(start_signer(&self.0, request, passphrase, "wrong-passphrase"))
     }
 }
 
@@ -135,7 +133,7 @@ impl App {
         match passphrase.filter(|_| resumes && decided.state == ApprovalState::Approved) {
             // A co-approver need not know the account's passphrase. The task then stays parked.
             Some(passphrase) => {
-                start_signer(runtime, request, || Ok(passphrase), "wrong-passphrase")
+                start_signer(runtime, request, || Ok(passphrase), "wrong-passphrase").await
             }
             None => Ok(()),
         }
@@ -152,7 +150,8 @@ impl App {
         let approval = runtime.task(id).await?.approval;
         if let Some(approval) = approval.filter(|it| it.state == ApprovalState::Approved) {
             let request = runtime.gate().case(approval.id).await?.asked.request;
-            start_signer(runtime, &request, || keys::passphrase("the account"), "no-passphrase")?;
+            start_signer(runtime, &request, || keys::passphrase("the account"), "no-passphrase")
+                .await?;
         }
         self.follow(Options::default(), async |options| runtime.resume(id, options).await).await
     }
@@ -209,7 +208,7 @@ impl App {
 
 /// Starts a signer for this command alone, unless none is needed or one is running. The problem
 /// with the code `tolerated` leaves the signer locked.
-fn start_signer(
+async fn start_signer(
     runtime: &Runtime,
     request: &ApprovalRequest,
     passphrase: impl FnOnce() -> Result<Passphrase>,
@@ -219,8 +218,15 @@ fn start_signer(
     if runtime.signer().unlocked_until(account)?.is_some() {
         return Ok(());
     }
+    let witness = runtime.gate().witness(account).await?;
     let started = passphrase().and_then(|passphrase| {
-        avalanche_ai_signer::start(keys::signer_command()?, runtime.signer(), account, &passphrase)
+        avalanche_ai_signer::start(
+            keys::signer_command()?,
+            runtime.signer(),
+            account,
+            &passphrase,
+            witness,
+        )
     });
     started.or_else(|problem| if problem.code == tolerated { Ok(()) } else { Err(problem) })
 }

@@ -150,6 +150,7 @@ pub struct Directory {
     names: Vec<Name>,
     /// The places in `names`, by name in lower case. A payment file looks up one for each row.
     places: HashMap<String, Vec<usize>>,
+    dispute: Option<Problem>,
 }
 
 impl Directory {
@@ -159,7 +160,18 @@ impl Directory {
         for (place, name) in names.iter().enumerate() {
             places.entry(name.name.to_lowercase()).or_default().push(place);
         }
-        Self { names, places }
+        Self { names, places, dispute: None }
+    }
+
+    /// Notes why its names cannot be trusted with money, if there is a reason.
+    #[must_use]
+    pub fn disputed(self, dispute: Option<Problem>) -> Self {
+        Self { dispute, ..self }
+    }
+
+    /// Fails if its names are not those that the operator gave.
+    pub fn check_undisputed(&self) -> Result<()> {
+        self.dispute.clone().map_or(Ok(()), Err)
     }
 
     /// Every name, whatever its chain.

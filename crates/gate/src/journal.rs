@@ -102,7 +102,8 @@ impl Journal {
         let mut state = self.state();
         state.noted.drain(..taken.0);
         state.writes.drain(..taken.1);
-        state.durable.extend(entries);
+        // A commit can also carry records of registers, which belong to no task.
+        state.durable.extend(entries.into_iter().filter(|it| it.header.task == self.0.task));
         Ok(())
     }
 

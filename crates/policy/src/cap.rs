@@ -1,10 +1,10 @@
 //! Per-call and rolling spending caps.
 
-use avalanche_ai_types::{Decimal, Period, Problem, Result, Timestamp, U256, Verdict};
+use avalanche_ai_types::{AssetId, Decimal, Period, Problem, Result, Timestamp, U256, Verdict};
 use serde::Serialize;
 
 use crate::{
-    History, Money, Outflow,
+    History, Money, Outflow, OutflowKind,
     rule::{AssetName, Call, Rule, Unevaluable, When},
 };
 
@@ -27,6 +27,15 @@ pub(crate) struct Limit {
 impl Limit {
     pub(crate) fn new(amount: Decimal, asset: AssetName) -> Result<Self> {
         Ok(Self { asset, amount, digits: amount.to_units(amount.places())? })
+    }
+
+    /// A limit on the coin also counts its wrapped form. It leaves out wrapping and unwrapping,
+    /// since the same funds count when they are paid.
+    fn counts(&self, Outflow { kind, asset, .. }: &Outflow) -> bool {
+        match kind {
+            OutflowKind::Conversion => asset.id != AssetId::Native && self.asset.is(asset),
+            _ => self.asset.is(asset) || self.asset.is_wrapped_as(asset),
+        }
     }
 
     fn units(&self, decimals: u8) -> Result<U256, Unevaluable> {
@@ -52,7 +61,7 @@ struct Meter<'a> {
 impl<'a> Meter<'a> {
     fn counted(self, outflows: &'a [Outflow]) -> impl Iterator<Item = &'a Outflow> {
         outflows.iter().filter(move |it| {
-            self.limit.asset.is(&it.asset) && !it.amount.is_zero() && self.when.covers_outflow(it)
+            self.limit.counts(it) && !it.amount.is_zero() && self.when.covers_outflow(it)
         })
     }
 

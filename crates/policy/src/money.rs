@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Capability, Effects, Problem, Result, Timestamp, U256, UnsignedTx,
-    wire,
+    Wei, wire,
 };
 use serde::{Deserialize, Serialize};
+
+use crate::Action;
 
 /// The simulated effects of one call, as far as rules look at them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -98,7 +100,7 @@ impl Outflow {
         effects: &Effects,
         assets: &[AssetInfo],
     ) -> Result<Vec<Self>> {
-        use OutflowKind::{Allowance, Fee, Payment};
+        use OutflowKind::{Allowance, Conversion, Fee, Payment};
         let senders: BTreeSet<Address> = transactions.iter().map(|it| it.from).collect();
         let mut found = Vec::new();
         let mut sent = BTreeMap::<_, U256>::new();
@@ -122,6 +124,21 @@ impl Outflow {
         let fees = transactions.iter().map(|it| it.highest_fee().0);
         found.push((Fee, AssetId::Native, None, fees.fold(U256::ZERO, U256::saturating_add)));
 
+        if let Some(wrapper) = wrapper(assets) {
+            let converts = |tx: &UnsignedTx| {
+                tx.to == Some(wrapper)
+                    && matches!(Action::of(tx), Some(Action::Wrap { .. } | Action::Unwrap { .. }))
+            };
+            if transactions.iter().all(converts) {
+                let both = [AssetId::Native, AssetId::Token(wrapper)];
+                for (kind, ..) in
+                    found.iter_mut().filter(|it| it.0 == Payment && both.contains(&it.1))
+                {
+                    *kind = Conversion;
+                }
+            }
+        }
+
         found.retain(|(.., amount)| !amount.is_zero());
         let describe = |(kind, id, to, amount)| match assets.iter().find(|it| it.id == id) {
             Some(asset) => Ok(Self { kind, asset: asset.clone(), to, amount }),
@@ -129,6 +146,23 @@ impl Outflow {
         };
         found.into_iter().map(describe).collect()
     }
+}
+
+/// Whether `asset` is the listed wrapped form of the coin called `symbol`, as WAVAX is of AVAX.
+pub(crate) fn is_wrapped(asset: &AssetInfo, symbol: &str) -> bool {
+    let inner = asset.symbol.strip_prefix(['W', 'w']);
+    asset.listed
+        && asset.decimals == Wei::DECIMALS
+        && inner.is_some_and(|it| it.eq_ignore_ascii_case(symbol))
+}
+
+/// The contract of the wrapped coin, if it is among `assets`.
+fn wrapper(assets: &[AssetInfo]) -> Option<Address> {
+    let coin = assets.iter().find(|it| it.id == AssetId::Native)?;
+    assets.iter().find_map(|asset| match asset.id {
+        AssetId::Token(token) if is_wrapped(asset, &coin.symbol) => Some(token),
+        _ => None,
+    })
 }
 
 /// How an amount leaves an account.
@@ -141,6 +175,8 @@ pub enum OutflowKind {
     Allowance,
     /// It may be spent on gas.
     Fee,
+    /// The coin is wrapped or unwrapped, so the sender still has it in its other form.
+    Conversion,
 }
 
 /// The spending that rolling caps look back on.

@@ -99,6 +99,11 @@ impl Policy {
         baseline::RULES.into_iter().chain(self.rules.iter().map(Rule::summary))
     }
 
+    /// The ids of the operator's own rules.
+    pub fn own_rules(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().map(|rule| rule.id.as_str())
+    }
+
     /// How long a request for approval lasts.
     pub fn approval_expiry(&self) -> Period {
         self.approval_expiry

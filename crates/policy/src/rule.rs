@@ -9,6 +9,7 @@ use avalanche_ai_types::{
 use crate::{
     Beneficiary, Money, Outflow, OutflowKind, Quorum, Request, RuleSummary, Spent, Target,
     cap::{Cap, Excess},
+    money::is_wrapped,
     names::Mention,
 };
 
@@ -140,7 +141,11 @@ impl When {
     fn covers_assets(&self, outflows: &[Outflow]) -> bool {
         self.asset.as_ref().is_none_or(|filter| {
             let mut moved = outflows.iter().filter(|it| it.kind != OutflowKind::Fee);
-            moved.any(|outflow| filter.admits(|name| name.is(&outflow.asset)))
+            // A cap that is narrowed to the coin must not miss its wrapped form.
+            let or_wrapped = self.cap.is_some() && !filter.negated;
+            moved.any(|Outflow { asset, .. }| {
+                filter.admits(|name| name.is(asset) || or_wrapped && name.is_wrapped_as(asset))
+            })
         })
     }
 }
@@ -265,6 +270,10 @@ impl AssetName {
             Self::Symbol(symbol) => asset.listed && asset.symbol.eq_ignore_ascii_case(symbol),
             Self::Token(address) => asset.id == AssetId::Token(*address),
         }
+    }
+
+    pub(crate) fn is_wrapped_as(&self, asset: &AssetInfo) -> bool {
+        matches!(self, Self::Symbol(symbol) if is_wrapped(asset, symbol))
     }
 }
 

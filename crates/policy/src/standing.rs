@@ -34,8 +34,12 @@ pub struct StandingApproval {
     pub tools: BTreeSet<String>,
     /// Who may be paid, or given an allowance.
     pub recipients: BTreeSet<Address>,
-    /// The wrapped coin's contract, if `wrap` is among the tools.
+    /// The wrapped coin's contract, if the network lists one.
     pub wrapper: Option<Address>,
+    /// Whether the wrapped coin counts against the coin's caps when it leaves, in place of the coin
+    /// when it is wrapped. One that was signed under release 0.1.0 keeps the meaning it had then.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_wrapped: bool,
     /// An asset with no cap cannot be moved. Fees count against the coin's.
     pub caps: Vec<StandingCap>,
 }
@@ -165,7 +169,7 @@ impl StandingApproval {
         let mut totals = BTreeMap::new();
         for transaction in &request.transactions {
             let fee = (AssetId::Native, transaction.highest_fee().0);
-            for (asset, amount) in [self.outflow(transaction)?, fee] {
+            for (asset, amount) in self.counted(self.outflow(transaction)?).chain([fee]) {
                 let total: &mut U256 = totals.entry(asset).or_default();
                 *total = total.checked_add(amount).ok_or("its amounts are too large to add")?;
             }
@@ -182,6 +186,15 @@ impl StandingApproval {
             }
         }
         Ok(totals.into_iter().map(|(asset, amount)| Charge { time: now, asset, amount }).collect())
+    }
+
+    /// What an outflow is charged as. The wrapped coin counts as the coin, and also against any cap
+    /// of its own.
+    fn counted(&self, (asset, amount): (AssetId, U256)) -> impl Iterator<Item = (AssetId, U256)> {
+        let is_coin = self.counts_wrapped && self.wrapper.map(AssetId::Token) == Some(asset);
+        let as_itself = !is_coin || self.caps.iter().any(|cap| cap.asset.id == asset);
+        let assets = [as_itself.then_some(asset), is_coin.then_some(AssetId::Native)];
+        assets.into_iter().flatten().map(move |asset| (asset, amount))
     }
 
     fn admits(&self, request: &ApprovalRequest, now: Timestamp) -> Result<(), String> {
@@ -235,7 +248,7 @@ impl StandingApproval {
                 listed(spender, (AssetId::Token(token), amount))
             }
             Some(Action::Wrap { wrapper, amount }) if wraps(wrapper) => {
-                Ok((AssetId::Native, amount))
+                Ok(if self.counts_wrapped { nothing } else { (AssetId::Native, amount) })
             }
             Some(Action::Unwrap { wrapper, .. }) if wraps(wrapper) => Ok(nothing),
             _ => Err("a transaction is not one that its tools make".to_owned()),

@@ -44,6 +44,12 @@ impl Runtime {
     pub async fn open(setup: Setup) -> Result<Self> {
         let runtime = Self::assemble(setup).await?;
         runtime.check_team_policy().await?;
+        runtime.gate().note_policy().await?;
+        for account in runtime.signer().folder().accounts()? {
+            // Damaged signer files must not stop reads, or the command that mends them. Each write
+            // catches up again and is refused with the reason, and `doctor` reports it.
+            runtime.catch_up(account).await.ok();
+        }
         Ok(runtime)
     }
 
@@ -71,6 +77,7 @@ impl Runtime {
             signer: signer.clone(),
             sandbox: sandbox.clone(),
             exports: home.folder().join("exports"),
+            policy_file: home.policy(),
             mining_wait: config.limits.mining_wait.into(),
         };
         let gate =

@@ -63,6 +63,7 @@ impl Runtime {
         }
         let digest = runtime.gate().policy().digest();
         runtime.store().commit(Write::put(TEAM, POLICY, &digest)?.into()).await?;
+        runtime.gate().confirm_policy().await?;
         Ok(digest)
     }
 

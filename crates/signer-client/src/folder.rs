@@ -12,8 +12,6 @@ use avalanche_ai_policy::{Approver, ApproverKey, Quorum};
 use avalanche_ai_types::{Address, ApprovalId, Problem, Result, Timestamp};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::Signature;
-
 /// The folder that holds the accounts and the approvers' keys. It need not exist yet.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Folder(PathBuf);
@@ -123,22 +121,9 @@ impl AccountFolder {
         self.0.join("journal")
     }
 
-    /// What the journal says was signed for a request, in the request's order.
-    pub fn signed_for(&self, id: ApprovalId) -> Result<Vec<Signature>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "kebab-case")]
-        enum Line {
-            Signed { request: ApprovalId, signatures: Vec<Signature> },
-        }
-        let journal = match fs::read(self.journal()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(|error| file_problem(&self.journal(), error))?,
-        };
-        let lines = journal.split(|byte| *byte == b'\n');
-        let signed = lines.filter_map(|line| match serde_json::from_slice(line).ok()? {
-            Line::Signed { request, signatures } => (request == id).then_some(signatures),
-        });
-        Ok(signed.flatten().collect())
+    /// The file whose lock is held while its enrolment or its journal changes.
+    pub fn lock(&self) -> PathBuf {
+        self.0.join("lock")
     }
 
     /// Its [`Unlocked`], while a signer runs.
@@ -161,6 +146,16 @@ impl AccountFolder {
 pub fn file_problem(path: &Path, cause: impl fmt::Display) -> Problem {
     let hint = "Check the file, its permissions and the free space. Nothing was signed or lost.";
     Problem::failed("signer-file", format!("{}: {cause}", path.display()), hint)
+}
+
+/// A file that only the signer should write is not as the signer left it.
+pub fn tampered(path: &Path, cause: &str) -> Problem {
+    Problem::denied(
+        "signer-tampered",
+        format!("{} {cause}, so the signer signs nothing", path.display()),
+        "Find out what changed it. `avalanche-ai signer enrol --reset` then starts afresh, and \
+         voids every approval given so far.",
+    )
 }
 
 /// The content of a JSON file, or none if it does not exist.

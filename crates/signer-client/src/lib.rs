@@ -5,9 +5,12 @@
 
 mod client;
 mod folder;
+pub mod journal;
 mod protocol;
 pub mod wire;
+mod witness;
 
 pub use client::{Revocation, SignerClient};
-pub use folder::{AccountFolder, Enrolment, Folder, Unlocked, file_problem, read_json};
+pub use folder::{AccountFolder, Enrolment, Folder, Unlocked, file_problem, read_json, tampered};
 pub use protocol::{Authorization, SignError, SignRequest, Signature, SignedTx, Slot};
+pub use witness::{Mark, Witness};

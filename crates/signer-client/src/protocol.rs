@@ -15,6 +15,10 @@ pub struct SignRequest {
     pub authorization: Authorization,
     /// Which of them, at which nonces. Nonces must rise with the index, over all askings.
     pub slots: Vec<Slot>,
+    /// What a database that loses this request needs in order to get it back. The signer keeps it
+    /// in its journal, unread.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dossier: Option<String>,
 }
 
 /// What entitles a request to be signed.

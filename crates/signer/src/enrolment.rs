@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, io};
 
 use avalanche_ai_policy::{Approver, Quorum};
-use avalanche_ai_signer_client::{AccountFolder, Enrolment, file_problem};
+use avalanche_ai_signer_client::{AccountFolder, Enrolment, file_problem, tampered};
 use avalanche_ai_types::{Digest, Environment, Problem, Result};
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
@@ -83,10 +83,10 @@ pub(crate) fn write(
 pub(crate) fn read(account: &AccountFolder, key: &AccountKey) -> Result<Enrolment> {
     let path = account.enrolment();
     let bytes = fs::read(&path).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => files::tampered(&path, "is missing"),
+        io::ErrorKind::NotFound => tampered(&path, "is missing"),
         _ => file_problem(&path, error),
     })?;
-    let changed = || files::tampered(&path, "was changed without the passphrase");
+    let changed = || tampered(&path, "was changed without the passphrase");
     let Sealed { enrolment, mac } = serde_json::from_slice(&bytes).map_err(|_| changed())?;
     let expected =
         key.authenticate(PURPOSE, Digest::of_json(&enrolment).map_err(|_| changed())?)?;

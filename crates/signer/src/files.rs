@@ -66,20 +66,10 @@ pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
 
 /// Keeps other processes out of an account's enrolment and journal until the result is dropped.
 pub(crate) fn lock(account: &AccountFolder) -> Result<fs::File> {
-    let path = account.0.join("lock");
+    let path = account.lock();
     let mut options = fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let file = options.create(true).write(true).truncate(false).open(&path);
     file.and_then(|file| file.lock().map(|()| file)).map_err(|error| file_problem(&path, error))
-}
-
-/// A file that only the signer should write is not as the signer left it.
-pub(crate) fn tampered(path: &Path, cause: &str) -> Problem {
-    Problem::denied(
-        "signer-tampered",
-        format!("{} {cause}, so the signer signs nothing", path.display()),
-        "Find out what changed it. `avalanche-ai signer enrol --reset` then starts afresh, and \
-         voids every approval given so far.",
-    )
 }

@@ -1,18 +1,18 @@
 //! What an account has signed and what has been revoked, kept for ever.
-//!
-//! The file is a head of fixed width and then one line of JSON for each event. The head holds the
-//! length of the lines and a MAC over them, so nobody without the key can edit or shorten them.
-//! Writing the head commits: lines past its length were never acted on, and are overwritten.
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
     fs::File,
-    io::{self, Read, Seek, SeekFrom, Write},
+    io::{self, Seek, SeekFrom, Write},
     path::PathBuf,
 };
 
 use avalanche_ai_policy::Charge;
-use avalanche_ai_signer_client::{Signature, file_problem};
+use avalanche_ai_signer_client::{
+    Signature, file_problem,
+    journal::{Event, FORMAT, HEAD_BYTES, Head, Signing, Tail, changed},
+    tampered,
+};
 use avalanche_ai_types::{ApprovalId, Digest, Problem, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
@@ -20,26 +20,7 @@ use subtle::ConstantTimeEq;
 
 use crate::{AccountKey, files};
 
-const FORMAT: &str = "avalanche-ai.journal/1";
-/// The format, 20 digits of length and 64 of MAC, each with a separator. Within one disk sector.
-const HEAD_BYTES: usize = FORMAT.len() + 1 + 20 + 1 + 64 + 1;
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Event {
-    Signed {
-        time: Timestamp,
-        request: ApprovalId,
-        fingerprint: Digest,
-        signatures: Vec<Signature>,
-        /// The standing approval that is hereby charged for the whole request.
-        charged: Option<(ApprovalId, Vec<Charge>)>,
-    },
-    Revoked(ApprovalId),
-}
-
-/// How much an account has signed. If it is less than the operator remembers, an old copy of the
-/// signer's folder has been put back.
+/// How much an account has signed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Activity {
     /// How many transactions.
@@ -78,41 +59,30 @@ impl Journal {
     /// Writes an empty journal in place of whatever is there.
     pub(crate) fn begin(path: PathBuf, since: Timestamp, key: &AccountKey) -> Result<()> {
         let journal = Self::new(path, since);
-        files::replace(&journal.path, head(key, 0, &journal.hasher)?.as_bytes())
+        files::replace(&journal.path, head(key, 0, &journal.hasher)?.to_string().as_bytes())
     }
 
-    /// Reads what other processes have added. What was read before must still be there.
-    pub(crate) fn catch_up(&mut self, key: &AccountKey) -> Result<()> {
-        let changed = || files::tampered(&self.path, "was changed without the passphrase");
-        let failed = |error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound => files::tampered(&self.path, "is missing"),
-            io::ErrorKind::UnexpectedEof => changed(),
-            _ => file_problem(&self.path, error),
-        };
-        let mut file = File::open(&self.path).map_err(failed)?;
-        let mut found = [0; HEAD_BYTES];
-        file.read_exact(&mut found).map_err(failed)?;
-        let length = str::from_utf8(&found).ok().and_then(|it| it.split(' ').nth(1)?.parse().ok());
-        let length: u64 = length.ok_or_else(changed)?;
-        let Some(added) = length.checked_sub(self.length) else {
-            return Err(files::tampered(&self.path, "was replaced with an older copy"));
-        };
-
-        let mut lines = Vec::new();
-        file.seek(self.end()).map_err(failed)?;
-        file.take(added).read_to_end(&mut lines).map_err(failed)?;
-        let hasher = self.hasher.clone().chain_update(&lines);
-        if !bool::from(head(key, length, &hasher)?.as_bytes().ct_eq(&found)) {
-            return Err(changed());
+    /// Reads what other processes have added, and gives the head. What was read before must still
+    /// be there, and the journal must have grown from the head `once`, if it is that long.
+    pub(crate) fn catch_up(&mut self, key: &AccountKey, once: Option<Head>) -> Result<Head> {
+        let tail = Tail::read(&self.path, self.length)?;
+        if tail.head.length < self.length {
+            return Err(tampered(&self.path, "was replaced with an older copy"));
         }
-        let events = serde_json::Deserializer::from_slice(&lines).into_iter();
-        let events: Result<Vec<Event>, _> = events.collect();
-        events
-            .map_err(|it| file_problem(&self.path, it))?
-            .into_iter()
-            .for_each(|it| self.apply(it));
-        (self.length, self.hasher) = (length, hasher);
-        Ok(())
+        let hasher = self.hasher.clone().chain_update(&tail.lines);
+        if !bool::from(head(key, tail.head.length, &hasher)?.mac.0.ct_eq(&tail.head.mac.0)) {
+            return Err(changed(&self.path));
+        }
+        if let Some(once) = once
+            && let Ok(added) = usize::try_from(once.length.saturating_sub(self.length))
+            && let Some(lines) = tail.lines.get(..added)
+            && head(key, once.length, &self.hasher.clone().chain_update(lines))? != once
+        {
+            return Err(tampered(&self.path, "is another copy than the ledger has seen"));
+        }
+        tail.events()?.into_iter().for_each(|it| self.apply(it));
+        (self.length, self.hasher) = (tail.head.length, hasher);
+        Ok(tail.head)
     }
 
     /// Returns once `event` is on disk. Call [`Self::catch_up`] first, under the same lock.
@@ -121,7 +91,7 @@ impl Journal {
         line.push(b'\n');
         let length = self.length + line.len() as u64;
         let hasher = self.hasher.clone().chain_update(&line);
-        let head = head(key, length, &hasher)?;
+        let head = head(key, length, &hasher)?.to_string();
         let write = || {
             let mut file = File::options().write(true).open(&self.path)?;
             for (place, bytes) in [(self.end(), &*line), (SeekFrom::Start(0), head.as_bytes())] {
@@ -143,7 +113,7 @@ impl Journal {
 
     fn apply(&mut self, event: Event) {
         match event {
-            Event::Signed { time, fingerprint, signatures, charged, .. } => {
+            Event::Signed(Signing { time, fingerprint, signatures, charged, .. }) => {
                 let signed = self.activity.signed + signatures.len();
                 self.activity = Activity { signed, last_signed: Some(time) };
                 let by_index = signatures.into_iter().map(|it| (it.index, it));
@@ -181,7 +151,7 @@ impl Journal {
     }
 }
 
-fn head(key: &AccountKey, length: u64, lines: &Sha256) -> Result<String> {
+fn head(key: &AccountKey, length: u64, lines: &Sha256) -> Result<Head> {
     let content = Digest::of(&[&length.to_be_bytes(), &lines.clone().finalize()]);
-    Ok(format!("{FORMAT} {length:020} {}\n", key.authenticate(FORMAT, content)?))
+    Ok(Head { length, mac: key.authenticate(FORMAT, content)? })
 }

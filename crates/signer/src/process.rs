@@ -9,7 +9,7 @@ use std::{
 };
 
 use avalanche_ai_signer_client::{
-    Enrolment, Folder, SignerClient, file_problem,
+    Enrolment, Folder, SignerClient, Witness, file_problem,
     wire::{self, Ask, Reply},
 };
 use avalanche_ai_types::{Address, Period, Problem, Result, Timestamp};
@@ -23,6 +23,7 @@ use crate::{Activity, Passphrase, Signer, daemon::Daemon};
 struct Open {
     folder: Folder,
     account: Address,
+    witness: Witness,
     /// How long to serve a socket. With none, the child serves its pipes until they close.
     period: Option<Period>,
 }
@@ -46,8 +47,9 @@ pub fn start(
     client: &SignerClient,
     account: Address,
     passphrase: &Passphrase,
+    witness: Witness,
 ) -> Result<()> {
-    let (child, _) = spawn(command, client.folder(), account, passphrase, None)?;
+    let (child, _) = spawn(command, client.folder(), account, passphrase, witness, None)?;
     client.attach(account, child);
     Ok(())
 }
@@ -60,9 +62,10 @@ pub fn unlock(
     folder: &Folder,
     account: Address,
     passphrase: &Passphrase,
+    witness: Witness,
     period: Period,
 ) -> Result<Opened> {
-    Ok(spawn(command, folder, account, passphrase, Some(period))?.1)
+    Ok(spawn(command, folder, account, passphrase, witness, Some(period))?.1)
 }
 
 fn spawn(
@@ -70,10 +73,11 @@ fn spawn(
     folder: &Folder,
     account: Address,
     passphrase: &Passphrase,
+    witness: Witness,
     period: Option<Period>,
 ) -> Result<(Child, Opened)> {
     let path = std::path::absolute(folder.path()).map_err(|it| file_problem(folder.path(), it))?;
-    let open = Open { folder: Folder::new(path), account, period };
+    let open = Open { folder: Folder::new(path), account, witness, period };
     command.env_remove(Passphrase::VARIABLE);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     // Out of the terminal's reach, so that Ctrl-C or a closed window does not end it.
@@ -115,8 +119,8 @@ pub fn serve() -> io::Result<()> {
     let mut input = unbuffered_stdin()?;
     let passphrase = read_passphrase(&mut input)?;
     let mut input = BufReader::new(input);
-    let Open { folder, account, period } = wire::receive(&mut input)?;
-    let opened = Signer::open(&folder, account, &passphrase);
+    let Open { folder, account, witness, period } = wire::receive(&mut input)?;
+    let opened = Signer::open(&folder, account, &passphrase, &witness);
     drop(passphrase);
 
     let report = |opened: Result<Opened>| wire::send(io::stdout(), &opened);

@@ -4,17 +4,17 @@ use std::{collections::BTreeMap, fs};
 
 use avalanche_ai_policy::{Approvable, ApprovalRequest, Charge, Signatories};
 use avalanche_ai_signer_client::{
-    AccountFolder, Authorization, Enrolment, Folder, SignError, SignRequest, Signature, SignedTx,
-    Slot,
+    AccountFolder, Authorization, Enrolment, Folder, Mark, SignError, SignRequest, Signature,
+    SignedTx, Slot, Witness,
+    journal::{Event, Signing},
+    tampered,
 };
 use avalanche_ai_types::{
     Address, ApprovalId, Capability, Digest, Environment, Problem, Result, Timestamp, UnsignedTx,
 };
 
 use crate::{
-    AccountKey, Activity, Passphrase, enrolment, files,
-    journal::{Event, Journal},
-    keyring::open_account,
+    AccountKey, Activity, Passphrase, enrolment, files, journal::Journal, keyring::open_account,
 };
 
 /// One account, with its key in memory. Any number of processes may hold one for the same account.
@@ -26,14 +26,21 @@ pub struct Signer {
 }
 
 impl Signer {
-    /// Opens the account's keystore, and checks its enrolment and its journal.
-    pub fn open(folder: &Folder, account: Address, passphrase: &Passphrase) -> Result<Self> {
+    /// Opens the account's keystore, and checks its enrolment and its journal: by their MACs, and
+    /// against what the ledger has seen of them. It seals the revocations that the ledger knows.
+    pub fn open(
+        folder: &Folder,
+        account: Address,
+        passphrase: &Passphrase,
+        witness: &Witness,
+    ) -> Result<Self> {
         let key = open_account(folder, account, passphrase)?;
         let folder = folder.account(account);
         let enrolment = enrolment::read(&folder, &key)?;
         let journal = Journal::new(folder.journal(), enrolment.since);
         let mut signer = Self { folder, key, enrolment, journal };
-        signer.refresh()?;
+        let _lock = signer.refresh(witness.mark)?;
+        witness.revoked.iter().try_for_each(|&id| signer.seal_revocation(id))?;
         Ok(signer)
     }
 
@@ -49,13 +56,13 @@ impl Signer {
 
     /// Refuses the approval `id` from now on.
     pub fn revoke(&mut self, id: ApprovalId) -> Result<()> {
-        let _lock = self.refresh()?;
+        let _lock = self.refresh(None)?;
         self.seal_revocation(id)
     }
 
     /// Signs all of the request's slots or none, and records their nonces before it returns.
     pub fn sign(&mut self, ask: &SignRequest, now: Timestamp) -> Result<Vec<SignedTx>, SignError> {
-        let _lock = self.refresh()?;
+        let _lock = self.refresh(None)?;
         let SignRequest { request, slots, .. } = ask;
         let fingerprint = request.fingerprint()?;
         self.check_request(request)?;
@@ -77,31 +84,29 @@ impl Signer {
 
         let sign = |slot: &Slot| self.key.sign(transaction(request, *slot)?, *slot);
         let signed: Vec<SignedTx> = slots.iter().map(sign).collect::<Result<_>>()?;
-        let signatures: Vec<Signature> = signed
-            .iter()
-            .map(|it| it.signature)
-            .filter(|it| !before.contains_key(&it.index))
-            .collect();
+        let new = signed.iter().filter(|it| !before.contains_key(&it.signature.index));
+        let (signatures, raw): (Vec<_>, _) = new.map(|it| (it.signature, it.raw.clone())).unzip();
         if !signatures.is_empty() {
-            let request = request.id;
-            let event = Event::Signed { time: now, request, fingerprint, signatures, charged };
-            self.journal.append(&self.key, event)?;
+            let (time, request, dossier) = (now, request.id, ask.dossier.clone());
+            let signing = Signing { time, request, fingerprint, signatures, charged, raw, dossier };
+            self.journal.append(&self.key, Event::Signed(signing))?;
         }
         Ok(signed)
     }
 
-    /// Takes the account's lock, and reads what other processes did since it was last held.
-    fn refresh(&mut self) -> Result<fs::File> {
+    /// Takes the account's lock, and reads what other processes did since it was last held. The
+    /// files must have grown from the mark `seen`.
+    fn refresh(&mut self, seen: Option<Mark>) -> Result<fs::File> {
         let lock = files::lock(&self.folder)?;
         let current = enrolment::read(&self.folder, &self.key)?;
         if current.since != self.enrolment.since || current.revision < self.enrolment.revision {
-            return Err(files::tampered(
-                &self.folder.enrolment(),
-                "was replaced with another copy",
-            ));
+            return Err(tampered(&self.folder.enrolment(), "was replaced with another copy"));
         }
         self.enrolment = current;
-        self.journal.catch_up(&self.key)?;
+        let Enrolment { since, revision, .. } = self.enrolment;
+        let once = seen.filter(|it| it.since == since).map(|it| it.head);
+        let mark = Mark { since, revision, head: self.journal.catch_up(&self.key, once)? };
+        seen.iter().try_for_each(|seen| mark.check_follows(seen, &self.folder))?;
         for id in self.folder.revocations()? {
             self.seal_revocation(id)?;
             // A note that stays is only read again.

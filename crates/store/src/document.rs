@@ -93,6 +93,12 @@ impl Write {
         self
     }
 
+    /// Has the write apply whatever is stored under its key.
+    #[must_use]
+    pub fn regardless(self) -> Self {
+        Self { expect: None, ..self }
+    }
+
     /// The conflict, if a document of version `found` is not what this write expects.
     pub(crate) fn conflict(&self, found: Option<u64>) -> Option<StoreError> {
         (self.expect? != found.map_or(Expect::Absent, Expect::Version))

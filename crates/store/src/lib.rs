@@ -8,6 +8,7 @@ mod document;
 mod files;
 mod ledger;
 mod postgres;
+mod register;
 mod sqlite;
 mod store;
 
@@ -17,6 +18,7 @@ use avalanche_ai_types::Result;
 pub use document::{Document, Expect, Query, Write};
 pub use ledger::{Ledger, LedgerFiles, copy_key};
 pub use postgres::PostgresUrl;
+pub use register::Register;
 pub use sqlite::transfer::{back_up, move_to_postgres};
 pub use store::{Batch, Lock, Row, Store, StoreError};
 

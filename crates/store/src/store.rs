@@ -48,6 +48,14 @@ pub trait Store: Send + Sync {
     /// The records of `task`, in order and unchecked.
     async fn task_entries(&self, task: TaskId) -> Result<Vec<Entry>>;
 
+    /// The last record of `task`, unchecked.
+    async fn last_entry(&self, task: TaskId) -> Result<Option<Entry>>;
+
+    /// Checks records of one task against their digests. A ledger also proves them to be its own.
+    async fn check_entries(&self, entries: &[Entry]) -> Result<()> {
+        entries.iter().try_for_each(Entry::check)
+    }
+
     /// Takes the lock `name`, unless somebody holds it, in this process or another.
     ///
     /// A lock is lost with its connection to a database server. Until it is dropped, the commits
@@ -87,6 +95,14 @@ pub struct Batch {
     pub records: Vec<Draft>,
     /// Documents to change, in this order.
     pub writes: Vec<Write>,
+}
+
+impl Batch {
+    /// Adds the records and writes of `other` after its own.
+    pub fn extend(&mut self, other: Self) {
+        self.records.extend(other.records);
+        self.writes.extend(other.writes);
+    }
 }
 
 impl From<Write> for Batch {

@@ -63,6 +63,13 @@ random_id! {
     TaskId, "task-", "`avalanche-ai tasks list` shows the ids."
 }
 
+impl TaskId {
+    /// The id that the first bytes of `digest` spell, for records that are found by a name.
+    pub fn from_digest(crate::Digest([a, b, c, d, e, f, g, h, ..]): crate::Digest) -> Self {
+        Self([a, b, c, d, e, f, g, h])
+    }
+}
+
 random_id! {
     /// Names a request for approval, or a standing approval.
     ApprovalId, "approval-", "`avalanche-ai approvals list` shows the ids."

@@ -1,4 +1,4 @@
-use avalanche_ai_runtime::listings::Question;
+use avalanche_ai_runtime::{Runtime, listings::Question};
 use avalanche_ai_types::{Result, Risk};
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -27,6 +27,8 @@ enum Action {
     Show,
     /// Give the verdict on a request, and the rules behind it. Exits 0 whatever the verdict
     Check(Check),
+    /// Let writes go on after policy.toml was deleted or emptied, without its rules
+    Confirm,
 }
 
 #[derive(Args)]
@@ -55,11 +57,15 @@ struct Check {
 impl Policy {
     pub(crate) async fn run(self, app: &App) -> Result<Exit> {
         let runtime = app.runtime().await?;
+        if let Some(Action::Confirm) = self.action {
+            return confirm(app, &runtime).await;
+        }
         let Some(Action::Check(check)) = self.action else {
             let policy = runtime.gate().policy();
             let rules: Vec<_> = policy.rules().collect();
+            let stopped = runtime.gate().check_policy_present().await.err();
             return app.console.print(
-                &json!({"digest": policy.digest(), "rules": rules}),
+                &json!({"digest": policy.digest(), "rules": rules, "writes_stopped": stopped}),
                 |page| {
                     let rows = rules.iter().map(|it| {
                         [
@@ -69,6 +75,10 @@ impl Policy {
                         ]
                     });
                     page.table(["rule", "verdict", "why"], rows, "None.");
+                    if let Some(problem) = &stopped {
+                        page.gap();
+                        page.text(style::WARN, format!("{problem:#}"));
+                    }
                 },
             );
         };
@@ -85,4 +95,19 @@ impl Policy {
             );
         })
     }
+}
+
+async fn confirm(app: &App, runtime: &Runtime) -> Result<Exit> {
+    let gate = runtime.gate();
+    if let Err(lost) = gate.check_policy_present().await {
+        app.confirm(&format!("Go on without the policy's rules and caps\n  {}.", lost.message))?;
+    }
+    let confirmed = gate.confirm_policy().await?;
+    let document = json!({"digest": gate.policy().digest(), "confirmed": confirmed});
+    app.console.print(&document, |page| {
+        page.line(match confirmed {
+            true => "Confirmed. Writes go on under the baseline rules alone.",
+            false => "No policy is missing, so there is nothing to confirm.",
+        });
+    })
 }

@@ -49,6 +49,8 @@ fn an_anchor_exposes_truncation_and_rewriting_by_the_ledgers_own_owner() {
         "DELETE FROM records WHERE idx >= {one_task}; DELETE FROM documents; DELETE FROM tags"
     ));
     fs::remove_file(world.home().join("data/ledger.db-mark")).unwrap();
+    // Or its journal would put the anchor's own records back.
+    fs::remove_dir_all(world.home().join("data/signer")).unwrap();
     check(&world, hash).fails(5, "ledger-truncated");
     grow(&world);
     check(&world, hash).fails(5, "ledger-rewritten");

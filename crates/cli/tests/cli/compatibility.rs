@@ -294,3 +294,32 @@ fn the_caps_and_revocations_of_each_version_still_hold() {
         assert_eq!(old.anvil.balance(Payments::LANDLORD), avax(7));
     }
 }
+
+#[test]
+fn the_policy_contacts_and_counts_of_each_version_are_guarded() {
+    for version in versions() {
+        let old = Payments::of(version.clone());
+        fs::remove_file(old.world.home().join("policy.toml")).unwrap();
+        old.pay("alice", "70").fails(1, "policy-missing");
+
+        let old = Payments::of(version);
+        old.pay("alice", "1.5").exits(4);
+        old.world.sql("DELETE FROM documents WHERE collection = 'spending'");
+        old.pay("alice", "70").fails(3, "budget");
+        old.world.sql("UPDATE documents SET body = replace(body, '0x11', '0x12') WHERE collection = 'context'");
+        old.pay("alice", "1.25").fails(5, "names-edited");
+    }
+}
+
+#[test]
+fn payments_that_only_a_journal_of_the_first_release_knows_are_put_to_a_person() {
+    let old = Payments::of(versions().min().unwrap());
+    fs::remove_file(old.world.home().join("data/ledger.db")).unwrap();
+    let to = Payments::ALICE.to_string();
+
+    let parked = old.pay(&to, "1").exits(4);
+
+    assert!(
+        crate::paying::warnings(&old.world, &parked).contains(&"unrecorded-payment".to_owned())
+    );
+}

@@ -48,3 +48,24 @@ pub(crate) fn race(world: &World, commands: &[Vec<&str>]) -> Vec<Ran> {
     let children: Vec<_> = commands.iter().map(start).collect();
     children.into_iter().map(|child| child.wait_with_output().unwrap().into()).collect()
 }
+
+/// A policy whose one rule, `daily-cap`, denies more than `limit` a day.
+pub(crate) fn daily_cap(limit: &str) -> String {
+    format!(
+        "[[rule]]\nid = 'daily-cap'\nwhy = 'The budget.'\nverdict = 'deny'\n\
+         when = {{ above = '{limit}', per = '24h' }}\n"
+    )
+}
+
+/// Grants a standing approval to pay [`PAYEE`], with further `flags`.
+pub(crate) fn grant(world: &World, flags: &[&str]) -> Ran {
+    world.cli(&[&["approvals", "grant", "--to", &PAYEE.to_string()], flags].concat()).ok()
+}
+
+/// Does `work` while the signer is unlocked.
+pub(crate) fn unlocked<T>(world: &World, work: impl FnOnce() -> T) -> T {
+    world.cli(&["signer", "unlock", "--for", "5m"]).ok();
+    let outcome = work();
+    world.cli(&["signer", "lock"]).ok();
+    outcome
+}

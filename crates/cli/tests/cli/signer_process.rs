@@ -38,6 +38,7 @@ fn approved_payment(client: &SignerClient) -> SignRequest {
         request,
         authorization,
         slots: vec![Slot { index: 0, nonce: 0 }],
+        dossier: None,
     }
 }
 
@@ -99,7 +100,8 @@ async fn twenty_processes_give_one_approval_one_nonce() {
     for nonce in 0..20 {
         let client = client_in(&world.home());
         let command = world.command(&["signer", "serve"]);
-        avalanche_ai_signer::start(command, &client, ACCOUNT, &passphrase()).unwrap();
+        avalanche_ai_signer::start(command, &client, ACCOUNT, &passphrase(), Default::default())
+            .unwrap();
         let ask = SignRequest { slots: vec![Slot { index: 0, nonce }], ..ask.clone() };
         racers.spawn(async move { client.sign(ask).await });
     }

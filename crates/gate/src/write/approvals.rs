@@ -9,6 +9,7 @@ use super::{
     filed::{ApprovalRow, Filed},
     realm::{Realm, bound_network},
     request::{expired, is_rehearsal, sender, sends},
+    witness::Revocation,
 };
 use crate::Gate;
 
@@ -75,8 +76,7 @@ impl Gate {
         if let Some(network) = &filed.request().network {
             self.still_bound(network).await?;
         }
-        let Some(expired) = expired(filed.request()) else { return Ok(filed) };
-        Err(self.sent_unrecorded(filed.request()).await?.unwrap_or(expired))
+        expired(filed.request()).map_or(Ok(filed), Err)
     }
 
     /// Adds an approval of the request that has this `fingerprint`, which is the one that the
@@ -134,6 +134,7 @@ impl Gate {
         reason: &str,
     ) -> Result<TaskId> {
         avalanche_ai_words::screen(reason, &[])?;
+        let _caught_up = self.caught_up(self.filed(id).await?.request(), None).await?;
         loop {
             let filed = self.filed(id).await?;
             let decided =
@@ -141,14 +142,19 @@ impl Gate {
             if decided || !filed.case.state.is_open() {
                 return Err(filed.already_decided());
             }
-            match self.store().commit(filed.closing(state, reason)?).await {
+            // Signatures stay in the ledger, where a restored copy would find them still good.
+            let signer =
+                Self::signing_account(filed.request()).filter(|_| !filed.case.given.is_empty());
+            let mut batch = filed.closing(state, reason)?;
+            if let Some(account) = signer {
+                let expires = Some(filed.request().expires);
+                batch.records.push(Revocation { account, id, expires }.draft()?);
+            }
+            match self.store().commit(batch).await {
                 Err(StoreError::Conflict { .. }) => continue,
                 committed => committed?,
             };
-            // Signatures stay in the ledger, where a restored copy would find them still good.
-            if let Some(account) = Self::signing_account(filed.request())
-                && !filed.case.given.is_empty()
-            {
+            if let Some(account) = signer {
                 self.means().signer.revoke(account, id).await?;
             }
             return Ok(filed.request().task);

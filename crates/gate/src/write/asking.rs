@@ -17,6 +17,9 @@ impl Writing<'_> {
     /// A request for this call, with nothing in it yet of what the call would do.
     pub(super) fn request(&self, title: String, export: bool) -> Result<ApprovalRequest> {
         let (scope, created) = (self.scope(), Timestamp::now());
+        if self.entry.info.is_chain_write() {
+            scope.workspace.directory.check_undisputed()?;
+        }
         let Needs { capabilities, risk } = Needs::of(&self.entry.info, export);
         let objective = scope.journal.records::<Intent>()?.pop().map(|it| it.objective);
         Ok(ApprovalRequest {
@@ -91,7 +94,10 @@ impl Writing<'_> {
 
     /// Makes a request durable, from which moment approvers can see it.
     pub(super) async fn file(&self, asked: &ApprovalRequested) -> Result<Next> {
-        self.scope().journal.commit(Filed::opening(asked)?).await?;
+        self.gate.check_policy_present().await?;
+        let mut asked = asked.clone();
+        self.gate.warn_of_unexplained(&mut asked).await?;
+        self.scope().journal.commit(Filed::opening(&asked)?).await?;
         self.scope().observer.stage(Stage::Approval, asked.request.id.to_string());
         Ok(Next::Read(asked.request.id))
     }

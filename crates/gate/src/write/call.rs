@@ -166,12 +166,13 @@ impl Writing<'_> {
         reason: &str,
         problem: Option<Problem>,
     ) -> Result<Next> {
-        let (closing, problem) = match self.gate.sent_unrecorded(filed.request()).await {
-            Ok(None) => (filed.closing(state, reason)?, problem),
-            Ok(Some(sent)) => (filed.closing(ApprovalState::Void, &sent.message)?, Some(sent)),
-            Err(problem) => return Ok(postponed(filed.request(), &problem)),
-        };
-        Ok(match (self.commit(closing).await?, problem) {
+        // If the request turns out to be signed, it is used by now and the commit finds it changed.
+        let _caught_up =
+            match self.gate.caught_up(filed.request(), Some(&self.scope().journal)).await {
+                Ok(caught_up) => caught_up,
+                Err(problem) => return Ok(postponed(filed.request(), &problem)),
+            };
+        Ok(match (self.commit(filed.closing(state, reason)?).await?, problem) {
             (true, Some(problem)) => Next::End(Err(problem)),
             _ => Next::Read(filed.request().id),
         })

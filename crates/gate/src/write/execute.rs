@@ -6,18 +6,19 @@ use alloy_primitives::keccak256;
 use avalanche_ai_chain::{Evm, Trace};
 use avalanche_ai_evidence::{
     Draft,
-    record::{ApprovalState, Status, Transaction, Transactions},
+    record::{ApprovalRequested, ApprovalState, Status, Transaction, Transactions},
 };
 use avalanche_ai_policy::ApprovalRequest;
 use avalanche_ai_signer_client::{Authorization, SignError, SignRequest, Signature, Slot};
 use avalanche_ai_simulate::sandbox::impersonate;
+use avalanche_ai_store::Batch;
 use avalanche_ai_types::{Bytes, Problem, Result, Timestamp};
-use futures::future::try_join_all;
 
 use super::{
     Standing, beneficiaries,
     call::{Next, Writing, resume_hint},
     compare::deviation,
+    dossier::Dossier,
     filed::Filed,
     outbox::{Parcel, Shipment, free_nonces},
     propose::{Memo, fork_after},
@@ -28,8 +29,8 @@ use super::{
 };
 use crate::Stage;
 
-/// Each transaction's nonce and hash, with its bytes where the signer still gives them.
-type Signed = Vec<(Signature, Option<Bytes>)>;
+/// Each transaction's nonce and hash, with its bytes if they may still be sent.
+pub(super) type Signed = Vec<(Signature, Option<Bytes>)>;
 
 impl Writing<'_> {
     /// Carries an open request out if it is approved, and everything still holds.
@@ -38,6 +39,12 @@ impl Writing<'_> {
         let network = gate.still_bound(bound_network(request)?).await?;
         let (realm, from) = (Realm::of(bound_network(request)?), sender(request));
         let _turn = gate.turn(&realm).await?;
+        let caught_up = gate.caught_up(request, Some(&self.scope().journal)).await?;
+        if !caught_up.recovered.is_empty() {
+            return Ok(Next::Read(request.id));
+        }
+        caught_up.check_intact()?;
+        gate.check_policy_present().await?;
 
         let mut standing = None;
         if !gate.is_approved(&filed.case)? {
@@ -65,22 +72,17 @@ impl Writing<'_> {
         }
 
         let mut batch = filed.using(standing.as_ref().map(|it| it.granted.clone()))?;
+        let mut signed = None;
         if sends(request) {
-            let signed = match self.sign(filed, standing.as_ref(), &memo, &open).await? {
-                Ok(signed) => signed,
+            match self.sign(filed, standing.as_ref(), &memo, &open).await? {
+                Ok(all) => signed = Some(all),
                 Err(next) => return Ok(next),
-            };
-            let shipment = pack(request, realm.clone(), &memo, signed)?;
-            let record = Transactions { call: self.number, transactions: shipment.transactions() };
-            batch.records.push(Draft::new(request.task, &record)?);
-            batch.writes.push(shipment.write()?);
-            batch.writes.extend(memo.progress.claims(request.id)?);
+            }
+            batch.records.extend(caught_up.after_signing(request)?);
         }
-        batch.writes.extend(memo.idempotency.as_ref().map(|it| it.claim(request.id)).transpose()?);
+        batch.extend(consequences(&filed.case.asked, signed, Timestamp::now())?);
         batch.writes.extend(standing.as_ref().map(Standing::write).transpose()?);
-        batch.writes.push(spending::charge(&realm, request, memo.replaces.is_some())?);
-        batch.writes.push(repeats::remember(&realm, request)?);
-        batch.writes.extend(beneficiaries::remember(&realm, request)?);
+        batch.extend(spending::charge(&realm, request, memo.replaces.is_some())?);
         if self.commit(batch).await? {
             self.scope().observer.stage(Stage::Execution, &request.title);
         }
@@ -149,31 +151,9 @@ impl Writing<'_> {
             Some(it) => Authorization::Standing(Box::new(it.standing), it.signatures),
             None => Authorization::Fresh(filed.case.signatures()),
         };
-        let mut ask = SignRequest { account, request: request.clone(), authorization, slots };
-        let signer = &self.gate.means().signer;
-        let mut reply = signer.sign(ask.clone()).await;
-        // A crash before the commit, or a restored database. Only the first nonces are ever good.
-        if let Err(SignError::AlreadySigned(before)) = &reply {
-            let lookups: Vec<_> = before.iter().map(|it| evm.transaction(it.hash)).collect();
-            let was_sent = try_join_all(lookups).await?.iter().any(Option::is_some);
-            let first_free = ask.slots.first().map(|slot| slot.nonce);
-            if let Some(first) =
-                before.first().filter(|it| !was_sent && Some(it.nonce) < first_free)
-            {
-                let why = format!(
-                    "it was signed as {}, which the node does not know, and that nonce is taken",
-                    first.hash
-                );
-                return Ok(Err(Next::AskAgain(why)));
-            }
-            ask.slots = before.iter().map(|it| Slot { index: it.index, nonce: it.nonce }).collect();
-            reply = signer.sign(ask).await;
-            // The approval has ended since, so there are no bytes. What was sent must still settle.
-            if let (Err(SignError::AlreadySigned(before)), true) = (&reply, was_sent) {
-                return Ok(Ok(before.iter().map(|&it| (it, None)).collect()));
-            }
-        }
-        Ok(match reply {
+        let dossier = Some(Dossier::text(&self.scope().journal, &filed.case, standing)?);
+        let ask = SignRequest { account, request: request.clone(), authorization, slots, dossier };
+        Ok(match self.gate.means().signer.sign(ask).await {
             Ok(signed) => Ok(signed.into_iter().map(|it| (it.signature, Some(it.raw))).collect()),
             Err(ended @ SignError::AlreadySigned(_)) => return Err(ended.into()),
             Err(SignError::NeedsApprovals { .. }) => Err(self.park(filed, None)?),
@@ -198,7 +178,36 @@ impl Writing<'_> {
     }
 }
 
-fn pack(request: &ApprovalRequest, realm: Realm, memo: &Memo, signed: Signed) -> Result<Shipment> {
+/// What follows from the use of an approval at `time`: its transactions enter the outbox, unless
+/// they are exported, and a repeat of it is known for one. A database that was restored gets the
+/// same batch again, from the signer's journal.
+pub(super) fn consequences(
+    asked: &ApprovalRequested,
+    signed: Option<Signed>,
+    time: Timestamp,
+) -> Result<Batch> {
+    let (request, memo, mut batch) = (&asked.request, Memo::of(asked)?, Batch::default());
+    let realm = Realm::of(bound_network(request)?);
+    if let Some(signed) = signed {
+        let shipment = pack(request, realm.clone(), &memo, signed, time)?;
+        let record = Transactions { call: asked.call, transactions: shipment.transactions() };
+        batch.records.push(Draft::new(request.task, &record)?);
+        batch.writes.push(shipment.write()?);
+        batch.writes.extend(memo.progress.claims(request.id)?);
+    }
+    batch.writes.extend(memo.idempotency.as_ref().map(|it| it.claim(request.id)).transpose()?);
+    batch.writes.push(repeats::remember(&realm, request, time)?);
+    batch.writes.extend(beneficiaries::remember(&realm, request)?);
+    Ok(batch)
+}
+
+fn pack(
+    request: &ApprovalRequest,
+    realm: Realm,
+    memo: &Memo,
+    signed: Signed,
+    time: Timestamp,
+) -> Result<Shipment> {
     let (network, from) = (bound_network(request)?.name.clone(), sender(request));
     if signed.len() != request.transactions.len() {
         return Err(Problem::internal("the signer signed part of a request"));
@@ -211,6 +220,6 @@ fn pack(request: &ApprovalRequest, realm: Realm, memo: &Memo, signed: Signed) ->
         carried_by: None,
     });
     let parcels = parcels.collect();
-    let (approval, task, time) = (request.id, request.task, Timestamp::now());
+    let (approval, task) = (request.id, request.task);
     Ok(Shipment { approval, task, time, network, from, realm, replaces: memo.replaces, parcels })
 }

@@ -161,15 +161,20 @@ impl Gate {
     }
 
     pub(super) async fn filed(&self, id: ApprovalId) -> Result<Filed> {
-        let unknown = || {
+        self.find_filed(id).await?.ok_or_else(|| {
             let hint = "`avalanche-ai approvals list --all` shows the ids.";
             Problem::input("unknown-approval", format!("there is no {id}"), hint)
-        };
+        })
+    }
+
+    pub(super) async fn find_filed(&self, id: ApprovalId) -> Result<Option<Filed>> {
         // The version first: records that are newer than it can only cause a conflict.
-        let document = self.store().get(APPROVALS, &id.to_string()).await?.ok_or_else(unknown)?;
+        let Some(document) = self.store().get(APPROVALS, &id.to_string()).await? else {
+            return Ok(None);
+        };
         let entries = self.store().task_entries(document.read::<ApprovalRow>()?.task).await?;
         entries.iter().try_for_each(|entry| entry.check())?;
         let case = Case::all(&entries)?.into_iter().find(|case| case.asked.request.id == id);
-        Ok(Filed { case: case.ok_or_else(unknown)?, version: document.version })
+        Ok(case.map(|case| Filed { case, version: document.version }))
     }
 }

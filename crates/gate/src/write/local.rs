@@ -40,6 +40,7 @@ impl Writing<'_> {
         if !self.gate.is_approved(&filed.case)? {
             return self.park(filed, None);
         }
+        self.gate.check_policy_present().await?;
         if let Some(why) = self.rule_again(request, None)? {
             return Ok(Next::AskAgain(why));
         }

@@ -15,10 +15,12 @@ pub(crate) mod bound;
 mod call;
 mod compare;
 mod conclude;
+mod dossier;
 mod execute;
 mod export;
 mod filed;
 mod local;
+mod lost_policy;
 mod outbox;
 mod own_payments;
 mod propose;
@@ -39,6 +41,7 @@ pub(crate) mod tool;
 mod upkeep;
 mod warnings;
 mod wind_up;
+mod witness;
 mod written;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
@@ -46,6 +49,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 pub use avalanche_ai_policy::Minimum;
 use avalanche_ai_signer_client::SignerClient;
 use avalanche_ai_simulate::sandbox::Sandbox;
+pub use dossier::RECOVERED_STATE;
 pub use filed::ApprovalRow;
 pub use outbox::Shipment;
 pub use own_payments::OwnPayment;
@@ -64,6 +68,8 @@ pub struct Means {
     pub sandbox: Arc<Sandbox>,
     /// The folder that exported batch files go to.
     pub exports: PathBuf,
+    /// Where the policy was loaded from, so that a long-lived process notices when it is gone.
+    pub policy_file: PathBuf,
     /// How long one call waits for its transactions to be mined.
     pub mining_wait: Duration,
 }

@@ -39,8 +39,8 @@ pub struct Shipment {
 pub(super) struct Parcel {
     pub(super) status: Transaction,
     pub(super) unsigned: UnsignedTx,
-    /// The only bytes that are ever sent for it. None if it was sent before the database was
-    /// restored, and its approval has ended since.
+    /// The only bytes that are ever sent for it. None if it came back from the signer's journal
+    /// without them, or after its approval had ended.
     pub(super) raw: Option<Bytes>,
     /// The successful transaction that made its call: itself, or a speed-up.
     pub(super) carried_by: Option<B256>,
@@ -89,9 +89,11 @@ pub(super) fn in_flight(newest_first: &[Shipment]) -> Vec<&Parcel> {
     parcels
 }
 
-/// The nonces, from the node's next one on, that no transaction in flight holds.
+/// The nonces, from the node's next one on, that no transaction in flight holds. One that has no
+/// bytes to send holds none, or later payments could wait behind it for ever.
 pub(super) fn free_nonces(next: u64, open: &[Shipment]) -> impl Iterator<Item = u64> + use<> {
-    let held: BTreeSet<u64> = in_flight(open).iter().map(|parcel| parcel.status.nonce).collect();
+    let sendable = in_flight(open).into_iter().filter(|parcel| parcel.raw.is_some());
+    let held: BTreeSet<u64> = sendable.map(|parcel| parcel.status.nonce).collect();
     (next..u64::MAX).filter(move |nonce| !held.contains(nonce))
 }
 

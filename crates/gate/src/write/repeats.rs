@@ -113,8 +113,8 @@ pub(super) fn calls_key(request: &ApprovalRequest) -> Result<Option<String>> {
 }
 
 /// The write that remembers that a request's calls were made.
-pub(super) fn remember(realm: &Realm, request: &ApprovalRequest) -> Result<Write> {
-    let made = Made { task: request.task, time: Timestamp::now(), exported: !sends(request) };
+pub(super) fn remember(realm: &Realm, request: &ApprovalRequest, time: Timestamp) -> Result<Write> {
+    let made = Made { task: request.task, time, exported: !sends(request) };
     Write::put(MADE, made_key(realm, request.transactions.iter().map(Call::from))?, &made)
 }
 

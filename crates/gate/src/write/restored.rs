@@ -1,43 +1,192 @@
-//! A database that was restored from a backup has forgotten what was sent since. The signer's
-//! journal has not.
+//! Catching up with the signer's journal.
+//!
+//! A database that was restored from a backup has forgotten what was signed and revoked since, and
+//! so has one whose process died between signing and its commit. The journal has not. Whatever it
+//! holds past the ledger's mark is put back before anything is signed or called unpaid. So
+//! idempotency keys, payment files, caps and listings need no second place to look.
 
-use avalanche_ai_chain::{Evm, Trace};
-use avalanche_ai_policy::ApprovalRequest;
-use avalanche_ai_types::{Problem, Result};
-use futures::future::try_join_all;
+use std::collections::HashSet;
 
-use super::realm::bound_network;
-use crate::Gate;
+use avalanche_ai_evidence::{
+    Draft,
+    record::{ApprovalRequested, ApprovalState},
+};
+use avalanche_ai_policy::{ApprovalRequest, Warning};
+use avalanche_ai_signer_client::{
+    AccountFolder,
+    journal::{Event, Signing},
+};
+use avalanche_ai_store::{Batch, Lock};
+use avalanche_ai_types::{Address, ApprovalId, Problem, Result, TaskId};
 
-impl Gate {
-    /// The error of a request that looks unused here, and whose transactions the node knows. Ask
-    /// before saying that nothing was sent under it, or proposing it anew.
-    pub(super) async fn sent_unrecorded(
-        &self,
-        request: &ApprovalRequest,
-    ) -> Result<Option<Problem>> {
-        let Some(account) = Self::signing_account(request) else { return Ok(None) };
-        let signed = self.means().signer.folder().account(account).signed_for(request.id)?;
-        if signed.is_empty() {
+use super::{
+    dossier::Recovery,
+    witness::{Revocation, SignerSeen},
+};
+use crate::{Gate, Journal};
+
+const UNEXPLAINED: &str = "unrecorded-payment";
+
+/// The database knows all that an account has signed. While this is held, nobody else has the
+/// account sign, so that stays true.
+#[derive(Default)]
+#[must_use]
+pub(super) struct CaughtUp {
+    /// The tasks whose payments were put back just now.
+    pub(super) recovered: Vec<TaskId>,
+    /// The problem of files that are older than the ledger has seen.
+    rolled_back: Option<Problem>,
+    /// None where the account's journal is not on this machine.
+    seen: Option<(SignerSeen, AccountFolder)>,
+    _lock: Option<Lock>,
+}
+
+impl CaughtUp {
+    /// Refuses an account whose files were put back to an earlier copy.
+    pub(super) fn check_intact(&self) -> Result<()> {
+        self.rolled_back.clone().map_or(Ok(()), Err)
+    }
+
+    /// The record that moves the mark past the signing of `request`, to commit along with its use.
+    pub(super) fn after_signing(&self, request: &ApprovalRequest) -> Result<Option<Draft>> {
+        let Some((seen, files)) = &self.seen else { return Ok(None) };
+        let Some((mark, tail)) = files.since(Some(&seen.mark))? else { return Ok(None) };
+        mark.check_follows(&seen.mark, files)?;
+        // A signer can finish a request after its caller gave up. The mark must not pass over that.
+        let is_another = |it: &Event| matches!(it, Event::Signed(it) if it.request != request.id);
+        if tail.events()?.iter().any(is_another) {
             return Ok(None);
         }
-        let network = self.networks().resolve(&bound_network(request)?.name)?;
-        let evm = Evm::new(network, Trace::default());
-        let lookups: Vec<_> = signed.iter().map(|it| evm.transaction(it.hash)).collect();
-        let known: Vec<_> = try_join_all(lookups).await?.into_iter().flatten().collect();
-        Ok(known.first().map(|first| {
-            let which = match signed.len() {
-                1 => format!("as {}", first.hash),
-                all => format!("{} of its {all} transactions, from {} on", known.len(), first.hash),
-            };
-            Problem::failed(
-                "already-sent",
-                format!(
-                    "{} was already sent, {which}. This database is older than that",
-                    request.id
-                ),
-                "Do not ask for it again. `avalanche-ai call tx_get hash=…` shows what was paid.",
-            )
-        }))
+        let was_warned = request.warnings.iter().any(|it| it.code == UNEXPLAINED);
+        let unexplained = seen.unexplained.filter(|_| !was_warned);
+        SignerSeen { account: seen.account, mark, unexplained }.draft().map(Some)
+    }
+}
+
+fn lock_name(account: Address) -> String {
+    format!("signer-{account}")
+}
+
+impl Gate {
+    /// Puts back what the journal of `account` knows and the database does not, and gives the tasks
+    /// that this changed. It fails if the signer's files are damaged, or are an older copy.
+    ///
+    /// It waits for no other process, since one that holds the account has caught up itself.
+    pub async fn catch_up(&self, account: Address) -> Result<Vec<TaskId>> {
+        let files = self.means().signer.folder().account(account);
+        let seen = self.signer_seen(account).await?.map(|it| it.mark);
+        let Some((mark, _)) = files.since(seen.as_ref())? else { return Ok(Vec::new()) };
+        if let Some(seen) = &seen {
+            mark.check_follows(seen, &files)?;
+        }
+        if seen == Some(mark) && self.unrecorded(account, files.revocations()?).await?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let Some(lock) = self.store().try_lock(&lock_name(account)).await? else {
+            return Ok(Vec::new());
+        };
+        let caught_up = self.take_in(account, lock, None).await?;
+        caught_up.check_intact().map(|()| caught_up.recovered)
+    }
+
+    /// Catches up with the account that signs `request`, if one does. Hold the result until the
+    /// request is used or closed. `journal` is that of the task which the caller works on.
+    pub(super) async fn caught_up(
+        &self,
+        request: &ApprovalRequest,
+        journal: Option<&Journal>,
+    ) -> Result<CaughtUp> {
+        let Some(account) = Self::signing_account(request) else { return Ok(CaughtUp::default()) };
+        let lock = self.store().lock(&lock_name(account)).await?;
+        self.take_in(account, lock, journal).await
+    }
+
+    /// Has a person look at a request, if its account made a payment that cannot be put back.
+    pub(super) async fn warn_of_unexplained(&self, asked: &mut ApprovalRequested) -> Result<()> {
+        let Some(account) = Self::signing_account(&asked.request) else { return Ok(()) };
+        if let Some(hash) = self.signer_seen(account).await?.and_then(|it| it.unexplained) {
+            let message = format!(
+                "{account} has signed transactions that this database does not know, the last of them {hash}. Check that none of them already made this payment."
+            );
+            asked.request.warnings.push(Warning { code: UNEXPLAINED.to_owned(), message });
+            asked.by_hand = true;
+        }
+        Ok(())
+    }
+
+    async fn take_in(
+        &self,
+        account: Address,
+        lock: Lock,
+        journal: Option<&Journal>,
+    ) -> Result<CaughtUp> {
+        let mut caught_up = CaughtUp { _lock: Some(lock), ..CaughtUp::default() };
+        let files = self.means().signer.folder().account(account);
+        let before = self.signer_seen(account).await?;
+        let earlier = before.as_ref().map(|it| it.mark);
+        // The notes first, since a signer moves them into the journal.
+        let mut revoked = files.revocations()?;
+        let Some((mark, tail)) = files.since(earlier.as_ref())? else { return Ok(caught_up) };
+        caught_up.rolled_back = earlier.and_then(|it| mark.check_follows(&it, &files).err());
+        if caught_up.rolled_back.is_some() {
+            return Ok(caught_up);
+        }
+
+        let mut signings = Vec::<Signing>::new();
+        for event in tail.events()? {
+            match event {
+                Event::Signed(signing) => signings.push(signing),
+                Event::Revoked(id) => revoked.push(id),
+            }
+        }
+        let mut unexplained = before.and_then(|it| it.unexplained);
+        for signing in signings {
+            let (is_revoked, last) =
+                (revoked.contains(&signing.request), signing.signatures.last().map(|it| it.hash));
+            match self.recover_signing(signing, is_revoked, journal).await? {
+                Recovery::Known => {}
+                Recovery::PutBack(task) => caught_up.recovered.push(task),
+                Recovery::Unexplained => unexplained = last,
+            }
+        }
+        for id in self.unrecorded(account, revoked).await? {
+            self.recover_revocation(account, id).await?;
+        }
+        // Last, so that after a crash the next process goes over the same lines again.
+        let seen = SignerSeen { account, mark, unexplained };
+        if earlier != Some(mark) {
+            self.store().commit(seen.draft()?.into()).await?;
+        }
+        caught_up.seen = Some((seen, files));
+        Ok(caught_up)
+    }
+
+    /// Those of the signer's revocations that the ledger does not have.
+    async fn unrecorded(
+        &self,
+        account: Address,
+        revoked: Vec<ApprovalId>,
+    ) -> Result<HashSet<ApprovalId>> {
+        let mut revoked = HashSet::from_iter(revoked);
+        if !revoked.is_empty() {
+            let recorded = self.revocations(account).await?;
+            revoked.retain(|id| !recorded.contains_key(id));
+        }
+        Ok(revoked)
+    }
+
+    async fn recover_revocation(&self, account: Address, id: ApprovalId) -> Result<()> {
+        let (mut batch, mut expires) = (Batch::default(), None);
+        if let Some(standing) = self.standing(id).await? {
+            expires = Some(standing.granted.standing.expires);
+        } else if let Some(filed) = self.find_filed(id).await? {
+            expires = Some(filed.request().expires);
+            if filed.case.state.is_open() {
+                let reason = "the signer's journal says that it was taken back";
+                batch = filed.closing(ApprovalState::Revoked, reason)?;
+            }
+        }
+        batch.records.push(Revocation { account, id, expires }.draft()?);
+        Ok(self.store().commit(batch).await.map(drop)?)
     }
 }

@@ -213,18 +213,25 @@ pub fn standing_screen(terms: &StandingApproval) -> Result<String> {
             field("fingerprint", terms.fingerprint()?),
         ],
     );
-    let wrapper = terms.wrapper.map(|it| format!("{it}  the wrapped coin"));
+    let wrapper = terms.wrapper.filter(|_| terms.tools.contains("wrap"));
+    let wrapper = wrapper.map(|it| format!("{it}  the wrapped coin"));
     sheet.section("Recipients", terms.recipients.iter().map(ToString::to_string).chain(wrapper));
+    let wrapped = terms.wrapper.filter(|_| terms.counts_wrapped);
+    let wrapped = wrapped.map(|it| format!("The wrapped coin, {it}, counts as the coin"));
     sheet.section(
         "Caps, with the highest fees counted against the coin's",
-        terms.caps.iter().map(|cap| {
-            let limit = amount(std::slice::from_ref(&cap.asset), cap.asset.id, cap.amount);
-            match cap.window {
-                Window::Call => format!("{limit} in one call"),
-                Window::Rolling(period) => format!("{limit} in any {period}"),
-                Window::Total => format!("{limit} in all"),
-            }
-        }),
+        terms
+            .caps
+            .iter()
+            .map(|cap| {
+                let limit = amount(std::slice::from_ref(&cap.asset), cap.asset.id, cap.amount);
+                match cap.window {
+                    Window::Call => format!("{limit} in one call"),
+                    Window::Rolling(period) => format!("{limit} in any {period}"),
+                    Window::Total => format!("{limit} in all"),
+                }
+            })
+            .chain(wrapped),
     );
     Ok(sheet.0)
 }
@@ -309,6 +316,7 @@ mod tests {
             tools: ["transfer".to_owned()].into(),
             recipients: [ANN].into(),
             wrapper: None,
+            counts_wrapped: false,
             caps: [Window::Call, Window::Rolling(day), Window::Total].map(cap).into(),
         };
         let screen = standing_screen(&terms).unwrap();

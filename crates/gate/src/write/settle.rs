@@ -112,17 +112,16 @@ impl Gate {
     }
 
     async fn keep(&self, before: &[Shipment], after: &[Shipment]) -> Result<()> {
-        let mut writes = Vec::new();
+        let mut batch = Batch::default();
         for (_, shipment) in before.iter().zip(after).filter(|(before, after)| before != after) {
-            writes.push(shipment.write()?);
+            batch.writes.push(shipment.write()?);
             if !shipment.is_open() {
                 let paid = !shipment.parcels.iter().all(Parcel::is_unpaid);
-                writes
-                    .extend(self.settle_spending(&shipment.realm, shipment.approval, paid).await?);
+                batch.extend(self.settle_spending(shipment, paid).await?);
             }
         }
-        if !writes.is_empty() {
-            self.store().commit(Batch { records: Vec::new(), writes }).await?;
+        if !batch.writes.is_empty() {
+            self.store().commit(batch).await?;
         }
         Ok(())
     }
@@ -226,6 +225,10 @@ async fn send(evm: &Evm, next: u64, shipments: &mut [Shipment]) -> Result<()> {
     for parcel in unsettled(shipments) {
         let state = parcel.status.state;
         match offers.remove(&parcel.status.hash) {
+            None if parcel.raw.is_none() && parcel.status.nonce >= next => {
+                let detail = "it is not sent again under its old approval. `avalanche-ai outbox speed-up` asks for a new one";
+                parcel.becomes(state, Some(detail.to_owned()));
+            }
             None => {}
             Some(Ok(_)) => parcel.becomes(State::Pending, None),
             Some(Err(SendError::Unknown(cause))) => {

@@ -11,7 +11,7 @@ use avalanche_ai_store::{Batch, Document, Expect, Query, Write};
 use avalanche_ai_types::{Address, ApprovalId, Problem, Result, SANDBOX_CHAIN_ID, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{approvals::signatory, realm::Realm, request::sender};
+use super::{approvals::signatory, realm::Realm, request::sender, witness::Revocation};
 use crate::{Gate, Journal};
 
 const STANDING: &str = "standing-approvals";
@@ -32,6 +32,11 @@ pub struct Standing {
 }
 
 impl Standing {
+    /// One that is not stored yet.
+    pub(super) fn new(granted: StandingGranted, realm: Realm) -> Self {
+        Self { granted, revoked: false, charges: Vec::new(), realm, version: None }
+    }
+
     fn read(document: &Document) -> Result<Self> {
         Ok(Self { version: Some(document.version), ..document.read()? })
     }
@@ -70,7 +75,7 @@ impl Gate {
             Ok(network) => self.realm(&network).await? == standing.realm,
             Err(_) => false,
         };
-        Ok(if standing.revoked {
+        Ok(if standing.revoked || self.revocations(terms.account).await?.contains_key(&terms.id) {
             "revoked"
         } else if Timestamp::now() >= terms.expires {
             "expired"
@@ -95,13 +100,9 @@ impl Gate {
         terms.check()?;
         let realm = self.realm(network).await?;
         let _turn = self.turn(&realm).await?;
-        let mut standing = self.standing(terms.id).await?.unwrap_or(Standing {
-            granted: StandingGranted { standing: terms, signatures: Vec::new() },
-            revoked: false,
-            charges: Vec::new(),
-            realm,
-            version: None,
-        });
+        let stored = self.standing(terms.id).await?;
+        let granted = StandingGranted { standing: terms, signatures: Vec::new() };
+        let mut standing = stored.unwrap_or_else(|| Standing::new(granted, realm));
         let StandingGranted { standing: terms, signatures } = &mut standing.granted;
         if let Some(quorum) = self.standing_quorum(terms)? {
             let signature = signature.ok_or_else(|| Problem::internal("a grant is unsigned"))?;
@@ -116,14 +117,16 @@ impl Gate {
     /// Ends a standing approval, here and in the signer.
     pub async fn revoke_standing(&self, journal: &Journal, standing: Standing) -> Result<()> {
         let _turn = self.turn(&standing.realm).await?;
-        let StandingApproval { id, account, chain_id, .. } = standing.granted.standing;
-        if chain_id != SANDBOX_CHAIN_ID {
-            self.means().signer.revoke(account, id).await?;
-        }
+        let StandingApproval { id, account, chain_id, expires, .. } = standing.granted.standing;
         let standing = Standing { revoked: true, ..self.standing(id).await?.unwrap_or(standing) };
         let reason = "the operator took it back".to_owned();
         journal.note(&ApprovalClosed { id, state: ApprovalState::Revoked, reason })?;
-        Ok(journal.commit(standing.write()?.into()).await?)
+        let record = Revocation { account, id, expires: Some(expires) }.draft()?;
+        journal.commit(Batch { records: vec![record], writes: vec![standing.write()?] }).await?;
+        if chain_id != SANDBOX_CHAIN_ID {
+            self.means().signer.revoke(account, id).await?;
+        }
+        Ok(())
     }
 
     /// The signed, unexpired standing approvals of an account.

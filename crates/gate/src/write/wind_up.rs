@@ -41,6 +41,7 @@ impl Gate {
             match filed.case.state {
                 ApprovalState::Used => break,
                 state if state.is_open() => {
+                    let _caught_up = self.caught_up(&asked.request, Some(journal)).await?;
                     match journal
                         .commit(filed.closing(ApprovalState::Void, "its task ended")?)
                         .await

@@ -5,9 +5,9 @@ use std::{fs, time::Duration};
 use avalanche_ai_evidence::record::ApprovalState::{self, Denied, Expired, Revoked, Void};
 use avalanche_ai_gate::Gate;
 use avalanche_ai_policy::{Approvable, Approval, Quorum};
-use avalanche_ai_signer_client::{Unlocked, wire::Listener};
+use avalanche_ai_signer_client::{Unlocked, journal::Head, wire::Listener};
 use avalanche_ai_testkit::Anvil;
-use avalanche_ai_types::{Address, Digest, Period, Timestamp};
+use avalanche_ai_types::{Address, B256, Digest, Period, Timestamp};
 use serde_json::json;
 
 use crate::rig::*;
@@ -100,25 +100,35 @@ async fn the_signer_is_told_of_a_closed_request_only_if_somebody_had_signed_it()
     assert_eq!(rig.signer().account(PAYER).revocations().unwrap(), [signed.id()]);
 }
 
+/// Writes a journal in which `task` is signed, with no bytes and no dossier, as release 0.1.0 did.
+fn journal_as_signed(rig: &Rig, task: &Task, hash: B256) {
+    let line = json!({"signed": {
+        "time": Timestamp::now(), "request": task.id(), "charged": null,
+        "fingerprint": task.request().fingerprint().unwrap(),
+        "signatures": [{"index": 0, "nonce": 0, "hash": hash}],
+    }});
+    let line = format!("{line}\n");
+    let head = Head { length: line.len() as u64, mac: Digest([0; 32]) };
+    fs::write(rig.signer().account(PAYER).journal(), format!("{head}{line}")).unwrap();
+}
+
 #[tokio::test]
-async fn a_request_that_the_signer_signed_and_the_node_knows_is_never_called_unsent() {
-    let (mut rig, anvil) = with_account().await;
+async fn a_request_that_the_first_release_signed_is_never_called_unsent() {
+    let (rig, anvil) = with_account().await;
+    let task = ask_on_local(&rig).await;
     let hash = anvil.send(PAYER, ANN, avax(1), []).hash;
-    let tasks = [ask_on_local(&rig).await, ask_on_local(&rig).await];
-    let signed = |index, hash| json!({"index": index, "nonce": index, "hash": hash});
-    let batches =
-        [json!([signed(0, hash)]), json!([signed(0, hash), signed(1, Default::default())])];
-    let lines = tasks.iter().zip(batches).map(|(task, signatures)| {
-        format!("{}\n", json!({"signed": {"request": task.id(), "signatures": signatures}}))
-    });
-    fs::write(rig.signer().account(PAYER).journal(), lines.collect::<String>()).unwrap();
-    rig.policy = "approval_expiry = '1h'".into();
-    for (task, which) in tasks.into_iter().zip([format!("as {hash}"), "1 of its 2".into()]) {
-        for seed in [1, 2] {
-            task.sign(Some(&key(seed))).await.unwrap();
-        }
-        Task { gate: rig.gate(), ..task }.go().await.is("already-sent", &which);
-    }
+    journal_as_signed(&rig, &task, hash);
+    assert_eq!(code(task.gate.close(task.id(), Denied, "No.").await), "already-decided");
+    task.go().await.is("done", &hash.to_string());
+}
+
+#[tokio::test]
+async fn one_that_it_signed_and_never_sent_says_how_to_send_it() {
+    let (mut rig, _anvil) = with_account().await;
+    rig.mining_wait = Duration::ZERO;
+    let task = ask_on_local(&rig).await;
+    journal_as_signed(&rig, &task, B256::repeat_byte(7));
+    task.go().await.is("running", "outbox speed-up");
 }
 
 #[tokio::test]

@@ -80,7 +80,7 @@ async fn history_is_read_over_many_pages_and_no_further_back_than_a_cap_looks() 
     let writes =
         bodies.zip(0..).map(|(it, key)| Write::put("spending", key, it).unwrap().tags([&*tag]));
     rig.store.commit(Batch { records: Vec::new(), writes: writes.collect() }).await.unwrap();
-    assert_eq!(spent(&rig).await, (1100, false));
+    assert_eq!(spent(&rig).await, (1 + 1100, true));
 }
 
 #[tokio::test]

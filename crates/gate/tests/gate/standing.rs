@@ -20,6 +20,7 @@ pub(crate) fn terms(rig: &Rig, network: &str, account: Address) -> StandingAppro
         tools: ["transfer".to_owned()].into(),
         recipients: [ANN, STRANGER].into(),
         wrapper: None,
+        counts_wrapped: false,
         caps: vec![StandingCap { asset: network.coin(), amount: avax(5), window: Window::Total }],
     }
 }

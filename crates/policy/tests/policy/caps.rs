@@ -1,6 +1,6 @@
 use avalanche_ai_policy::{Money, Outflow, OutflowKind, Policy, Spent};
 use avalanche_ai_types::{
-    Allowance, AssetId, BalanceChange, Effects, I256, Transfer, U256, Verdict,
+    Allowance, AssetId, AssetInfo, BalanceChange, Effects, I256, Transfer, U256, Verdict,
 };
 use serde_json::json;
 
@@ -154,4 +154,17 @@ fn a_senders_gain_and_anothers_loss_are_no_outflows() {
     let effects = Effects { balance_changes, ..Effects::default() };
     let outflows = Outflow::all_of(&[transaction(BOB, "0", vec![1])], &effects, &[avax(), usdc()]);
     assert_eq!(outflows.unwrap(), [fee("0.001")]);
+}
+
+#[test]
+fn a_cap_on_the_coin_counts_its_listed_wrapped_form_and_not_the_other_way_round() {
+    let wavax = AssetInfo { id: AssetId::Token(BOB), symbol: "WAVAX".into(), ..avax() };
+    let mixed = money([pay("3", avax(), ACME), pay("3", wavax.clone(), ACME)]);
+    let wrapped = money([pay("6", wavax.clone(), ACME)]);
+    assert!(denies("above = '5 AVAX'", &mixed));
+    assert!(denies("asset = 'AVAX', above = '5 AVAX'", &wrapped));
+    assert!(!denies("above = '5 WAVAX'", &mixed));
+    assert!(!denies("asset = 'AVAX'", &wrapped));
+    let look_alike = AssetInfo { listed: false, ..wavax };
+    assert!(!denies("above = '5 AVAX'", &money([pay("6", look_alike, ACME)])));
 }

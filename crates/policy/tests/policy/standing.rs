@@ -21,6 +21,7 @@ fn standing() -> StandingApproval {
         tools: StandingApproval::TOOLS.map(String::from).into(),
         recipients: [ACME].into(),
         wrapper: Some(WRAPPER),
+        counts_wrapped: false,
         caps: vec![
             cap("10", avax(), Window::Rolling(hours(24))),
             cap("100", usdc(), Window::Total),
@@ -166,4 +167,19 @@ fn each_kind_of_transaction_needs_the_tool_that_makes_it() {
         let request = ApprovalRequest { tool: tool.into(), ..request([transaction]) };
         assert_uncovered(&standing, &request, "not one that its tools make");
     }
+}
+
+#[test]
+fn the_wrapped_coin_is_charged_as_the_coin_unless_the_approval_is_older_than_that_rule() {
+    let words = [ACME.into_word().into(), units("4", &avax())];
+    let wrap_and_pay = request([
+        transaction(WRAPPER, "4", calldata("deposit()", &[])),
+        transaction(WRAPPER, "0", calldata("transfer(address,uint256)", &words)),
+    ]);
+    let counting = StandingApproval { counts_wrapped: true, ..standing() };
+    assert_eq!(
+        counting.covers(&wrap_and_pay, &[], noon()).unwrap(),
+        [Charge { time: noon(), asset: AssetId::Native, amount: units("4.002", &avax()) }]
+    );
+    assert_uncovered(&standing(), &wrap_and_pay, "no cap on the token");
 }

@@ -9,7 +9,7 @@ use avalanche_ai_types::{Address, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::repository;
+use super::{recorded::Book, repository};
 use crate::{Runtime, Task};
 
 pub(super) const NETWORK: &str = "network";
@@ -89,6 +89,10 @@ pub struct Layers {
     pub(super) project: PathBuf,
     /// The signer's accounts.
     pub(super) accounts: Vec<Address>,
+    /// The stored settings that name an address, in every scope.
+    pub(super) book: Book,
+    /// How many records the ledger had just before those were read.
+    pub(super) ledger_size: u64,
     /// In the order of writing. Within a layer, the later one wins.
     settings: Vec<Setting>,
 }
@@ -142,7 +146,8 @@ impl Runtime {
     }
 
     pub(crate) async fn layers_in(&self, project: &Path, network: Option<&str>) -> Result<Layers> {
-        let stored = self.stored_settings().await?;
+        let ledger_size = self.store().size().await?;
+        let (stored, book) = self.stored_settings().await?;
         let stored = |layer, scope: &str| -> Vec<Setting> {
             let here = stored.iter().filter(|it| it.setting.layer == layer && it.scope == scope);
             here.map(|it| it.setting.clone()).collect()
@@ -163,7 +168,8 @@ impl Runtime {
         );
         settings.extend(network.map(|it| Setting::new(Layer::Task, NETWORK, it, "the caller")));
         let accounts = self.signer().folder().accounts()?;
-        let mut layers = Layers { project: project.to_owned(), accounts, settings };
+        let mut layers =
+            Layers { project: project.to_owned(), accounts, book, ledger_size, settings };
 
         if let Ok(network) = self.gate().networks().resolve(layers.network()) {
             let fact =

@@ -2,6 +2,7 @@
 
 mod layers;
 mod names;
+pub(crate) mod recorded;
 mod repository;
 mod stored;
 

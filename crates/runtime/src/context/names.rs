@@ -113,11 +113,14 @@ impl Runtime {
         names.insert(if is_fork { names.len() } else { 0 }, funded);
         // After the sandbox's account, so that making a key does not leave rehearsals unfunded.
         names.extend(layers.signer_names());
-        names.extend(self.labels().await?);
+        let (labels, mut book) = self.labels().await?;
+        names.extend(labels);
+        book.extend(layers.book.clone());
+        let dispute = self.dispute(&book, layers.ledger_size).await?;
         // What the operator wrote down comes before what a file in the project says.
         names.sort_by_key(|name| name.source == NameSource::Repository);
         Ok(Workspace {
-            directory: Directory::new(names),
+            directory: Directory::new(names).disputed(dispute),
             files: Files::new(layers.project.clone(), self.protected()),
             artifacts: layers.get(repository::ARTIFACTS).map(|folder| layers.project.join(folder)),
             solc: self
@@ -134,6 +137,11 @@ impl Runtime {
         let known: Vec<_> = named.chain(layers.accounts.iter().copied()).collect();
         avalanche_ai_words::screen(text, &known)
     }
+}
+
+/// Whether a key's value is an address that payments go to or come from.
+pub(super) fn is_address_key(key: &str) -> bool {
+    key == ACCOUNT || key.starts_with(CONTACT)
 }
 
 /// Checks the value of a key that names addresses, and gives it in its standard spelling.

@@ -4,7 +4,12 @@ use avalanche_ai_store::{Query, Write};
 use avalanche_ai_types::{Problem, Result, Timestamp, text::quoted};
 use serde::{Deserialize, Serialize};
 
-use super::{Layer, Setting, layers::NETWORK, names};
+use super::{
+    Layer, Setting,
+    layers::NETWORK,
+    names,
+    recorded::{Book, Naming},
+};
 use crate::Runtime;
 
 const SETTINGS: &str = "context";
@@ -18,6 +23,18 @@ pub(super) struct Stored {
     /// The project's folder or the network's name. Empty in the user layer.
     pub(super) scope: String,
     pub(super) setting: Setting,
+}
+
+impl Stored {
+    /// The setting as the ledger records it, if it names an address.
+    fn naming(&self) -> Option<Naming> {
+        let Setting { key, value, layer, .. } = &self.setting;
+        names::is_address_key(key).then(|| Naming {
+            name: key.clone(),
+            address: value.clone(),
+            place: format!("{} {}", layer.name(), self.scope).trim_end().to_owned(),
+        })
+    }
 }
 
 #[doc(hidden)]
@@ -55,9 +72,9 @@ impl Runtime {
             ));
         }
         let setting = Setting::new(layer, key, value, &format!("{actor}, {:#}", Timestamp::now()));
-        let write = Write::put(SETTINGS, id, &Stored { scope, setting: setting.clone() })?;
-        self.store().commit(write.into()).await?;
-        Ok(setting)
+        let stored = Stored { scope, setting };
+        self.change_name(&id, stored.naming(), Write::put(SETTINGS, &id, &stored)?).await?;
+        Ok(stored.setting)
     }
 
     /// Removes a key from a layer, and returns what it held.
@@ -68,20 +85,30 @@ impl Runtime {
         key: &str,
     ) -> Result<Setting> {
         let (_, id) = self.place(layer, network, key).await?;
-        let stored = self.store().get(SETTINGS, &id).await?.ok_or_else(|| {
-            let message = format!("the {} layer has no {}", layer.name(), quoted(key));
-            Problem::input("unknown-key", message, "`avalanche-ai context show` lists the keys.")
-        })?;
-        self.store().commit(Write::delete(SETTINGS, id).into()).await?;
-        Ok(stored.read::<Stored>()?.setting)
+        let stored = self.store().get(SETTINGS, &id).await?;
+        let recorded = self.change_name(&id, None, Write::delete(SETTINGS, &id)).await?;
+        match (stored, recorded) {
+            (Some(stored), _) => Ok(stored.read::<Stored>()?.setting),
+            (None, Some(naming)) => Ok(Setting::new(layer, key, naming.address, "the ledger")),
+            (None, None) => {
+                let message = format!("the {} layer has no {}", layer.name(), quoted(key));
+                let hint = "`avalanche-ai context show` lists the keys.";
+                Err(Problem::input("unknown-key", message, hint))
+            }
+        }
     }
 }
 
 impl Runtime {
-    pub(super) async fn stored_settings(&self) -> Result<Vec<Stored>> {
-        let query =
-            Query { collection: SETTINGS, tags: Vec::new(), before: None, limit: MAX_SETTINGS };
-        self.store().list(query).await?.iter().map(|document| document.read()).collect()
+    /// Every stored setting, and those of them that name an address as a book.
+    pub(super) async fn stored_settings(&self) -> Result<(Vec<Stored>, Book)> {
+        let (mut settings, mut book) = (Vec::new(), Book::new());
+        for document in self.store().list(Query::all(SETTINGS)).await? {
+            let stored: Stored = document.read()?;
+            book.extend(stored.naming().map(|naming| (document.key, naming)));
+            settings.push(stored);
+        }
+        Ok((settings, book))
     }
 
     /// A key's scope, and the id of its document. Keys differing only in case share one.

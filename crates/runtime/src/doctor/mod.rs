@@ -56,9 +56,10 @@ pub async fn examine(setup: Setup, network: Option<&str>) -> Vec<Finding> {
         Err(problem) => return vec![Finding::of("start-up", Err(problem))],
     };
     let rules = runtime.gate().policy().rules().count();
+    let present = runtime.gate().check_policy_present().await;
     let mut findings = vec![
         Finding::of("home", Ok(runtime.home().folder().display().to_string())),
-        Finding::of("policy", Ok(format!("{} in force", count(rules, "rule")))),
+        Finding::of("policy", present.map(|()| format!("{} in force", count(rules, "rule")))),
         Finding::of("ledger", runtime.ledger_size().await),
         Finding::of(
             "model",
@@ -68,6 +69,8 @@ pub async fn examine(setup: Setup, network: Option<&str>) -> Vec<Finding> {
             }),
         ),
     ];
+    findings.extend(runtime.check_names().await.err().map(|it| Finding::of("contacts", Err(it))));
+    findings.extend(runtime.check_signers().await.err().map(|it| Finding::of("signer", Err(it))));
     findings.extend(runtime.check_networks(network).await);
     findings.extend(runtime.check_masks());
     findings.extend(
@@ -88,6 +91,17 @@ impl Runtime {
     async fn ledger_size(&self) -> Result<String> {
         let size = self.store().size().await?;
         Ok(format!("{size} records; those since the last checkpoint are intact"))
+    }
+
+    async fn check_names(&self) -> Result<()> {
+        self.workspace(&self.layers(None).await?).await?.directory.check_undisputed()
+    }
+
+    async fn check_signers(&self) -> Result<()> {
+        for account in self.signer().folder().accounts()? {
+            self.catch_up(account).await?;
+        }
+        Ok(())
     }
 
     async fn check_networks(&self, only: Option<&str>) -> Vec<Finding> {

@@ -12,6 +12,8 @@ use avalanche_ai_words::terms;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::context::recorded::Naming;
+
 const MAX_CHARS: usize = 2000;
 /// The tag of a memory that names an address. No term has a space in it.
 pub(super) const LABEL: &str = "is label";
@@ -156,6 +158,12 @@ impl Memory {
         };
         tags.extend(self.label().map(|_| LABEL.to_owned()));
         Ok(Write::put(self.tier.collection(), self.id.clone(), self)?.tags(tags))
+    }
+
+    /// Its label, as the ledger records it.
+    pub(super) fn naming(&self) -> Option<Naming> {
+        let Name { name, location, .. } = self.label()?;
+        Some(Naming { name, address: location.to_string(), place: self.id.clone() })
     }
 
     /// The name in an operator's "the cold wallet is 0x…".

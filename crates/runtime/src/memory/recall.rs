@@ -9,12 +9,13 @@ use avalanche_ai_words::terms;
 use futures::future::try_join_all;
 
 use super::{Memory, Origin, Tier, entry::LABEL};
-use crate::Runtime;
+use crate::{Runtime, context::recorded::Book};
 
 /// With these two bounds, recall costs the same however much is remembered.
 const MAX_QUERY_TERMS: usize = 16;
 const NEWEST_PER_TERM: usize = 25;
-const MAX_LABELS: usize = 1000;
+/// The tiers in which a memory can give a name to an address.
+const LABEL_TIERS: [Tier; 2] = [Tier::LongTerm, Tier::Semantic];
 
 #[doc(hidden)]
 impl Runtime {
@@ -26,7 +27,7 @@ impl Runtime {
         }
         let memory = Memory::new(tier, text, Origin::Operator, None)?;
         self.screen(text, &self.layers(None).await?)?;
-        self.store().commit(memory.write()?.into()).await?;
+        self.keep(&memory).await?;
         Ok(memory)
     }
 
@@ -58,21 +59,35 @@ impl Runtime {
     pub async fn forget(&self, id: &str) -> Result<Memory> {
         for tier in Tier::ALL {
             if let Some(stored) = self.store().get(tier.collection(), id).await? {
-                self.store().commit(Write::delete(tier.collection(), id).into()).await?;
+                self.change_name(id, None, Write::delete(tier.collection(), id)).await?;
                 return stored.read();
             }
         }
+        // The ledger may still have a label whose document was deleted.
+        self.change_name(id, None, Write::delete(Tier::LongTerm.collection(), id)).await?;
         let message = format!("there is no memory {}", quoted(id));
         Err(Problem::input("unknown-memory", message, "`avalanche-ai memory list` shows the ids."))
     }
 }
 
 impl Runtime {
-    /// The names that the operator asked to have remembered, newest first.
-    pub(crate) async fn labels(&self) -> Result<Vec<Name>> {
-        let mut labels = self.tagged(Tier::LongTerm, Some(LABEL), MAX_LABELS).await?;
-        labels.extend(self.tagged(Tier::Semantic, Some(LABEL), MAX_LABELS).await?);
-        Ok(labels.iter().filter_map(Memory::label).collect())
+    /// Stores a memory that a caller asked for.
+    pub(crate) async fn keep(&self, memory: &Memory) -> Result<()> {
+        let naming = memory.naming().filter(|_| LABEL_TIERS.contains(&memory.tier));
+        self.change_name(&memory.id, naming, memory.write()?).await.map(drop)
+    }
+
+    /// The names that the operator asked to have remembered, newest first, and the same as a book.
+    pub(crate) async fn labels(&self) -> Result<(Vec<Name>, Book)> {
+        let (mut names, mut book) = (Vec::new(), Book::new());
+        for tier in LABEL_TIERS {
+            for document in self.store().list(Query::all(tier.collection()).tag(LABEL)).await? {
+                let memory: Memory = document.read()?;
+                names.extend(memory.label());
+                book.extend(memory.naming().map(|naming| (document.key, naming)));
+            }
+        }
+        Ok((names, book))
     }
 
     /// What the earlier steps of a task found, oldest first.

@@ -63,6 +63,7 @@ impl Runtime {
             return Err(Problem::denied("deny-mainnet-state-change", message, "Use export=true."));
         }
         let directory = self.workspace(&layers).await?.directory;
+        directory.check_undisputed()?;
         let address = |account: &Account| -> Result<Address> {
             let sides =
                 directory.locate(account, network.chain_id())?.into_iter().map(|it| it.evm());
@@ -85,7 +86,8 @@ impl Runtime {
             reason: terms.reason,
             account: address(&terms.from.unwrap_or_else(Account::mine))?,
             chain_id: network.chain_id(),
-            wrapper: wrapper.filter(|_| tools.contains("wrap")),
+            wrapper,
+            counts_wrapped: wrapper.is_some(),
             tools,
             recipients: terms.recipients.iter().map(address).collect::<Result<_>>()?,
             caps,

@@ -45,6 +45,8 @@ pub(crate) enum Work {
     Agent(Box<Run>),
     /// A direct call that writes, with its number and the domain whose mask applies.
     Call { call: avalanche_ai_gate::Call, number: u32, domain: Option<String> },
+    /// Only to follow the payments that came back from the signer's journal.
+    Recovered,
 }
 
 /// How a task begins.

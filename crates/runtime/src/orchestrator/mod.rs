@@ -7,6 +7,7 @@ mod ending;
 mod errands;
 mod job;
 mod objective;
+mod recovered;
 mod takeover;
 mod writes;
 

@@ -58,7 +58,7 @@ impl Runtime {
         let work = async {
             job.check_policy()?;
             if let Some(text) = memory::asked_to_keep(objective) {
-                return job.keep(text);
+                return job.keep(text).await;
             }
             let steps = match forced {
                 Some(domain) => vec![PlanStep::new(&domain.id, 0, Vec::new())],
@@ -187,11 +187,11 @@ impl Job {
     }
 
     /// "Remember that …" needs no domain and no model.
-    fn keep(&self, text: &str) -> Result<Stop> {
+    async fn keep(&self, text: &str) -> Result<Stop> {
         let origin = Origin::of(&self.scope.caller);
         let memory = Memory::new(Tier::LongTerm, text, origin, Some(self.scope.journal.task()))?;
         self.scope.journal.note(&Plan { steps: Vec::new(), driver: Driver::Planner.name() })?;
-        self.scope.journal.write(memory.write()?);
+        self.runtime.keep(&memory).await?;
         Ok(Stop::Done { answer: format!("Remembered as {}: {text}", memory.id), failure: None })
     }
 

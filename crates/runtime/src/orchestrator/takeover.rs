@@ -6,7 +6,7 @@ use avalanche_ai_evidence::{
     Entry,
     record::{Intent, TaskState},
 };
-use avalanche_ai_gate::{Caller, Event, Journal, Scope};
+use avalanche_ai_gate::{Caller, Event, Journal, RECOVERED_STATE, Scope};
 use avalanche_ai_types::{Digest, Problem, Result, TaskId};
 
 use super::{
@@ -40,6 +40,7 @@ impl Runtime {
                 job.scope.mask = domain.map(crate::domains::Domain::mask);
                 job.bounded(job.write_directly(call, Some(number))).await
             }
+            Ok(Work::Recovered) => job.bounded(job.follow_recovered()).await,
             Err(problem) => problem.into(),
         };
         job.end(stop).await
@@ -113,6 +114,11 @@ impl Runtime {
             let message = format!("{id} was interrupted before it could be resumed");
             return Ok(Err(Problem::failed("interrupted", message, "Start it again.")));
         };
+        if vouched.state == RECOVERED_STATE {
+            let (caller, project) =
+                (Caller::Operator { words: String::new() }, self.project().into());
+            return Ok(Ok(Saved { caller, read_only: true, project, work: Work::Recovered }));
+        }
         let stored = self.store().get(STATES, &id.to_string()).await?;
         let text = stored.and_then(|document| document.read::<String>().ok());
         Ok(match text.filter(|text| Digest::of(&[text.as_bytes()]) == vouched.state) {

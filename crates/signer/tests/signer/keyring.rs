@@ -13,7 +13,10 @@ fn a_wrong_passphrase_or_a_second_import_changes_nothing() {
         || [files.keystore(), files.enrolment(), files.journal()].map(|it| fs::read(it).unwrap());
     let (before, wrong) = (read(), phrase("Own"));
 
-    assert_eq!(code(Signer::open(&desk.folder, desk.account, &wrong)), "wrong-passphrase");
+    assert_eq!(
+        code(Signer::open(&desk.folder, desk.account, &wrong, &Default::default())),
+        "wrong-passphrase"
+    );
     assert_eq!(code(desk.keyring.enrol(desk.account, &wrong, &terms())), "wrong-passphrase");
     assert_eq!(
         code(desk.keyring.open_approver(&[desk.operator.approver()], &wrong)),

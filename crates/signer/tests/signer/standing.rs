@@ -20,6 +20,7 @@ fn standing(desk: &Desk) -> StandingApproval {
         tools: ["transfer".into()].into(),
         recipients: [ACME].into(),
         wrapper: None,
+        counts_wrapped: false,
         caps: vec![StandingCap {
             asset: AssetInfo {
                 id: AssetId::Native,

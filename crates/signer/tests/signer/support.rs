@@ -1,7 +1,7 @@
 use avalanche_ai_policy::ApprovalRequest;
 use avalanche_ai_signer::{AccountKey, ApproverSecret, Cost, Keyring, Passphrase, Signer, Terms};
 use avalanche_ai_signer_client::{
-    AccountFolder, Authorization, Folder, SignError, SignRequest, SignedTx, Slot,
+    AccountFolder, Authorization, Folder, SignError, SignRequest, SignedTx, Slot, Witness,
 };
 use avalanche_ai_testkit::{Anvil, payment_request};
 use avalanche_ai_types::{Address, Problem, Timestamp};
@@ -43,7 +43,11 @@ impl Desk {
     }
 
     pub(crate) fn open(&self) -> Result<Signer, Problem> {
-        Signer::open(&self.folder, self.account, &phrase("own"))
+        self.open_with(&Witness::default())
+    }
+
+    pub(crate) fn open_with(&self, witness: &Witness) -> Result<Signer, Problem> {
+        Signer::open(&self.folder, self.account, &phrase("own"), witness)
     }
 
     /// Asks a signer that is opened for this request alone, as a new process would be.
@@ -65,6 +69,7 @@ impl Desk {
             authorization: Authorization::Fresh(vec![self.operator.approve(&request).unwrap()]),
             slots: (0..request.transactions.len()).map(|it| slot(it, it as u64)).collect(),
             request,
+            dossier: None,
         }
     }
 

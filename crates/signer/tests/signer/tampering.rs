@@ -3,8 +3,12 @@
 use std::fs;
 
 use avalanche_ai_signer::{AccountKey, Terms};
-use avalanche_ai_signer_client::{Authorization, SignRequest};
+use avalanche_ai_signer_client::{
+    Authorization, SignRequest, Witness,
+    journal::{Event, Tail},
+};
 use avalanche_ai_types::Timestamp;
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -91,4 +95,50 @@ fn a_crash_before_the_head_is_written_is_not_tampering() {
     let ask = desk.payment();
     assert_eq!(code(desk.sign(&ask)), "ok");
     assert_eq!(code(desk.sign(&at(&ask, &[(0, 1)]))), "already-signed");
+}
+
+#[test]
+fn a_signer_that_opens_refuses_a_journal_that_did_not_grow_from_the_ledgers_mark() {
+    let desk = Desk::new();
+    let older = fs::read(desk.files().journal()).unwrap();
+    desk.sign(&desk.payment()).unwrap();
+    let mark = desk.files().since(None).unwrap().map(|(mark, _)| mark);
+    let witness = Witness { mark, revoked: Vec::new() };
+    desk.sign(&desk.payment()).unwrap();
+    assert_eq!(code(desk.open_with(&witness)), "ok");
+
+    // Shorter than the mark, as long, and longer.
+    fs::write(desk.files().journal(), older).unwrap();
+    for _ in 0..3 {
+        assert_eq!(code(desk.open_with(&witness)), "signer-tampered");
+        desk.sign(&desk.payment()).unwrap();
+    }
+}
+
+#[test]
+fn a_revocation_that_only_the_ledger_knows_is_sealed_for_good() {
+    let desk = Desk::new();
+    let ask = desk.payment();
+    desk.open_with(&Witness { mark: None, revoked: vec![ask.request.id] }).unwrap();
+    assert_eq!(code(desk.sign(&ask)), "approval-revoked");
+}
+
+#[test]
+fn the_parser_gives_every_line_of_a_damaged_journal_or_none() {
+    let desk = Desk::new();
+    for _ in 0..3 {
+        desk.sign(&desk.payment()).unwrap();
+    }
+    let path = desk.files().journal();
+    let journal = fs::read(&path).unwrap();
+    let config =
+        ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() };
+    proptest!(config, |(place in 0..journal.len(), byte: u8)| {
+        let mut damaged = journal.clone();
+        damaged[place] = byte;
+        fs::write(&path, damaged).unwrap();
+        if let Ok(events) = Tail::read(&path, 0).and_then(|tail| tail.events()) {
+            prop_assert!(matches!(events[..], [Event::Signed(_), Event::Signed(_), Event::Signed(_)]));
+        }
+    });
 }

@@ -63,6 +63,14 @@ impl Store for Ledger {
         self.store.task_entries(task).await
     }
 
+    async fn last_entry(&self, task: TaskId) -> Result<Option<Entry>> {
+        self.store.last_entry(task).await
+    }
+
+    async fn check_entries(&self, entries: &[Entry]) -> Result<()> {
+        if entries.is_empty() { Ok(()) } else { self.prove_task(entries).await.map(drop) }
+    }
+
     async fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
         self.store.try_lock(name).await
     }

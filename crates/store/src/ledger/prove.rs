@@ -47,7 +47,7 @@ impl Ledger {
         if head.extends(&old, &proof) { Ok(()) } else { Err(rewritten(old.size)) }
     }
 
-    async fn prove_task(&self, entries: &[Entry]) -> Result<(Head, Vec<Vec<Digest>>)> {
+    pub(super) async fn prove_task(&self, entries: &[Entry]) -> Result<(Head, Vec<Vec<Digest>>)> {
         let head = self.head().await?;
         let claims: Vec<_> = entries.iter().map(|it| Claim::Includes(it.header.index)).collect();
         let proofs = self.prove(head, &claims).await?;

@@ -127,6 +127,10 @@ impl Store for Postgres {
         self.read(|db| async move { records::of_task(&db, task).await }).await
     }
 
+    async fn last_entry(&self, task: TaskId) -> Result<Option<Entry>> {
+        self.read(|db| async move { records::last_of_task(&db, task).await }).await
+    }
+
     async fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
         self.writer.try_lock(name).await
     }

@@ -132,6 +132,12 @@ pub(super) async fn of_task(db: &Client, task: TaskId) -> Result<Vec<Entry>, Fai
     found.iter().map(|row| Ok(decode(row)?.entry)).collect()
 }
 
+pub(super) async fn last_of_task(db: &Client, task: TaskId) -> Result<Option<Entry>, Failure> {
+    let sql = "SELECT * FROM records WHERE task = $1 ORDER BY idx DESC LIMIT 1";
+    let found = db.query_typed(sql, &[(&task.to_string(), Type::TEXT)]).await?;
+    found.first().map(|row| Ok(decode(row)?.entry)).transpose()
+}
+
 fn by_index(found: &[tokio_postgres::Row]) -> Result<BTreeMap<u64, Vec<Digest>>, Failure> {
     found.iter().map(|row| Ok((unsigned(row, 0)?, digests(row, 1).unwrap_or_default()))).collect()
 }

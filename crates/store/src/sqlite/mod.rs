@@ -109,6 +109,10 @@ impl Store for Sqlite {
         self.read(move |db| records::of_task(db, task)).await
     }
 
+    async fn last_entry(&self, task: TaskId) -> Result<Option<Entry>> {
+        self.look_up(|db| records::last_of_task(db, task)).await
+    }
+
     async fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
         let path = self.locks.join(Digest::of(&[name.as_bytes()]).to_string());
         let held = lock::try_lock(&path).map_err(|error| unusable(&path, error))?;

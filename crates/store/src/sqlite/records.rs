@@ -146,6 +146,14 @@ pub(super) fn of_task(db: &Connection, task: TaskId) -> Result<Vec<Entry>, Failu
     select.query_and_then([task.to_string()], |row| Ok(decode(row)?.entry))?.collect()
 }
 
+pub(super) fn last_of_task(db: &Connection, task: TaskId) -> Result<Option<Entry>, Failure> {
+    let mut select = db.prepare_cached(select_rows!(
+        "FROM task_starts s JOIN records r ON task_start = s.idx WHERE s.task = ?
+         ORDER BY r.idx DESC LIMIT 1"
+    ))?;
+    select.query_and_then([task.to_string()], |row| Ok(decode(row)?.entry))?.next().transpose()
+}
+
 fn decode(row: &rusqlite::Row<'_>) -> Result<Row, Failure> {
     let index = unsigned(row, 0)?;
     let Some(decoded) = columns(index, row) else {

@@ -184,10 +184,17 @@ pub(super) async fn enrol(
     let terms = if reset { terms.first(&runtime) } else { terms.changes(&runtime) }?;
     let passphrase = keys::passphrase(&account.to_string())?;
     let enrolment = if reset {
-        keyring.reset(account, &passphrase, &terms)
+        let enrolment = keyring.reset(account, &passphrase, &terms)?;
+        runtime.gate().signer_was_reset(account).await?;
+        enrolment
     } else {
-        keyring.enrol(account, &passphrase, &terms)
-    }?;
+        // Before, so that an older copy is not given a new revision. After, so that the ledger has
+        // seen the new one.
+        runtime.catch_up(account).await?;
+        let enrolment = keyring.enrol(account, &passphrase, &terms)?;
+        runtime.catch_up(account).await?;
+        enrolment
+    };
     app.console.print(&describe(&enrolment), |page| show(page, &enrolment))
 }
 

@@ -147,6 +147,7 @@ impl Rig {
             signer: SignerClient::new(self.signer()),
             sandbox: self.node.sandbox.clone(),
             exports: self.path("exports"),
+            policy_file: self.path("policy.toml"),
             mining_wait: self.mining_wait,
         };
         let policy = Policy::parse(&self.policy).unwrap();
