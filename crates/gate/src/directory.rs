@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fmt, str::FromStr};
 
 use avalanche_ai_types::{
-    Address, AvaxAddress, Problem, Result, parse_address, serde_as_text,
+    Address, AvaxAddress, IdKind, Problem, Result, parse_address, serde_as_text,
     text::{quoted, suggest},
 };
 
@@ -210,6 +210,8 @@ impl Directory {
                 "Give the address, or set it once: avalanche-ai context set account 0x…. With no \
                  account yet, `avalanche-ai signer new` makes one.",
             ))
+        } else if let Some(kind) = IdKind::of(wanted) {
+            Err(kind.instead_of("an address or a known name", wanted))
         } else {
             let known = suggest(wanted, self.on(chain_id).map(|it| it.name.as_str()).take(50));
             Err(Problem::input(

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use bech32::{Bech32, Hrp, primitives::decode::CheckedHrpstring};
 
-use crate::{B256, Problem, Result, serde_as_text, text::quoted};
+use crate::{B256, IdKind, Problem, Result, serde_as_text, text::quoted};
 
 /// A 32-byte id of a subnet, blockchain, asset, transaction or validation.
 ///
@@ -22,17 +22,16 @@ impl FromStr for Id {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
-        if text.starts_with("0x") || text.starts_with("0X") {
-            return crate::parse_hash(text).map(Self);
+        let (wanted, hex) = ("a 32-byte id", text.strip_prefix("0x").or(text.strip_prefix("0X")));
+        match (IdKind::of(text), hex) {
+            (Some(IdKind::Cb58) | None, None) => decode_cb58(text, wanted).map(B256::new).map(Self),
+            // `eth_chainId` answers in hex.
+            (None, Some(digits)) if u64::from_str_radix(digits, 16).is_ok() => {
+                Err(IdKind::Number.instead_of(wanted, text))
+            }
+            (Some(IdKind::Hash) | None, _) => crate::parse_hash(text).map(Self),
+            (Some(other), _) => Err(other.instead_of(wanted, text)),
         }
-        if text.starts_with(NODE_PREFIX) {
-            return Err(Problem::input(
-                "wrong-id-kind",
-                format!("{} is a NodeID, and a 32-byte id is needed here", quoted(text)),
-                "Give the id of the subnet, blockchain or transaction.",
-            ));
-        }
-        decode_cb58(text, "a 32-byte id").map(|bytes| Self(B256::new(bytes)))
     }
 }
 
@@ -44,7 +43,7 @@ impl fmt::Display for Id {
 
 serde_as_text!(Id);
 
-const NODE_PREFIX: &str = "NodeID-";
+pub(crate) const NODE_PREFIX: &str = "NodeID-";
 
 /// The identity of a node, written `NodeID-` and cb58.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,7 +58,8 @@ impl FromStr for NodeId {
             Some((prefix, body)) if prefix.eq_ignore_ascii_case(NODE_PREFIX) => body,
             _ => text,
         };
-        decode_cb58(body, "a NodeID").map(Self)
+        let decoded = decode_cb58(body, "a NodeID").map(Self);
+        decoded.map_err(|problem| IdKind::NodeId.explain("a NodeID", text, problem))
     }
 }
 
@@ -71,21 +71,29 @@ impl fmt::Display for NodeId {
 
 serde_as_text!(NodeId);
 
+/// Base58 decoding is quadratic, and no id comes near this length.
+const LONGEST_CB58: usize = 64;
+const CHECKSUM_BYTES: usize = 4;
+
+/// The bytes of a cb58 text whose checksum is right.
+pub(crate) fn from_cb58(text: &str) -> Option<Vec<u8>> {
+    let text = Some(text).filter(|text| text.len() <= LONGEST_CB58)?;
+    bs58::decode(text).as_cb58(None).into_vec().ok()
+}
+
 fn decode_cb58<const N: usize>(text: &str, what: &str) -> Result<[u8; N]> {
-    let refuse = |code, cause: &str| {
+    from_cb58(text).and_then(|bytes| bytes.try_into().ok()).ok_or_else(|| {
+        // Only a text of the right length can be a mistyped id, so only that blames the checksum.
+        let unchecked = (text.len() <= LONGEST_CB58).then(|| bs58::decode(text).into_vec());
+        let (code, cause) = match unchecked.map(|bytes| bytes.map(|it| it.len())) {
+            Some(Err(_)) => ("bad-id", "it is not cb58"),
+            Some(Ok(length)) if length == N + CHECKSUM_BYTES => ("bad-checksum", "bad checksum"),
+            Some(Ok(length)) if length < N + CHECKSUM_BYTES => ("bad-id", "it is too short"),
+            _ => ("bad-id", "it is too long"),
+        };
         let message = format!("{} is not {what}: {cause}", quoted(text));
         Problem::input(code, message, "Copy it again from its source.")
-    };
-    // Base58 decoding is quadratic, and no id comes near this length.
-    if text.len() > 64 {
-        return Err(refuse("bad-id", "it is too long"));
-    }
-    let bytes = bs58::decode(text).as_cb58(None).into_vec().map_err(|error| match error {
-        bs58::decode::Error::InvalidChecksum { .. } => refuse("bad-checksum", "bad checksum"),
-        _ => refuse("bad-id", "it is not cb58"),
-    })?;
-    let cause = format!("it holds {} bytes, not {N}", bytes.len());
-    bytes.try_into().map_err(|_| refuse("wrong-id-kind", &cause))
+    })
 }
 
 /// A chain of the Primary Network.
@@ -144,34 +152,39 @@ impl FromStr for AvaxAddress {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
-        if text.starts_with("0x") {
-            return Err(Problem::input(
+        read_bech32(text).map_err(|problem| match IdKind::of(text) {
+            Some(IdKind::EvmAddress) => Problem::input(
                 "wrong-address-kind",
                 "a P- or X-Chain address cannot be derived from a 0x address alone",
                 "Please give the P- or X-Chain address, which your wallet shows beside it.",
-            ));
-        }
-        let refuse = |code, cause: &str| {
-            let message = format!("{} is not a P- or X-Chain address: {cause}", quoted(text));
-            Problem::input(code, message, "Copy it again. It looks like P-avax1… or X-fuji1….")
-        };
-        let (chain, body) = match text.split_once('-') {
-            None => (Chain::P, text),
-            Some(("P" | "p", body)) => (Chain::P, body),
-            Some(("X" | "x", body)) => (Chain::X, body),
-            Some(("C" | "c", body)) => (Chain::C, body),
-            Some(_) => return Err(refuse("bad-address", "it does not start with P-, X- or C-")),
-        };
-        let decoded = CheckedHrpstring::new::<Bech32>(body).map_err(|error| match error {
-            bech32::primitives::decode::CheckedHrpstringError::Checksum(_) => {
-                refuse("bad-checksum", "bad checksum")
-            }
-            _ => refuse("bad-address", "it is not bech32"),
-        })?;
-        let bytes: Vec<u8> = decoded.byte_iter().collect();
-        let bytes = bytes.try_into().map_err(|_| refuse("bad-address", "it is not 20 bytes"))?;
-        Self::new(chain, decoded.hrp().as_str(), bytes)
+            ),
+            Some(other) => other.instead_of("a P- or X-Chain address", text),
+            None => problem,
+        })
     }
+}
+
+pub(crate) fn read_bech32(text: &str) -> Result<AvaxAddress> {
+    let refuse = |code, cause: &str| {
+        let message = format!("{} is not a P- or X-Chain address: {cause}", quoted(text));
+        Problem::input(code, message, "Copy it again. It looks like P-avax1… or X-fuji1….")
+    };
+    let (chain, body) = match text.split_once('-') {
+        None => (Chain::P, text),
+        Some(("P" | "p", body)) => (Chain::P, body),
+        Some(("X" | "x", body)) => (Chain::X, body),
+        Some(("C" | "c", body)) => (Chain::C, body),
+        Some(_) => return Err(refuse("bad-address", "it does not start with P-, X- or C-")),
+    };
+    let decoded = CheckedHrpstring::new::<Bech32>(body).map_err(|error| match error {
+        bech32::primitives::decode::CheckedHrpstringError::Checksum(_) => {
+            refuse("bad-checksum", "bad checksum")
+        }
+        _ => refuse("bad-address", "it is not bech32"),
+    })?;
+    let bytes: Vec<u8> = decoded.byte_iter().collect();
+    let bytes = bytes.try_into().map_err(|_| refuse("bad-address", "it is not 20 bytes"))?;
+    AvaxAddress::new(chain, decoded.hrp().as_str(), bytes)
 }
 
 impl fmt::Display for AvaxAddress {

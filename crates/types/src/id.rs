@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use alloy_primitives::hex;
 
-use crate::{Problem, Result, serde_as_text, text::quoted};
+use crate::{IdKind, Problem, Result, serde_as_text, text::quoted};
 
 /// Bytes from the operating system's secure generator.
 pub fn random_bytes<const N: usize>() -> Result<[u8; N]> {
@@ -18,7 +18,7 @@ pub fn random_bytes<const N: usize>() -> Result<[u8; N]> {
 
 /// Declares an id of 8 random bytes. The prefix tells a reader, and the parser, what it names.
 macro_rules! random_id {
-    ($(#[$doc:meta])* $type:ident, $prefix:literal, $hint:literal) => {
+    ($(#[$doc:meta])* $type:ident, $kind:expr, $hint:literal) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $type([u8; 8]);
@@ -34,17 +34,18 @@ macro_rules! random_id {
             type Err = Problem;
 
             fn from_str(text: &str) -> Result<Self> {
-                let digits = text.trim().strip_prefix($prefix);
+                let digits = text.trim().strip_prefix($kind.prefix());
                 digits.and_then(|it| hex::decode_to_array(it).ok()).map(Self).ok_or_else(|| {
-                    let shape = concat!($prefix, " and 16 hex digits");
-                    Problem::input("bad-id", format!("{} is not {shape}", quoted(text)), $hint)
+                    let message =
+                        format!("{} is not {} and 16 hex digits", quoted(text), $kind.prefix());
+                    $kind.explain(&$kind.to_string(), text, Problem::input("bad-id", message, $hint))
                 })
             }
         }
 
         impl fmt::Display for $type {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(&format!("{}{}", $prefix, hex::encode(self.0)))
+                f.pad(&format!("{}{}", $kind.prefix(), hex::encode(self.0)))
             }
         }
 
@@ -60,7 +61,7 @@ macro_rules! random_id {
 
 random_id! {
     /// Names a task, and the receipt that ends it.
-    TaskId, "task-", "`avalanche-ai tasks list` shows the ids."
+    TaskId, IdKind::Task, "`avalanche-ai tasks list` shows the ids."
 }
 
 impl TaskId {
@@ -72,10 +73,10 @@ impl TaskId {
 
 random_id! {
     /// Names a request for approval, or a standing approval.
-    ApprovalId, "approval-", "`avalanche-ai approvals list` shows the ids."
+    ApprovalId, IdKind::Approval, "`avalanche-ai approvals list` shows the ids."
 }
 
 random_id! {
     /// Names a conversation.
-    ConversationId, "chat-", "`avalanche-ai chat --list` shows the ids."
+    ConversationId, IdKind::Conversation, "`avalanche-ai chat --list` shows the ids."
 }

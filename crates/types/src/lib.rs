@@ -8,6 +8,7 @@ mod digest;
 mod effects;
 mod fact;
 mod id;
+mod kind;
 mod observed;
 mod problem;
 pub mod text;
@@ -26,6 +27,7 @@ pub use effects::{
 };
 pub use fact::Fact;
 pub use id::{ApprovalId, ConversationId, TaskId, random_bytes};
+pub use kind::IdKind;
 pub use observed::{ChainIdentity, IdentityKind, Observed, PinnedRead};
 pub use problem::{Problem, ProblemKind, Result};
 pub use time::{Period, Timestamp};

@@ -1,29 +1,14 @@
 //! Telling what an id or an address is, when it is not what was wanted.
 
-use avalanche_ai_types::{AvaxAddress, Chain, Id, Problem};
+use std::sync::Arc;
+
+use avalanche_ai_types::{Address, AvaxAddress, B256, Chain, Id, Problem, U256};
 use futures::future::{join, join_all};
+use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Node, Result, TxKind, found};
-use crate::{ChainError, NodeMethod, PrimaryNetwork};
-
-/// What a caller wanted an id to be.
-#[derive(Clone, Copy)]
-pub(super) enum IdKind {
-    Subnet,
-    Blockchain,
-    Transaction,
-}
-
-impl IdKind {
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Subnet => "an L1's subnet id",
-            Self::Blockchain => "a blockchain id",
-            Self::Transaction => "a P-Chain transaction id",
-        }
-    }
-}
+use super::{Node, Result, TxKind};
+use crate::{ChainError, Evm, NodeMethod, PrimaryNetwork, Trace};
 
 /// What an id is, and what to do about it.
 type Finding = (String, String);
@@ -46,7 +31,7 @@ impl Node {
 
     /// The error for a transaction id that the P-Chain does not know.
     pub async fn unknown_transaction(&self, id: Id) -> ChainError {
-        self.mistaken(id, IdKind::Transaction).await
+        self.mistaken(id, "a P-Chain transaction id").await
     }
 
     /// `addresses` as `chain` writes them, each once. Refuses those of another network.
@@ -80,29 +65,37 @@ impl Node {
         Ok(own)
     }
 
-    /// The error for an id that is not of the `wanted` kind on this network.
-    pub(super) async fn mistaken(&self, id: Id, wanted: IdKind) -> ChainError {
-        let (wanted, network) = (wanted.noun(), self.network.name());
-        let finding = match well_known(id) {
-            Some(finding) => Some(finding),
-            None => self.look_up(id).await,
-        };
-        let problem = match finding {
-            Some((kind, hint)) => {
-                let message = format!("{id} is {kind}, and {wanted} is needed here");
-                Problem::input("wrong-id-kind", message, hint)
-            }
-            None => Problem::input(
+    /// The error for an id that is not the `wanted` kind of id on this network.
+    pub(super) async fn mistaken(&self, id: Id, wanted: &str) -> ChainError {
+        let unknown = || {
+            Problem::input(
                 "unknown-id",
-                format!("{id} is not {wanted} that {network} knows"),
+                format!("{id} is not {wanted} that {} knows", self.network.name()),
                 "Check the id, and that it belongs to this network and not to another.",
-            ),
+            )
         };
-        problem.into()
+        let finding = match padded(id) {
+            None => self.identify(id).await,
+            finding => finding,
+        };
+        let problem = finding.map(|it| wrong_kind(&id.to_string(), it, wanted));
+        problem.unwrap_or_else(unknown).into()
     }
 
-    /// A lookup that fails only makes the error less specific, so its own error is dropped.
-    async fn look_up(&self, id: Id) -> Option<Finding> {
+    /// What 32 bytes name on any chain of this network. A lookup that fails only makes an error
+    /// less specific, so its own error is dropped.
+    async fn identify(&self, id: Id) -> Option<Finding> {
+        if let Some(finding) = well_known(id) {
+            return Some(finding);
+        }
+        let (on_p_chain, on_evm) = join(self.on_p_chain(id), self.on_evm(id)).await;
+        match on_p_chain.or(on_evm) {
+            None => self.moves_funds(id).await,
+            finding => finding,
+        }
+    }
+
+    async fn on_p_chain(&self, id: Id) -> Option<Finding> {
         let params = json!({"validationID": id});
         let validation = self.field::<Id>(NodeMethod::PlatformGetL1Validator, params, "subnetID");
         let (transaction, validation) = join(self.platform_tx(id), validation).await;
@@ -110,14 +103,8 @@ impl Node {
         if let Ok(subnet) = validation {
             return Some(("an L1 validator's validation id".into(), of_subnet(subnet)));
         }
-        let Some(transaction) = transaction.ok().flatten() else {
-            let params = json!({"txID": id, "encoding": "hex"});
-            found(self.call::<serde::de::IgnoredAny>(NodeMethod::AvmGetTx, params).await)
-                .ok()??;
-            let hint = "portfolio shows where an address's funds are, on every chain.";
-            return Some(("an X-Chain transaction id".into(), hint.into()));
-        };
-        Some(match (transaction.kind, transaction.subnet_id) {
+        let transaction = transaction.ok()??;
+        Some(match (transaction.kind, transaction.subnet_id.filter(|it| *it != Id::ZERO)) {
             (Some(TxKind::CreateChain), Some(subnet)) => {
                 ("a blockchain id".into(), of_subnet(subnet))
             }
@@ -130,6 +117,54 @@ impl Node {
             ),
         })
     }
+
+    async fn on_evm(&self, Id(hash): Id) -> Option<Finding> {
+        let evm = Evm::new(Arc::clone(&self.network), Trace::default());
+        let (kind, tool) = match join(evm.transaction(hash), evm.block_by_hash(hash)).await {
+            (Ok(Some(_)), _) => ("an EVM transaction hash", "tx_get"),
+            (_, Ok(Some(_))) => ("an EVM block hash", "block_get"),
+            _ => return None,
+        };
+        Some((kind.into(), format!("{tool} takes it as hash={hash}.")))
+    }
+
+    /// An X-Chain transaction, or an import or export of the C-Chain, which is no EVM transaction.
+    async fn moves_funds(&self, id: Id) -> Option<Finding> {
+        let params = json!({"txID": id, "encoding": "hex"});
+        let get = |method| self.call::<IgnoredAny>(method, params.clone());
+        let kind = match join(get(NodeMethod::AvmGetTx), get(NodeMethod::AvaxGetAtomicTx)).await {
+            (Ok(_), _) => "an X-Chain transaction id",
+            (_, Ok(_)) => "the id of a C-Chain import or export",
+            _ => return None,
+        };
+        Some((kind.into(), "portfolio shows where an address's funds are, on every chain.".into()))
+    }
+}
+
+impl Evm {
+    /// The error for a hash that is not the `wanted` kind of hash, if it names something else.
+    pub async fn mistaken(&self, hash: B256, wanted: &str) -> Option<Problem> {
+        let id = Some(Id(hash)).filter(|id| *id != Id::ZERO)?;
+        let node = Node::new(Arc::clone(self.network()), Trace::default());
+        // A transaction that has just reached the node is what was wanted after all.
+        let finding = node.identify(id).await.filter(|(kind, _)| kind != wanted)?;
+        Some(wrong_kind(&hash.to_string(), finding, wanted))
+    }
+}
+
+fn wrong_kind(id: &str, (kind, hint): Finding, wanted: &str) -> Problem {
+    Problem::input("wrong-id-kind", format!("{id} is {kind}, and {wanted} is needed here"), hint)
+}
+
+/// A real id is a hash, so one that starts with 12 zero bytes is a shorter value in a `bytes32`.
+fn padded(Id(word): Id) -> Option<Finding> {
+    let address =
+        Some(Address::from_word(word)).filter(|it| it.into_word() == word && !it.is_zero())?;
+    let kind = match u64::try_from(U256::from_be_bytes(word.0)) {
+        Ok(number) => format!("the number {number}, such as an EVM chain id, padded to 32 bytes"),
+        Err(_) => format!("the EVM address {address}, padded to 32 bytes"),
+    };
+    Some((kind, "An id or hash cannot be derived from it.".into()))
 }
 
 fn well_known(id: Id) -> Option<Finding> {

@@ -4,7 +4,7 @@ use avalanche_ai_types::{AvaxAddress, Bytes, Id, NanoAvax, NodeId, Timestamp};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Node, Result, found, identify::IdKind, loose};
+use super::{Node, Result, found, loose};
 use crate::{ChainError, NodeMethod};
 
 /// Who governs a subnet.
@@ -71,7 +71,7 @@ impl Node {
                 return Ok(subnet);
             }
         }
-        Err(self.mistaken(id, IdKind::Subnet).await)
+        Err(self.mistaken(id, "an L1's subnet id").await)
     }
 
     /// The subnet that validates `blockchain`. For an id of another kind, the error says which.
@@ -81,7 +81,7 @@ impl Node {
             Err(ChainError::Rejected { message, .. })
                 if message.contains("not found") || message.contains("not a blockchain") =>
             {
-                Err(self.mistaken(blockchain, IdKind::Blockchain).await)
+                Err(self.mistaken(blockchain, "a blockchain id").await)
             }
             other => other,
         }

@@ -70,3 +70,4 @@ mod validator;
 mod watch;
 mod wrapped_caps;
 mod writes;
+mod wrong_ids;

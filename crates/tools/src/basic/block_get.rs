@@ -102,14 +102,12 @@ async fn find(args: Args, evm: &Evm) -> Result<Arc<Block>> {
         (block, None) => Ok(block.unwrap_or_default().view(evm).await?.header().await?),
         (None, Some(hash)) => {
             let hash = parse_hash(&hash)?;
-            evm.block_by_hash(hash).await?.map(Arc::new).ok_or_else(|| {
-                let message = format!("{} has no block with the hash {hash}", evm.network().name());
-                Problem::input(
-                    "block-not-found",
-                    message,
-                    "Check the network. For a transaction, use tx_get.",
-                )
-            })
+            if let Some(block) = evm.block_by_hash(hash).await? {
+                return Ok(Arc::new(block));
+            }
+            let message = format!("{} has no block with the hash {hash}", evm.network().name());
+            let unknown = Problem::input("block-not-found", message, "Check the network.");
+            Err(evm.mistaken(hash, "an EVM block hash").await.unwrap_or(unknown))
         }
         (Some(_), Some(_)) => Err(Problem::input(
             "bad-argument",

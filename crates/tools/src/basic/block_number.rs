@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use avalanche_ai_chain::Evm;
 use avalanche_ai_gate::Missing;
-use avalanche_ai_types::{Problem, Result, serde_as_text, text::quoted};
+use avalanche_ai_types::{IdKind, Problem, Result, serde_as_text, text::quoted};
 use avalanche_ai_words::{Kind, Words};
 
 /// A block's number, in decimal or hex, or `latest`.
@@ -52,7 +52,12 @@ impl FromStr for BlockNumber {
             .map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16));
         number.map(|number| Self(Some(number))).map_err(|_| {
             let message = format!("{} is not a block number", quoted(text));
-            Problem::input("bad-block", message, "Give digits with no separators, or `latest`.")
+            let hint = "Give digits with no separators, or `latest`.";
+            IdKind::Number.explain(
+                "a block number",
+                text,
+                Problem::input("bad-block", message, hint),
+            )
         })
     }
 }

@@ -99,13 +99,14 @@ pub(crate) async fn find_transaction(
 ) -> Result<(Transaction, Option<Receipt>)> {
     let (tx, receipt, _) = try_join3(evm.transaction(hash), evm.receipt(hash), evm.head()).await?;
     let network = evm.network().name();
-    let tx = tx.ok_or_else(|| {
-        Problem::input(
+    let Some(tx) = tx else {
+        let unknown = Problem::input(
             "tx-not-found",
             format!("{network} knows no transaction {hash}"),
             "Check the hash and the network. One that was just sent may not have reached this node.",
-        )
-    })?;
+        );
+        return Err(evm.mistaken(hash, "an EVM transaction hash").await.unwrap_or(unknown));
+    };
     if receipt.is_none() && tx.block_number.is_some() {
         let message = format!("{hash} is in a block of {network}, and the node has no receipt yet");
         return Err(Problem::failed("node-behind", message, "Try again shortly."));

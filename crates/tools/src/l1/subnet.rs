@@ -40,6 +40,17 @@ pub(super) fn id_arguments(words: &Words, arguments: Value) -> Vec<Value> {
         arguments.insert(name.to_owned(), id.text.clone().into());
         Value::Object(arguments)
     };
-    let calls: Vec<_> = words.of(Kind::Id).map(with_id).collect();
+    let mut calls: Vec<_> = words.of(Kind::Id).map(with_id).collect();
+    if calls.is_empty() {
+        // What stands in an id's place is passed on, to be read or refused. If it were dropped,
+        // the answer would be about the network's own L1.
+        let could_be_id = |it: &&avalanche_ai_words::Value| match it.kind {
+            Kind::Number | Kind::Hash | Kind::Hex | Kind::NodeId | Kind::AvaxAddress => true,
+            Kind::Account => it.text.starts_with("0x"),
+            _ => false,
+        };
+        let named = words.values().iter().filter(|it| it.follows(&["subnet", "blockchain", "l1"]));
+        calls.extend(named.filter(could_be_id).map(with_id));
+    }
     if calls.is_empty() { vec![arguments] } else { calls }
 }

@@ -1,5 +1,6 @@
 use avalanche_ai_types::{
-    Address, ApprovalId, AvaxAddress, B256, Chain, Id, NodeId, TaskId, parse_address, parse_hash,
+    Address, ApprovalId, AvaxAddress, B256, Chain, Id, IdKind, NodeId, TaskId, parse_address,
+    parse_hash,
 };
 use proptest::prelude::*;
 
@@ -83,7 +84,7 @@ fn one_kind_of_id_is_not_taken_for_another() {
     assert_eq!(refusal::<AvaxAddress>(&P_ADDRESS.replace("P-", "Q-")).code, "bad-address");
     let task = TaskId::random().unwrap();
     assert_eq!(task.to_string().parse(), Ok(task));
-    assert_eq!(refusal::<ApprovalId>(&task.to_string()).code, "bad-id");
+    assert_eq!(refusal::<ApprovalId>(&task.to_string()).code, "wrong-id-kind");
 }
 
 #[test]
@@ -91,6 +92,8 @@ fn a_mistyped_id_fails_its_checksum() {
     assert_eq!(refusal::<Id>(&MAINNET_C.replace("Mu3", "Mu4")).code, "bad-checksum");
     assert_eq!(refusal::<NodeId>(&NODE.replace("Xhw", "Xhv")).code, "bad-checksum");
     assert_eq!(refusal::<AvaxAddress>(&P_ADDRESS.replace("jma", "jmq")).code, "bad-checksum");
+    assert!(refusal::<Id>("mainnet").message.ends_with("it is too short"));
+    assert!(refusal::<Id>("0xa86a").message.ends_with("an EVM chain id"));
     assert!(refusal::<Id>(&"2".repeat(1_000_000)).message.ends_with("it is too long"));
 }
 
@@ -105,6 +108,34 @@ proptest! {
         prop_assert_eq!(node.to_string().parse(), Ok(node));
         prop_assert_eq!(address.to_string().parse(), Ok(address));
         prop_assert_eq!(parse_address(&Address::from(short).to_string()), Ok(short.into()));
+    }
+
+    #[test]
+    fn no_id_is_blamed_on_its_checksum_for_being_of_another_kind(short: [u8; 20], long: [u8; 32], number: u64) {
+        let node = NodeId(short).to_string();
+        for (text, kind) in [
+            (number.to_string(), IdKind::Number),
+            (Address::from(short).to_string(), IdKind::EvmAddress),
+            (B256::from(long).to_string(), IdKind::Hash),
+            (Id(long.into()).to_string(), IdKind::Cb58),
+            (node.replace("NodeID-", ""), IdKind::NodeId),
+            (node, IdKind::NodeId),
+            (AvaxAddress::new(Chain::P, "fuji", short).unwrap().to_string(), IdKind::AvaxAddress),
+            (format!("task-{number:016x}"), IdKind::Task),
+        ] {
+            prop_assert_eq!(IdKind::of(&text), Some(kind));
+            let refusals = [
+                text.parse::<Id>().err(),
+                text.parse::<NodeId>().err(),
+                text.parse::<AvaxAddress>().err(),
+                text.parse::<TaskId>().err(),
+                parse_address(&text).err(),
+                parse_hash(&text).err(),
+            ];
+            for problem in refusals.into_iter().flatten() {
+                prop_assert!(problem.code.starts_with("wrong-"), "{problem}");
+            }
+        }
     }
 
     #[test]
