@@ -16,6 +16,9 @@ const ACRONYMS: &str = "abi acp ai amm aml am api apr apy asap bls btw cex ci cl
     dex eip eoa erc eta evm faq fyi gmt hf http https icm ictt id ids io ip json kyc l1 l2 lb lfj \
     lp ltv max mcp mev nft no not now ok only pdf pm poa pos q1 q2 q3 q4 rpc sdk tps tvl twap tx \
     ui urgent url utc utxo v1 v2 v3 v4 vm";
+/// Listed symbols that are people's names too.
+const NAMESAKES: &str = "joe qi";
+const MARKET_WORDS: &str = "swap sell buy trade quote price worth pool";
 const ACCOUNT_NOUNS: &str = "wallet wallets account address";
 const POSSESSIONS: &str = "balance balances portfolio holdings funds money assets tokens coins \
     approval approvals allowance allowances position positions loan debt collateral health stake \
@@ -66,7 +69,7 @@ pub(crate) fn symbol<'a>(
     known: &Names<'a>,
     shouted: bool,
 ) -> Option<(&'a str, usize)> {
-    if !tokens.is(at, Shape::Word) {
+    if !tokens.is(at, Shape::Word) || is_namesake(tokens, at) {
         return None;
     }
     known.at(tokens, at).or_else(|| {
@@ -90,6 +93,21 @@ pub(crate) fn symbol<'a>(
         ((looks_like_one || is_sent || bridged || tokens.has_sign(at, '$')) && !is_jargon)
             .then(|| (tokens.typed(at..end), end))
     })
+}
+
+/// Whether the word at `at` names a person or an exchange, as in "pay Joe" and "on Trader Joe", and
+/// not the token that is spelt the same.
+fn is_namesake(tokens: &Tokens, at: usize) -> bool {
+    if !among(tokens.word(at), NAMESAKES) {
+        return false;
+    }
+    let typed = tokens.typed(at..at + 1);
+    let is_counted = (at > 0 && tokens.is(at - 1, Shape::Number))
+        || among(tokens.before(at, 1), "my our much many");
+    let is_traded = typed == tokens.word(at)
+        && (0..tokens.len()).any(|other| among(tokens.word(other), MARKET_WORDS));
+    let is_ticker = is_counted || is_traded || !typed.contains(char::is_lowercase);
+    tokens.before(at, 1) == "trader" || !is_ticker
 }
 
 /// Each mention of the speaker's own account that `values` do not spell out.

@@ -2,6 +2,7 @@
 
 mod clock;
 mod essence;
+mod funds;
 mod replay;
 mod reply;
 mod request;

@@ -63,6 +63,8 @@ pub struct NetworkConfig {
     pub tokens: BTreeMap<String, TokenConfig>,
     /// The addresses of contracts to list, by name.
     pub contracts: BTreeMap<String, String>,
+    /// The longest time between two updates of each price feed, by its name in `contracts`.
+    pub heartbeats: BTreeMap<String, Period>,
 }
 
 /// One `[networks.X.tokens.SYMBOL]` table.
@@ -166,6 +168,7 @@ fn network(
         return Err(bad(message, "Use letters and digits, and give no token the same symbol."));
     }
     let registry = Registry::built_in(primary.map_or("", |it| it.registry))?.overlaid(&own);
+    let registry = registry.with_heartbeats(&config.heartbeats)?;
 
     let limits = limits(&config)?;
     let (peers, node) = if reach == Some(Reach::Embedded) {

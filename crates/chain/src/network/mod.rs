@@ -3,6 +3,7 @@
 mod config;
 mod primary;
 mod registry;
+mod twins;
 
 use std::{
     collections::BTreeMap,
@@ -11,7 +12,7 @@ use std::{
 };
 
 use avalanche_ai_types::{
-    AssetId, AssetInfo, ChainIdentity, Environment, Id, IdentityKind, Problem, Result, Wei,
+    AssetId, AssetInfo, ChainIdentity, Environment, Id, IdKind, IdentityKind, Problem, Result, Wei,
     text::{quoted, suggest},
 };
 pub use config::{NetworkConfig, TokenConfig};
@@ -205,7 +206,10 @@ impl Networks {
             [network] => Ok(Arc::clone(network)),
             [] => Err(Problem::input(
                 "unknown-network",
-                format!("{} is not a known network", quoted(name)),
+                match IdKind::of(name).filter(|kind| *kind != IdKind::Number) {
+                    Some(kind) => format!("{} is not a network's name: it is {kind}", quoted(name)),
+                    None => format!("{} is not a known network", quoted(name)),
+                },
                 suggest(name, self.iter().map(|it| it.name()))
                     + " Add another under [networks.NAME] in config.toml.",
             )),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use avalanche_ai_types::{
-    Address, AssetId, Problem, Result, parse_address,
+    Address, AssetId, IdKind, Period, Problem, Result, parse_address,
     text::{quoted, suggest},
 };
 use serde::Deserialize;
@@ -26,6 +26,7 @@ pub struct ListedToken {
 pub struct Registry {
     tokens: BTreeMap<String, ListedToken>,
     contracts: BTreeMap<String, Address>,
+    heartbeats: BTreeMap<String, Period>,
 }
 
 impl Registry {
@@ -35,9 +36,10 @@ impl Registry {
         struct Tables {
             tokens: BTreeMap<String, TokenConfig>,
             contracts: BTreeMap<String, String>,
+            heartbeats: BTreeMap<String, Period>,
         }
         let tables: Tables = toml::from_str(data).map_err(Problem::internal)?;
-        Self::new(&tables.tokens, &tables.contracts)
+        Self::new(&tables.tokens, &tables.contracts)?.with_heartbeats(&tables.heartbeats)
     }
 
     pub(super) fn new(
@@ -71,11 +73,27 @@ impl Registry {
         Ok(registry)
     }
 
+    /// This registry with the heartbeats of some of its price feeds.
+    pub(super) fn with_heartbeats(mut self, heartbeats: &BTreeMap<String, Period>) -> Result<Self> {
+        for (name, heartbeat) in heartbeats {
+            if self.contract(name).is_none() {
+                let message = format!("{} has a heartbeat, and is no listed feed", quoted(name));
+                let hint = "Use the name under which `contracts` lists the feed.";
+                return Err(Problem::input("bad-config", message, hint));
+            }
+            self.heartbeats.insert(name.to_ascii_lowercase(), *heartbeat);
+        }
+        Ok(self)
+    }
+
     /// This registry with the entries of `top` added, and winning where names clash.
     pub(super) fn overlaid(&self, top: &Self) -> Self {
         let mut all = self.clone();
+        // Policy knows a token by one symbol, so a second one would slip past the rules on the first.
+        all.tokens.retain(|_, token| top.token_at(token.address).is_none());
         all.tokens.extend(top.tokens.clone());
         all.contracts.extend(top.contracts.clone());
+        all.heartbeats.extend(top.heartbeats.clone());
         all
     }
 
@@ -105,6 +123,12 @@ impl Registry {
         contract.or_else(|| Some(self.token(name)?.address))
     }
 
+    /// The longest time between two updates of the price feed at this address, if that is listed.
+    pub fn heartbeat(&self, feed: Address) -> Option<Period> {
+        let own = self.heartbeats.iter().filter(|(name, _)| self.contract(name) == Some(feed));
+        own.map(|(_, heartbeat)| *heartbeat).min()
+    }
+
     /// The symbol or name under which this address is listed.
     pub fn name_of(&self, address: Address) -> Option<&str> {
         let symbol = self.token_at(address).map(|token| &*token.symbol);
@@ -125,13 +149,20 @@ impl Network {
         }
         let registry = self.registry();
         registry.token(text).map(|token| AssetId::Token(token.address)).ok_or_else(|| {
-            let known = [self.symbol()].into_iter().chain(registry.tokens().map(|it| &*it.symbol));
-            let (name, known) = (self.name(), suggest(text, known));
-            Problem::input(
+            let all = [self.symbol()].into_iter().chain(registry.tokens().map(|it| &*it.symbol));
+            let forms = self.listed_forms_of(text);
+            let forms: Vec<_> = forms.iter().map(|it| format!("`{}`", it.symbol)).collect();
+            let known = match forms.join(" or ") {
+                none if none.is_empty() => suggest(text, all),
+                forms => format!("Did you mean {forms}?"),
+            };
+            let name = self.name();
+            let unknown = Problem::input(
                 "unknown-token",
                 format!("{} is not a listed token on {name}", quoted(text)),
                 format!("{known} Give its address, or list it under [networks.{name}.tokens]."),
-            )
+            );
+            IdKind::EvmAddress.explain("a token's symbol or address", text, unknown)
         })
     }
 }

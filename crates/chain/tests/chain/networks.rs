@@ -77,6 +77,23 @@ fn the_operator_extends_and_overrides_the_registry() {
 }
 
 #[test]
+fn a_token_has_one_symbol_and_the_operators_wins() {
+    let btc = "0x152b9d0FdC40C096757F570A51E494bd4b943E50";
+    let tables = format!("[mainnet.tokens.BTCb]\naddress = '{btc}'");
+    let registry = networks(&tables).unwrap().resolve("mainnet").unwrap().registry();
+    assert_eq!(registry.name_of(btc.parse().unwrap()), Some("BTCb"));
+    assert_eq!(registry.token("BTC.b"), None);
+}
+
+#[test]
+fn every_feed_of_mainnet_has_a_heartbeat() {
+    let registry = networks("").unwrap().resolve("mainnet").unwrap().registry();
+    for (name, address) in registry.contracts() {
+        assert_eq!(registry.heartbeat(address).is_some(), name.starts_with("chainlink-"), "{name}");
+    }
+}
+
+#[test]
 fn settings_that_cannot_be_meant_are_refused_with_their_cause() {
     let url = "rpc_url = 'http://127.0.0.1:1'";
     let cases = [
@@ -89,6 +106,7 @@ fn settings_that_cannot_be_meant_are_refused_with_their_cause() {
         ("[fuji]\n[FUJI]".into(), "two networks"),
         ("[local]\naliases = ['Mainnet']".into(), "two networks"),
         (format!("[43113]\nchain_id = 7\n{url}"), "cannot be a network's name"),
+        ("[fuji.heartbeats]\nchainlink-doge-usd = '1h'".into(), "is no listed feed"),
         ("[local]\ntimeout = '0s'".into(), "`timeout`"),
         (format!("[local.tokens.AVAX]\naddress = '{ALICE}'"), "coin's symbol"),
         (

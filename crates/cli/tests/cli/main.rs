@@ -40,6 +40,7 @@ mod inspect;
 mod l1_runway;
 mod lending;
 mod lifecycle;
+mod listed;
 mod mcp;
 mod models;
 mod networks;

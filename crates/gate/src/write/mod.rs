@@ -33,6 +33,7 @@ mod restored;
 mod samples;
 mod screen;
 mod settle;
+mod shortfall;
 mod spending;
 mod spoken;
 mod standing;

@@ -193,7 +193,14 @@ impl Writing<'_> {
         let replaced = open.iter().find_map(|shipment| shipment.parcel(replaces?));
         let before = replaced.map(|parcel| parcel.status.nonce);
         let mut fork = fork_after(self.context.evm(), from, &open, before).await?;
-        let mut prepared = fork.prepare(calls).await?;
+        let mut prepared = match fork.prepare(calls).await {
+            Ok(prepared) => prepared,
+            Err(problem) => {
+                return Err(
+                    super::shortfall::explain(self.context.evm(), from, calls, problem).await
+                );
+            }
+        };
         if replaces.is_some() {
             super::upkeep::outbid(&mut prepared.transactions, replaced)?;
         }

@@ -26,7 +26,7 @@ sol! {
 }
 
 /// Chainlink's slowest price feeds report once a day.
-const DEFAULT_MAX_AGE: Period = Period::from_seconds(25 * 3600);
+const SLOWEST_HEARTBEAT: Period = Period::from_days(1);
 const PREFIX: &str = "chainlink-";
 
 pub(super) struct OraclePrice;
@@ -37,7 +37,7 @@ pub(super) struct Args {
     pair: String,
     /// Also give the worth of this many.
     amount: Option<Decimal>,
-    /// The age past which a price is stale, such as 1h. Default: 25h.
+    /// The age past which a price is stale, such as 1h. Default: by the feed's heartbeat.
     max_age: Option<Period>,
 }
 
@@ -101,6 +101,18 @@ impl Tool for OraclePrice {
 struct Leg {
     feed: Address,
     inverted: bool,
+    /// The longest time between two of its updates, if the registry says.
+    heartbeat: Option<Period>,
+}
+
+/// One side of a pair.
+struct Side {
+    /// As the answer spells it.
+    symbol: String,
+    /// As the names of feeds spell it.
+    priced_as: String,
+    /// Whether it is a bridged token that has no feed, and is given the price of the original.
+    is_bridged: bool,
 }
 
 struct Reading {
@@ -114,8 +126,10 @@ struct Reading {
 impl ReadTool for OraclePrice {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {
         let (args, context) = permit.open();
-        let (evm, max_age) = (context.evm(), args.max_age.unwrap_or(DEFAULT_MAX_AGE));
+        let (evm, max_age) = (context.evm(), args.max_age);
         let (names, legs) = resolve(context.network(), &args.pair)?;
+        let unpaced = legs.iter().filter(|it| it.heartbeat.is_none() && max_age.is_none());
+        let mut gaps: Vec<_> = unpaced.map(|it| unknown_heartbeat(it.feed)).collect();
         let now = chain_time(evm).await?;
         let readings =
             try_join_all(legs.into_iter().map(|leg| read(evm, leg, now, max_age))).await?;
@@ -135,8 +149,11 @@ impl ReadTool for OraclePrice {
                 .fact(Fact::new(&feeds, "price", shown))
                 .facts(timing(&feeds, updated, age))
                 .facts(claimed.map(|it| Fact::new(&feeds, "description", it).untrusted()))
-                .gaps(["who runs this feed, and what it prices.".to_owned()]));
+                .gaps(["who runs this feed, and what it prices.".to_owned()])
+                .gaps(gaps));
         };
+        gaps.extend([&base, &quote].into_iter().filter(|it| it.is_bridged).map(Side::peg));
+        let (base, quote) = (base.symbol, quote.symbol);
         let subject = format!("{base}/{quote}");
         let mut summary = format!("1 {base} is {shown} {quote} by Chainlink ({feeds}), {when}.");
         let mut facts = vec![Fact::new(&subject, "price", shown).unit(&quote)];
@@ -147,7 +164,8 @@ impl ReadTool for OraclePrice {
             facts.push(Fact::new(format!("{amount} {base}"), "worth", worth).unit(&quote));
         }
         let feeds = readings.iter().map(|it| Fact::new(&subject, "feed", it.leg.feed));
-        Ok(Output::new(summary).facts(facts).facts(timing(&subject, updated, age)).facts(feeds))
+        facts.extend(timing(&subject, updated, age).into_iter().chain(feeds));
+        Ok(Output::new(summary).facts(facts).gaps(gaps))
     }
 }
 
@@ -159,46 +177,50 @@ fn timing(subject: &str, updated: Timestamp, age: Period) -> [Fact; 2] {
 }
 
 /// What is priced in what, where the registry says, and the feeds whose product is that price.
-type Resolved = (Option<(String, String)>, Vec<Leg>);
+type Resolved = (Option<(Side, Side)>, Vec<Leg>);
 
 fn resolve(network: &Network, text: &str) -> Result<Resolved> {
     let registry = network.registry();
+    let leg = |feed, inverted| Leg { feed, inverted, heartbeat: registry.heartbeat(feed) };
     let mut pair = text.trim().to_lowercase();
     if pair.starts_with("0x") && !pair.contains('/') {
         let feed = parse_address(text.trim())?;
         match registry.name_of(feed) {
             Some(name) => pair = name.to_lowercase(),
-            None => return Ok((None, vec![Leg { feed, inverted: false }])),
+            None => return Ok((None, vec![leg(feed, false)])),
         }
     }
     let pair = pair.trim_start_matches(PREFIX);
     let (base, quote) = pair.split_once(['/', '-']).unwrap_or((pair, "usd"));
-    let coin = network.symbol().to_lowercase();
-    // Only the coin's own wrapper is sure to be worth the same. A bridged token can lose its peg.
-    let [base, quote] = [base.trim(), quote.trim()]
-        .map(|it| if it.strip_prefix('w') == Some(&coin) { &coin } else { it });
+    let sides = (Side::of(network, base.trim()), Side::of(network, quote.trim()));
+    let (base, quote) = (&*sides.0.priced_as, &*sides.1.priced_as);
     let feed = |base, quote, inverted| {
-        registry.contract(&format!("{PREFIX}{base}-{quote}")).map(|feed| Leg { feed, inverted })
+        registry.contract(&format!("{PREFIX}{base}-{quote}")).map(|feed| leg(feed, inverted))
     };
     let direct = feed(base, quote, false).or_else(|| feed(quote, base, true)).map(|it| vec![it]);
     let crossed = || Some(vec![feed(base, "usd", false)?, feed(quote, "usd", true)?]);
-    let (name, names) = (network.name(), (base.to_uppercase(), quote.to_uppercase()));
-    let legs = direct.or_else(crossed).ok_or_else(|| {
+    // One feed over itself would put a bridged token at par with its original, whatever it trades at.
+    let is_peg = base == quote && (sides.0.is_bridged || sides.1.is_bridged);
+    let name = network.name();
+    let legs = direct.or_else(crossed).filter(|_| !is_peg).ok_or_else(|| {
         let (wanted, listed) = (format!("{base}-{quote}"), registry.contracts());
         let known = suggest(&wanted, listed.filter_map(|(name, _)| name.strip_prefix(PREFIX)));
         Problem::input(
             "unknown-feed",
-            format!("{name} lists no feed for {}", quoted(&format!("{}/{}", names.0, names.1))),
+            format!(
+                "{name} lists no feed for {}",
+                quoted(&format!("{}/{}", sides.0.symbol, sides.1.symbol))
+            ),
             format!(
                 "{known} Give a feed's address, or list it as {PREFIX}BASE-QUOTE under \
                  [networks.{name}.contracts]. swap_quote gives a pool's price."
             ),
         )
     })?;
-    Ok((Some(names), legs))
+    Ok((Some(sides), legs))
 }
 
-async fn read(evm: &Evm, leg: Leg, now: Timestamp, max_age: Period) -> Result<Reading> {
+async fn read(evm: &Evm, leg: Leg, now: Timestamp, max_age: Option<Period>) -> Result<Reading> {
     let feed = leg.feed;
     let (_, round, decimals, description) = try_join!(
         evm.require_code(feed),
@@ -217,15 +239,56 @@ async fn read(evm: &Evm, leg: Leg, now: Timestamp, max_age: Period) -> Result<Re
     }
     let updated = Timestamp::from_seconds(round.updatedAt.saturating_to());
     let age = now.since(updated);
-    if age > max_age {
+    let limit =
+        max_age.unwrap_or_else(|| overdue_after(leg.heartbeat.unwrap_or(SLOWEST_HEARTBEAT)));
+    if age > limit {
+        let pace = leg.heartbeat.map(|it| format!(" (it should report every {it})"));
         let message = format!(
             "the feed {feed} is stale: its last update was {age} ago, at {updated:#}, and the \
-             limit is {max_age}"
+             limit is {limit}{}",
+            pace.unwrap_or_default()
         );
         return Err(Problem::failed("stale-price", message, hint));
     }
     let description = description.map(|it| shorten(&one_line(&it), 100).into_owned());
     Ok(Reading { leg, answer: round.answer.into_raw(), decimals, updated, description })
+}
+
+/// The age at which an update is overdue. A round starts at the heartbeat and takes a moment to be
+/// mined, so a fast feed gets a minute more, and a daily one an hour.
+fn overdue_after(heartbeat: Period) -> Period {
+    let seconds = heartbeat.seconds();
+    Period::from_seconds(seconds.saturating_add((seconds / 24).max(60)))
+}
+
+fn unknown_heartbeat(feed: Address) -> String {
+    let limit = overdue_after(SLOWEST_HEARTBEAT);
+    format!("how often {feed} should report, so it counts as stale only after {limit}.")
+}
+
+impl Side {
+    fn of(network: &Network, name: &str) -> Self {
+        let (registry, underlying) = (network.registry(), network.underlying(name));
+        // Only the coin's own wrapper is sure to be worth the same.
+        if !name.contains('.') && underlying.eq_ignore_ascii_case(network.symbol()) {
+            let symbol = underlying.to_uppercase();
+            return Self { symbol, priced_as: underlying, is_bridged: false };
+        }
+        let listed = registry.token(name);
+        let symbol = listed.map_or_else(|| name.to_uppercase(), |it| it.symbol.clone());
+        let has_feed = |it: &&str| registry.contract(&format!("{PREFIX}{it}-usd")).is_some();
+        let original = name.split_once('.').filter(|_| listed.is_some() && !has_feed(&name));
+        let original = original.and_then(|(it, _)| [it, &underlying].into_iter().find(has_feed));
+        Self { symbol, priced_as: original.unwrap_or(name).into(), is_bridged: original.is_some() }
+    }
+
+    fn peg(&self) -> String {
+        let (symbol, original) = (&self.symbol, self.priced_as.to_uppercase());
+        format!(
+            "whether {symbol} keeps its peg. It has no feed of its own, so this is the price of \
+             {original}. swap_quote gives what a pool pays for it."
+        )
+    }
 }
 
 impl Reading {

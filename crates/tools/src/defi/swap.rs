@@ -108,9 +108,7 @@ impl WriteTool for Swap {
         let (Trade { sell, buy, .. }, amount) = (&trade, trade.best.sold);
         let (sold, held) = (amount_in_words(sell, amount), evm.asset_balance(sell.id, from).await?);
         if held < amount {
-            let held = amount_in_words(sell, held);
-            let message = format!("{from} holds {held}, too little to sell {sold}");
-            return Err(Problem::input("insufficient-funds", message, "Sell less."));
+            return Err(evm.too_little(from, (sell, held), &format!("to sell {sold}")).await);
         }
 
         let (quote, expected) = rehearse(evm, &trade, from).await?;

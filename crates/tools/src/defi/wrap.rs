@@ -65,12 +65,10 @@ impl WriteTool for Wrap {
         let (wrapper, evm) = (wrapper(&context, token.as_deref())?, context.evm());
         let asset = AssetId::Token(wrapper);
         let (info, held) = futures::try_join!(evm.asset(asset), evm.asset_balance(asset, from))?;
-        let (coin, wrapped) = (context.network().symbol(), info.symbol);
         if unwrap && held < wei {
-            let message =
-                format!("{from} holds {} {wrapped}, too little to unwrap {amount}", Wei(held));
-            return Err(Problem::input("insufficient-funds", message, "Unwrap less."));
+            return Err(evm.too_little(from, (&info, held), &format!("to unwrap {amount}")).await);
         }
+        let (coin, wrapped) = (context.network().symbol(), info.symbol);
         let (title, call, received) = if unwrap {
             let call = Call::function(from, wrapper, &withdrawCall { amount: wei });
             (format!("Unwrap {amount} {wrapped} into {coin}"), call, AssetId::Native)

@@ -81,11 +81,8 @@ impl WriteTool for Transfer {
         })?;
         let (units, symbol) = (amount.to_units(asset.decimals)?, &asset.symbol);
         if let Some(held) = held.filter(|&held| held < units) {
-            let message = format!(
-                "{from} holds {} {symbol}, too little for {amount} {symbol}",
-                asset.whole(held)
-            );
-            return Err(Problem::input("insufficient-funds", message, "Add funds, or send less."));
+            let purpose = format!("for {amount} {symbol}");
+            return Err(context.evm().too_little(from, (&asset, held), &purpose).await);
         }
         let call = match id {
             AssetId::Native => Call { from, to: Some(to), value: units, ..Call::default() },

@@ -57,6 +57,21 @@ fn cb58_ids_are_not_numbers() {
 }
 
 #[test]
+fn a_person_or_an_exchange_is_not_the_token_of_the_same_name() {
+    let symbols = ["USDC", "USDC.e", "JOE"].map(String::from).into();
+    let lexicon = avalanche_ai_words::Lexicon { symbols, ..Default::default() };
+    for (text, symbols) in [
+        ("swap 5 usdc.e for USDC on Trader Joe", &["USDC.e", "USDC"][..]),
+        ("pay march.csv for Joe", &[]),
+        ("pay march.csv for joe", &[]),
+        ("swap 5 usdc for joe on trader joe", &["USDC", "JOE"]),
+        ("pay march.csv in JOE", &["JOE"]),
+    ] {
+        assert_eq!(avalanche_ai_words::Words::parse(text, &lexicon).symbols(), symbols, "{text}");
+    }
+}
+
+#[test]
 fn an_amount_is_never_a_part_of_what_was_typed() {
     for (text, number, symbol) in [
         ("send 1.5 avax to bob", "1.5", "AVAX"),

@@ -47,7 +47,7 @@ impl Report {
         let Some(assets) = self.gaps.read(&format!("the balances on {chain}"), read) else {
             return;
         };
-        let (registry, mut parts, mut has_empty) = (network.registry(), Vec::new(), false);
+        let (registry, mut parts, mut tokens) = (network.registry(), Vec::new(), Vec::new());
         for Balances { id, wanted, read } in assets {
             let name = match id {
                 AssetId::Native => network.symbol().to_owned(),
@@ -63,8 +63,8 @@ impl Report {
             if id == AssetId::Native && is_c_chain {
                 self.total = self.total.saturating_add(sum);
             }
+            tokens.extend((id != AssetId::Native).then(|| name.clone()));
             if sum.is_zero() && !wanted {
-                has_empty = true;
                 continue;
             }
             let unlisted = !asset.listed && asset.symbol != name;
@@ -82,11 +82,13 @@ impl Report {
                 unlisted.then(|| Fact::new(id, "unlisted_token", &asset.symbol).untrusted()),
             );
         }
-        if has_empty {
-            parts.push("no other listed token".to_owned());
-        }
         if !parts.is_empty() {
             self.lines.push(format!("- {chain}: {}", parts.join(", ")));
         }
+        let checked = if tokens.is_empty() { "none".to_owned() } else { tokens.join(", ") };
+        self.lines.push(format!(
+            "  Tokens looked at: {checked}. To see another, give its address in `tokens`."
+        ));
+        self.facts.push(Fact::new(chain, "tokens_checked", checked));
     }
 }
