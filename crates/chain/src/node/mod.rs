@@ -6,6 +6,7 @@
 mod identify;
 mod info;
 mod loose;
+mod reward;
 mod staking;
 mod subnet;
 mod transaction;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use avalanche_ai_types::{Chain, IdentityKind, Problem, wire};
 use futures::future::join;
 pub use info::{Health, NodeUptime};
+pub use reward::{RewardTx, Settlement};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 pub use staking::{Shares, StakingRules};

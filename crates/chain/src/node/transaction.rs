@@ -1,6 +1,6 @@
 //! P-Chain transactions.
 
-use avalanche_ai_types::{Bytes, Id, NanoAvax, NodeId, Timestamp};
+use avalanche_ai_types::{AvaxAddress, Bytes, Id, NanoAvax, NodeId, Period, Timestamp};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use futures::future::try_join;
 use serde::Deserialize;
@@ -35,7 +35,7 @@ macro_rules! kinds {
         /// The type of a P-Chain transaction.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum TxKind {
-            $(#[doc = $does] $name,)+
+            $(#[doc = $does] $name = $id,)+
         }
 
         impl TxKind {
@@ -112,6 +112,8 @@ pub struct PlatformTx {
     /// Who gets a stake's reward.
     #[serde(alias = "validationRewardsOwner")]
     pub rewards_owner: Option<Owner>,
+    /// Who may change how an auto-renewed validator renews.
+    pub validator_authority: Option<Owner>,
     /// A new chain's name: untrusted text.
     pub chain_name: Option<String>,
     /// A new chain's virtual machine.
@@ -123,6 +125,12 @@ pub struct PlatformTx {
     node: Option<String>,
     #[serde(alias = "delegationShares", deserialize_with = "loose::optional")]
     shares: Option<u64>,
+    #[serde(deserialize_with = "loose::optional")]
+    period: Option<u64>,
+    #[serde(deserialize_with = "loose::optional")]
+    auto_compound_reward_shares: Option<u64>,
+    #[serde(deserialize_with = "loose::optional_time")]
+    timestamp: Option<Timestamp>,
     balance: Option<NanoAvax>,
     validators: Option<Vec<Funded>>,
     inputs: Transfers,
@@ -163,6 +171,8 @@ struct Transfer {
 enum Funds {
     Plain {
         amount: NanoAvax,
+        /// Inputs have none.
+        addresses: Option<Vec<String>>,
     },
     Locked {
         #[serde(alias = "input")]
@@ -173,8 +183,17 @@ enum Funds {
 impl Funds {
     fn amount(&self) -> NanoAvax {
         match self {
-            Self::Plain { amount } => *amount,
+            Self::Plain { amount, .. } => *amount,
             Self::Locked { output } => output.amount(),
+        }
+    }
+
+    fn owner(&self) -> Owner {
+        match self {
+            Self::Plain { addresses, .. } => Owner {
+                addresses: addresses.iter().flatten().filter_map(|it| it.parse().ok()).collect(),
+            },
+            Self::Locked { output } => output.owner(),
         }
     }
 }
@@ -194,9 +213,19 @@ impl PlatformTx {
         self.validator.as_ref().map(|it| it.node_id).or(own)
     }
 
-    /// When its stake ends.
+    /// When its stake ends, or the period that it settles.
     pub fn end(&self) -> Option<Timestamp> {
-        self.validator.as_ref()?.end
+        self.validator.as_ref().map_or(self.timestamp, |it| it.end)
+    }
+
+    /// The length of an auto-renewed validator's periods. With 0 it stops.
+    pub fn period(&self) -> Option<Period> {
+        self.period.map(Period::from_seconds)
+    }
+
+    /// How much of each reward an auto-renewed validator stakes again.
+    pub fn restaked_share(&self) -> Option<Shares> {
+        Shares::new(self.auto_compound_reward_shares?)
     }
 
     /// A new validator's delegation fee.
@@ -212,6 +241,12 @@ impl PlatformTx {
     /// The AVAX that it stakes. `avax` is that asset's id.
     pub fn staked(&self, avax: Id) -> NanoAvax {
         self.stake.of(avax)
+    }
+
+    /// The part of that which returns to one of `keys`, counted as `platform.getStake` does.
+    pub fn staked_by(&self, avax: Id, keys: &[AvaxAddress]) -> NanoAvax {
+        let own = self.stake.0.iter().filter(|it| it.output.owner().includes_any(keys));
+        own.filter(|it| it.asset == avax).map(|it| it.output.amount()).sum()
     }
 
     /// The AVAX that it imports.
@@ -250,27 +285,30 @@ impl Node {
 
     /// The P-Chain transaction `id`, once it is accepted.
     pub async fn platform_tx(&self, id: Id) -> Result<Option<PlatformTx>> {
-        #[derive(Deserialize)]
-        struct Reply<T> {
-            tx: T,
-        }
+        // The JSON form has the fields, and only the bytes have the type.
+        let params = json!({"txID": id, "encoding": "hex"});
+        let bytes = self.call::<Reply<Value>>(NodeMethod::PlatformGetTx, params);
+        let both = found(try_join(self.platform_tx_fields(id), bytes).await)?;
+        Ok(both.map(|(tx, bytes)| PlatformTx { kind: kind(&bytes.tx), ..tx }))
+    }
+
+    /// The same without its `kind`, which saves a request. Fails if there is no such transaction.
+    pub async fn platform_tx_fields(&self, id: Id) -> Result<PlatformTx> {
         #[derive(Deserialize)]
         struct Signed {
             #[serde(rename = "unsignedTx")]
             unsigned: PlatformTx,
         }
-        // The JSON form has the fields, and only the bytes have the type.
-        let params = |encoding| json!({"txID": id, "encoding": encoding});
-        let both = try_join(
-            self.call::<Reply<Signed>>(NodeMethod::PlatformGetTx, params("json")),
-            self.call::<Reply<Value>>(NodeMethod::PlatformGetTx, params("hex")),
-        );
-        Ok(found(both.await)?.map(|(fields, bytes)| {
-            let tx = fields.tx.unsigned;
-            let subnet_id = tx.subnet_id.or(tx.validator.as_ref().and_then(|it| it.subnet_id));
-            PlatformTx { kind: kind(&bytes.tx), subnet_id, ..tx }
-        }))
+        let params = json!({"txID": id, "encoding": "json"});
+        let tx = self.call::<Reply<Signed>>(NodeMethod::PlatformGetTx, params).await?.tx.unsigned;
+        let subnet_id = tx.subnet_id.or(tx.validator.as_ref().and_then(|it| it.subnet_id));
+        Ok(PlatformTx { subnet_id, ..tx })
     }
+}
+
+#[derive(Deserialize)]
+struct Reply<T> {
+    tx: T,
 }
 
 fn kind(hex: &Value) -> Option<TxKind> {

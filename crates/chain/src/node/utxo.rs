@@ -23,6 +23,8 @@ pub struct Output {
     pub asset: Id,
     /// The asset's base units.
     pub amount: u64,
+    /// Its place among the outputs of its transaction.
+    pub(super) index: u32,
     locktime: Timestamp,
     /// Until then it can be staked and not spent.
     stake_only_until: Timestamp,
@@ -174,7 +176,7 @@ enum Decoded {
 fn decode(bytes: &[u8]) -> Option<Decoded> {
     let mut from = Reader(bytes);
     let [0, 0] = from.take()? else { return None };
-    let (_tx_id, _index, asset) = (from.id()?, from.u32()?, from.id()?);
+    let (_tx_id, index, asset) = (from.id()?, from.u32()?, from.id()?);
     let (stake_only_until, kind) = match from.u32()? {
         STAKEABLE_LOCK => (from.time()?, from.u32()?),
         kind => (Timestamp::default(), kind),
@@ -185,7 +187,7 @@ fn decode(bytes: &[u8]) -> Option<Decoded> {
     let (amount, locktime) = (u64::from_be_bytes(from.take()?), from.time()?);
     let threshold = usize::try_from(from.u32()?).ok()?;
     let owners = (0..from.u32()?).map(|_| from.take()).collect::<Option<_>>()?;
-    let output = Output { asset, amount, locktime, stake_only_until, threshold, owners };
+    let output = Output { asset, amount, index, locktime, stake_only_until, threshold, owners };
     Some(Decoded::Amount(output))
 }
 

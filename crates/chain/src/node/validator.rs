@@ -39,7 +39,7 @@ pub struct Validator {
     /// When its period ends.
     #[serde(rename = "endTime", deserialize_with = "loose::time")]
     pub end: Timestamp,
-    /// Its own stake.
+    /// Its own stake, with the rewards that it has restaked.
     #[serde(rename = "weight")]
     pub stake: NanoAvax,
     /// What its own stake earns if its uptime suffices.
@@ -57,6 +57,9 @@ pub struct Validator {
     /// Who gets its reward.
     #[serde(default, deserialize_with = "loose::nullable")]
     pub validation_reward_owner: Owner,
+    /// Who gets its delegators' fees.
+    #[serde(default, deserialize_with = "loose::nullable")]
+    pub delegation_reward_owner: Owner,
     /// How many delegations it has.
     #[serde(default, deserialize_with = "loose::optional")]
     pub delegator_count: Option<u64>,
@@ -71,9 +74,9 @@ pub struct Validator {
 }
 
 impl Validator {
-    /// Whether another period follows this one.
-    pub fn renews(&self) -> bool {
-        self.next_period.is_some_and(|seconds| seconds > 0)
+    /// Whether it was added to renew itself (ACP-236), even if it has since been told to stop.
+    pub fn is_auto_renewed(&self) -> bool {
+        self.next_period.is_some()
     }
 }
 
@@ -109,7 +112,8 @@ impl Node {
         Ok(listed.into_iter().find(|it| it.node_id == node_id))
     }
 
-    /// The AVAX that `addresses` have staked, as validators and as delegators.
+    /// The AVAX that `addresses` have staked, as validators and as delegators, without the
+    /// rewards that were restaked.
     pub async fn staked(&self, addresses: &[AvaxAddress]) -> Result<NanoAvax> {
         let addresses = self.own_addresses(addresses, avalanche_ai_types::Chain::P).await?;
         let params = json!({"addresses": addresses, "encoding": "hex"});

@@ -17,6 +17,7 @@ mod api_approvals;
 mod api_guards;
 mod approvals;
 mod authority;
+mod auto_renewal;
 mod batch_pay;
 mod bundles;
 mod chat;

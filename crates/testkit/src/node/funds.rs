@@ -52,7 +52,7 @@ impl State {
         let keys = self.keys('P', params)?;
         let stakes = self.validators.iter().flat_map(|validator| {
             let delegated = validator.delegators.iter().map(|it| (it.key, it.stake));
-            delegated.chain([(validator.key, validator.stake)])
+            delegated.chain([(validator.staker(), validator.stake)])
         });
         let total: u64 = stakes.filter(|(key, _)| keys.contains(key)).map(|it| it.1).sum();
         let total = total.to_string();
@@ -63,7 +63,7 @@ impl State {
         let asset = utxo.asset.clone().unwrap_or_else(|| self.avax_asset());
         let mut bytes = vec![0, 0];
         bytes.extend(number.to_be_bytes().repeat(8));
-        bytes.extend(0_u32.to_be_bytes());
+        bytes.extend(number.to_be_bytes());
         bytes.extend(from_cb58(&asset).unwrap());
         if let Some(until) = utxo.stake_only_until {
             bytes.extend(22_u32.to_be_bytes());

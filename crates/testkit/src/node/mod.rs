@@ -7,6 +7,7 @@
 mod encode;
 mod funds;
 mod replies;
+mod stakes;
 mod state;
 
 use std::{

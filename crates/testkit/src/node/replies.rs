@@ -78,7 +78,7 @@ impl State {
             "validatedBy" => self.validated_by(&id_in(params, "blockchainID")?)?,
             "getL1Validator" => self.l1_validator(&id_in(params, "validationID")?)?,
             "getTx" => self.transaction(&tx, params)?,
-            "getTxStatus" => match self.transactions.get(&tx).map_or("Unknown", |it| it.status) {
+            "getTxStatus" => match self.find_transaction(&tx).map_or("Unknown", |it| it.status) {
                 "Dropped" => json!({"status": "Dropped", "reason": "insufficient unlocked funds"}),
                 status => json!({"status": status}),
             },
@@ -86,7 +86,9 @@ impl State {
                 let rewards = self.transactions.get(&tx).into_iter().flat_map(|it| &it.rewards);
                 let encode =
                     |(amount, n): (&u64, u32)| self.encode_utxo(&Utxo::new('P', 0, *amount), n);
-                let utxos: Vec<_> = rewards.zip(0..).map(encode).collect();
+                let mut utxos: Vec<_> = rewards.zip(0..).map(encode).collect();
+                // A node promises no order.
+                utxos.reverse();
                 json!({"numFetched": utxos.len().to_string(), "utxos": utxos, "encoding": "hex"})
             }
             _ => return Ok(None),
@@ -168,10 +170,11 @@ impl State {
                 "potentialReward": (stake / 20).to_string(),
             })
         };
-        let mut entry = staker(validator.number, validator.stake, validator.days_left);
+        let mut entry =
+            staker(validator.number, validator.stake + validator.restaked, validator.days_left);
         let delegated: u64 = validator.delegators.iter().map(|it| it.stake).sum();
         entry["validationRewardOwner"] = self.owner(validator.key);
-        entry["delegationRewardOwner"] = self.owner(validator.key);
+        entry["delegationRewardOwner"] = self.owner(validator.fee_key.unwrap_or(validator.key));
         entry["accruedDelegateeReward"] = "0".into();
         entry["delegationFee"] = format!("{:.4}", validator.fee).into();
         entry["uptime"] = format!("{:.4}", validator.uptime).into();
@@ -256,9 +259,9 @@ impl State {
 
     /// Of the bytes, only the codec version and the type are real.
     fn transaction(&self, id: &str, params: &Value) -> Reply {
-        let is_accepted = |it: &&Transaction| matches!(it.status, "Committed" | "Aborted");
+        let is_accepted = |it: &Transaction| matches!(it.status, "Committed" | "Aborted");
         let tx =
-            self.transactions.get(id).filter(is_accepted).ok_or("couldn't get tx: not found")?;
+            self.find_transaction(id).filter(is_accepted).ok_or("couldn't get tx: not found")?;
         Ok(if params["encoding"] == "json" {
             json!({"tx": {"unsignedTx": tx.fields, "credentials": [], "id": id}, "encoding": "json"})
         } else {

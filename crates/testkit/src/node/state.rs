@@ -55,8 +55,14 @@ pub struct Validator {
     pub number: u32,
     /// The key that staked and gets the reward.
     pub key: u8,
-    /// Its own stake.
+    /// The key that staked, if that is another.
+    pub staker: Option<u8>,
+    /// The key that gets its delegators' fees, if that is another.
+    pub fee_key: Option<u8>,
+    /// What its transaction staked.
     pub stake: u64,
+    /// The rewards of earlier periods that were added to that.
+    pub restaked: u64,
     /// The days since its start.
     pub days_done: u64,
     /// The days to its end.
@@ -80,6 +86,9 @@ impl Validator {
         Self {
             number,
             key: 0,
+            staker: None,
+            fee_key: None,
+            restaked: 0,
             stake: 2000 * AVAX,
             days_done: 100,
             days_left: 200,
@@ -89,6 +98,10 @@ impl Validator {
             next_period: None,
             delegators: Vec::new(),
         }
+    }
+
+    pub(super) fn staker(&self) -> u8 {
+        self.staker.unwrap_or(self.key)
     }
 }
 

@@ -1,11 +1,13 @@
 //! What the tools that read the P- and X-Chains share.
 
 mod holdings;
+mod restaked;
 
 use avalanche_ai_chain::Network;
 use avalanche_ai_types::{Decimal, Fact, NanoAvax, Period, Problem, Result, Timestamp, U256};
 use avalanche_ai_words::Words;
 pub(crate) use holdings::Holdings;
+pub(crate) use restaked::Restaked;
 
 const DAY: u128 = 86_400;
 

@@ -1,6 +1,7 @@
 //! The Primary Network's validators, nodes and stake.
 
 mod node_health;
+mod outlook;
 mod pchain_tx_get;
 mod stake_get;
 mod staking_reward;

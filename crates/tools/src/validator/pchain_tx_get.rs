@@ -1,18 +1,20 @@
 //! What is this P-Chain transaction, and was it accepted?
 
+mod staking;
+
 use avalanche_ai_chain::{
     Node,
     node::{PlatformTx, TxKind, TxStatus},
 };
 use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_types::{Chain, Fact, Id, NanoAvax, Result, Timestamp, text::shorten};
+use avalanche_ai_types::{Chain, Fact, Id, NanoAvax, Result, text::shorten};
 use avalanche_ai_words::Words;
 use futures::try_join;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::primary::{Gaps, at_height, avax, date, instant};
+use crate::primary::{Gaps, at_height, avax};
 
 pub(super) struct PchainTxGet;
 
@@ -28,7 +30,7 @@ impl Tool for PchainTxGet {
     const SPEC: Spec = Spec::read(
         "pchain_tx_get",
         "What is this P-Chain transaction, and was it accepted? Its type, amounts and fee, and for \
-         a stake that has ended, the reward that was paid.",
+         a stake that has ended, whether its reward was paid or forfeited.",
         &[
             "transaction <id>",
             "tx <id>",
@@ -140,7 +142,7 @@ impl Story {
         self.facts
             .extend(tx.chain_name.iter().map(|it| Fact::new(id, "chain_name", it).untrusted()));
         self.crossing(tx, node).await;
-        self.reward(tx, node).await;
+        self.staking(tx, node).await;
     }
 
     fn detail(&mut self, label: &str, fact: Fact) {
@@ -163,32 +165,5 @@ impl Story {
             let line = "The funds arrive only with an import there. portfolio shows whether they still wait.";
             self.lines.push(line.into());
         }
-    }
-
-    async fn reward(&mut self, tx: &PlatformTx, node: &Node) {
-        let Some(end) = tx.end() else { return };
-        let has_ended = end <= Timestamp::now();
-        self.facts.push(instant(self.id, "end_time", end));
-        self.lines.push(format!(
-            "It {} on {}.",
-            if has_ended { "ended" } else { "ends" },
-            date(end)
-        ));
-        if !has_ended || tx.staked(self.avax).0 == 0 {
-            return;
-        }
-        let Some(outputs) = self.gaps.optional("its reward", node.reward_outputs(self.id).await)
-        else {
-            return;
-        };
-        let paid = outputs.iter().filter(|it| it.asset == self.avax).map(|it| NanoAvax(it.amount));
-        let paid: NanoAvax = paid.sum();
-        self.facts.push(avax(self.id, "reward_paid", paid));
-        self.lines.push(match paid.0 {
-            0 => "No reward has been paid, which happens when the validator's uptime falls short. \
-                  The stake itself is never cut."
-                .to_owned(),
-            _ => format!("{paid} AVAX was paid in rewards."),
-        });
     }
 }

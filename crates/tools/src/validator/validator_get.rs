@@ -4,14 +4,17 @@ use std::cmp::Reverse;
 
 use avalanche_ai_chain::node::{StakingRules, Validator};
 use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_types::{Chain, Decimal, Fact, NodeId, Period, Result, Timestamp, text::count};
+use avalanche_ai_types::{Chain, Decimal, Fact, NodeId, Result, Timestamp, text::count};
 use avalanche_ai_words::Words;
 use futures::try_join;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::assumed_rules;
+use super::{
+    assumed_rules,
+    outlook::{Renewal, spare_downtime},
+};
 use crate::primary::{at_height, avax, date, duration, instant, span};
 
 /// The most delegations that are listed.
@@ -82,7 +85,10 @@ impl ReadTool for ValidatorGet {
             duration(node_id, "time_left", left),
             Fact::new(node_id, "required_uptime", required).unit("%"),
         ];
-        let renewal = if validator.renews() { " It is set to renew then." } else { "" };
+        let renewal = Renewal::of(&validator, &rules);
+        facts.push(Fact::new(node_id, "renews", renewal == Renewal::Renews));
+        facts.push(Fact::new(node_id, "renewal", renewal.name()));
+        let renewal = renewal.in_words();
         let (until, left) = (date(validator.end), span(left));
         let mut lines = vec![format!(
             "{node_id} validates on {network} until {until}, {left} from now.{renewal}"
@@ -112,21 +118,6 @@ impl ReadTool for ValidatorGet {
             .facts(at_height(facts, height))
             .gaps(gaps))
     }
-}
-
-/// How much longer it can be offline and still end with `required` percent, if it can reach that.
-fn spare_downtime(
-    validator: &Validator,
-    uptime: Decimal,
-    required: u64,
-    now: Timestamp,
-) -> Option<Period> {
-    const WHOLE: u64 = 1_000_000;
-    let uptime = uptime.truncate(4).to_units(4).map_or(WHOLE, |it| it.saturating_to());
-    let since_start = |time: Timestamp| time.since(validator.start).seconds();
-    let allowed = since_start(validator.end) * (100 - required) / 100;
-    let used = since_start(now.min(validator.end)) * WHOLE.saturating_sub(uptime) / WHOLE;
-    allowed.checked_sub(used).map(Period::from_seconds)
 }
 
 fn outlook(
@@ -188,7 +179,6 @@ fn stake(validator: &Validator, facts: &mut Vec<Fact>) -> String {
     }
     facts.extend(validator.accrued_delegatee_reward.map(|it| avax(id, "accrued_fees", it)));
     facts.extend(validator.connected.map(|it| Fact::new(id, "connected", it)));
-    facts.push(Fact::new(id, "renews", validator.renews()));
     facts.push(instant(id, "start_time", validator.start));
     facts.extend(validator.tx_id.map(|it| Fact::new(id, "tx_id", it)));
     let owners = &validator.validation_reward_owner.addresses;

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{assumed_rules, check_stake};
+use super::{assumed_rules, check_stake, outlook::Renewal};
 use crate::primary::{
     at_height, avax, avax_in, date, days_in, duration, instant, period_of, platform_cli, span,
 };
@@ -128,7 +128,7 @@ impl ReadTool for ValidatorSearch {
             facts: vec![Fact::new(network.name(), "validators", all.len())],
         };
         match args.ending_within_days {
-            Some(days) => found.ending(all, days, limit)?,
+            Some(days) => found.ending(all, days, &rules, limit)?,
             None => {
                 if let Some(arguments) = found.with_room(all, &args, &rules, supply, limit)? {
                     let command = platform_cli(network, &arguments);
@@ -157,7 +157,13 @@ struct Offer {
 }
 
 impl Found<'_> {
-    fn ending(&mut self, mut all: Vec<Validator>, days: Decimal, limit: usize) -> Result<()> {
+    fn ending(
+        &mut self,
+        mut all: Vec<Validator>,
+        days: Decimal,
+        rules: &StakingRules,
+        limit: usize,
+    ) -> Result<()> {
         let (network, total) = (self.network, count(all.len(), "validator"));
         let by = Timestamp::now().plus(period_of(days)?);
         all.retain(|it| it.end <= by);
@@ -169,8 +175,9 @@ impl Found<'_> {
         self.facts.push(Fact::new(network, "matches", matches));
         for validator in all.iter().take(limit) {
             let Validator { node_id, end, stake, .. } = *validator;
-            let renews = if validator.renews() { ", and is set to renew" } else { "" };
-            self.lines.push(format!("- {node_id} with {stake} AVAX ends on {}{renews}", date(end)));
+            let renews = Renewal::of(validator, rules).in_words();
+            self.lines
+                .push(format!("- {node_id} with {stake} AVAX ends on {}.{renews}", date(end)));
             self.facts.extend([instant(node_id, "end_time", end), avax(node_id, "stake", stake)]);
         }
         Ok(())

@@ -11,7 +11,7 @@ use avalanche_ai_types::{
 use futures::{future::join_all, join};
 
 use super::Report;
-use crate::primary::{Holdings, avax, platform_cli};
+use crate::primary::{Holdings, Restaked, avax, platform_cli};
 
 /// The most assets besides AVAX whose decimals are looked up.
 const MAX_DESCRIBED: usize = 8;
@@ -32,6 +32,7 @@ pub(super) struct Read {
     /// One for each of [`PLACES`].
     places: Vec<Result<Holdings>>,
     staked: Result<NanoAvax, ChainError>,
+    restaked: Result<Restaked, ChainError>,
     p_height: Option<u64>,
     x_height: Option<u64>,
     descriptions: BTreeMap<Id, AssetDescription>,
@@ -40,15 +41,23 @@ pub(super) struct Read {
 pub(super) async fn read(node: &Node, keys: &[AvaxAddress]) -> Option<Read> {
     keys.first()?;
     let places = join_all(PLACES.map(|(chain, source)| Holdings::read(node, chain, source, keys)));
-    let (places, staked, p_height, x_height) =
-        join!(places, node.staked(keys), node.height(P), node.height(X));
+    let restaked = async { Ok(Restaked::read(node, &node.validators().await?, keys).await) };
+    let (places, staked, restaked, p_height, x_height) =
+        join!(places, node.staked(keys), restaked, node.height(P), node.height(X));
     let assets: BTreeSet<Id> =
         places.iter().flatten().flat_map(|it| it.assets.keys().copied()).collect();
     // An asset without its description is shown in base units, and a fact can do without a height.
     let describe = async |id| Some((id, node.asset_description(id).await.ok()?));
     let descriptions = join_all(assets.into_iter().take(MAX_DESCRIBED).map(describe)).await;
     let descriptions = descriptions.into_iter().flatten().collect();
-    Some(Read { places, staked, p_height: p_height.ok(), x_height: x_height.ok(), descriptions })
+    Some(Read {
+        places,
+        staked,
+        restaked,
+        p_height: p_height.ok(),
+        x_height: x_height.ok(),
+        descriptions,
+    })
 }
 
 impl Report {
@@ -99,12 +108,16 @@ impl Report {
             self.facts.extend(place(facts, chain));
             held.gaps.into_iter().for_each(|gap| self.gaps.note(gap));
         }
-        if let Some(staked) = self.gaps.read("staked AVAX", read.staked) {
+        let restaked = self.gaps.read("restaked rewards", read.restaked).unwrap_or_default();
+        if let Some(principal) = self.gaps.read("staked AVAX", read.staked) {
+            let staked: NanoAvax = [principal, restaked.amount].into_iter().sum();
             self.count(staked);
             let more = if staked.0 > 0 { " (stake_get says when it returns)" } else { "" };
-            self.lines.push(format!("- Staked: {staked} AVAX{more}"));
-            self.facts.extend(place(vec![avax("P-Chain", "staked", staked)], P));
+            self.lines.push(format!("- Staked: {staked} AVAX{}{more}", restaked.in_words()));
+            let facts = [avax("P-Chain", "staked", staked)].into_iter();
+            self.facts.extend(place(facts.chain(restaked.fact("P-Chain")).collect(), P));
         }
+        restaked.gaps.into_iter().for_each(|gap| self.gaps.note(gap));
         if waiting.is_empty() && all_checked {
             let caveat = " If your wallet has another key on the C-Chain, add its C-… address.";
             let caveat = if gave_c_key { "" } else { caveat };
