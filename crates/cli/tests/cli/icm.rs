@@ -7,20 +7,20 @@ use avalanche_ai_testkit::{
 use avalanche_ai_types::{Address, B256, Bytes, Id, U256};
 use serde_json::{Value, json};
 
-const ALICE: Address = Anvil::ACCOUNTS[0];
-const HERE: B256 = B256::repeat_byte(0xa1);
-const THERE: B256 = B256::repeat_byte(0xb2);
+pub(crate) const ALICE: Address = Anvil::ACCOUNTS[0];
+pub(crate) const HERE: B256 = B256::repeat_byte(0xa1);
+pub(crate) const THERE: B256 = B256::repeat_byte(0xb2);
 const APP: Address = Address::repeat_byte(0xcc);
 const SEND: &str =
     "sendCrossChainMessage((bytes32,address,(address,uint256),uint256,address[],bytes))";
-const ZERO: Address = Address::ZERO;
+pub(crate) const ZERO: Address = Address::ZERO;
 
-fn messenger() -> Address {
+pub(crate) fn messenger() -> Address {
     "0x253b2784c75e510dD0fF1da844684a1aC0aa5fcf".parse().unwrap()
 }
 
-struct Chain {
-    anvil: Anvil,
+pub(crate) struct Chain {
+    pub(crate) anvil: Anvil,
     id: B256,
 }
 
@@ -42,11 +42,37 @@ impl Chain {
         )
     }
 
-    fn relay(&self, sent: &Mined, to: &Self) -> Mined {
-        let data = event(sent)["data"].as_str().unwrap();
+    pub(crate) fn relay(&self, sent: &Mined, to: &Self) -> Mined {
+        // A bridge's home sends a second hop while it takes delivery of the first.
+        let mut events = events(sent);
+        let sending = events.find(|log| log["topics"].as_array().unwrap().len() == 3).unwrap();
+        let data = sending["data"].as_str().unwrap();
         let data = avalanche_ai_testkit::calldata("relay(bytes32,bytes)", &[&self.id, &data]);
         to.anvil
             .transact(json!({"from": ALICE, "to": messenger(), "data": data, "gas": "0x300000"}))
+    }
+
+    /// A bridge's home for a token with 6 decimals.
+    pub(crate) fn home(&self, token: Address) -> Address {
+        self.anvil.create(
+            &Artifact::avalanche_sdk("tokenHome"),
+            "(address,address,uint256,address,uint8)",
+            &[&self.registry(), &ALICE, &1, &token, &6],
+        )
+    }
+
+    /// A remote of a `home` that is on the other chain.
+    pub(crate) fn remote(&self, home: Address, decimals: u8) -> Address {
+        self.anvil.create(
+            &Artifact::avalanche_sdk("tokenRemote"),
+            "((address,address,uint256,bytes32,address,uint8),string,string,uint8)",
+            &[
+                &format!("({},{ALICE},1,{HERE},{home},6)", self.registry()),
+                &"Gold",
+                &"GOLD",
+                &decimals,
+            ],
+        )
     }
 
     fn registry(&self) -> Address {
@@ -59,17 +85,17 @@ impl Chain {
     }
 }
 
-fn event(mined: &Mined) -> &Value {
+fn events(mined: &Mined) -> impl Iterator<Item = &Value> {
     let logs = mined.receipt["logs"].as_array().unwrap();
-    logs.iter().find(|log| log["address"] == json!(messenger())).unwrap()
+    logs.iter().filter(|log| log["address"] == json!(messenger()))
 }
 
-fn id_of(sent: &Mined) -> &str {
-    event(sent)["topics"][1].as_str().unwrap()
+pub(crate) fn id_of(sent: &Mined) -> &str {
+    events(sent).next().unwrap()["topics"][1].as_str().unwrap()
 }
 
 /// `local` and `shop`, neither of whose blockchain ids is in the settings.
-fn two_chains() -> (Chain, Chain, World) {
+pub(crate) fn two_chains() -> (Chain, Chain, World) {
     let (here, there) = (Chain::start(43_112, HERE), Chain::start(54_321, THERE));
     let shop = format!(
         "[networks.shop]\nchain_id = 54321\nnetwork_id = 12345\nenvironment = \"local\"\nrpc_url = \"{}\"",
@@ -79,7 +105,7 @@ fn two_chains() -> (Chain, Chain, World) {
     (here, there, world)
 }
 
-fn status(world: &World, arguments: Value) -> Ran {
+pub(crate) fn status(world: &World, arguments: Value) -> Ran {
     world.call("icm_message_status", arguments).ok()
 }
 
@@ -178,16 +204,8 @@ fn what_one_chain_cannot_show_is_said_and_a_forged_event_is_no_message() {
 fn a_real_bridge_is_followed_from_deployment_to_a_shortfall() {
     let (here, there, world) = two_chains();
     let token = Token::new("GOLD", 6).deploy(&here.anvil);
-    let home = here.anvil.create(
-        &Artifact::avalanche_sdk("tokenHome"),
-        "(address,address,uint256,address,uint8)",
-        &[&here.registry(), &ALICE, &1, &token, &6],
-    );
-    let remote = there.anvil.create(
-        &Artifact::avalanche_sdk("tokenRemote"),
-        "((address,address,uint256,bytes32,address,uint8),string,string,uint8)",
-        &[&format!("({},{ALICE},1,{HERE},{home},6)", there.registry()), &"Gold", &"GOLD", &18],
-    );
+    let home = here.home(token);
+    let remote = there.remote(home, 18);
     let ask = || {
         world.run(&format!("is the token remote {remote} on shop registered with its home and fully collateralized?")).ok()
     };

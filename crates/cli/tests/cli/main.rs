@@ -36,6 +36,7 @@ mod faults;
 mod gate;
 mod genesis;
 mod icm;
+mod ictt;
 mod injection;
 mod inspect;
 mod l1_runway;

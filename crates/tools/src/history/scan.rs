@@ -84,6 +84,11 @@ impl Coverage {
         Self { seen, unseen: rest.map(|rest| (rest, why)) }
     }
 
+    /// Forgets the blocks that were not seen, once it is known that they hold nothing.
+    pub(crate) fn needs_no_more(&mut self) {
+        self.unseen = None;
+    }
+
     /// Whether every block that was asked for was seen.
     pub(crate) fn is_whole(&self) -> bool {
         self.unseen.is_none()

@@ -1,6 +1,6 @@
 //! `ictt_collateral`: whether a token bridge is registered, collateralized and backed.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use alloy_sol_types::{SolEvent, sol};
 use avalanche_ai_chain::{LogFilter, Order};
@@ -17,11 +17,13 @@ use serde_json::json;
 use super::peers::{self, placed};
 use crate::{
     basic::amount_in_words,
-    history::{Stretch, scan},
+    history::{Coverage, Stretch, scan},
 };
 
 /// The most remotes of one home that are read. Anyone can register one.
 const MAX_REMOTES: usize = 50;
+/// The most log queries that a question about one remote spends on finding the home's others.
+const QUICK_SCAN: u64 = 100;
 
 sol! {
     function getBlockchainID() returns (bytes32);
@@ -32,6 +34,7 @@ sol! {
     function getRemoteTokenTransferrerSettings(bytes32 chain, address remote)
         returns (bool registered, uint256 needed, uint256 multiplier, bool multiplyOnRemote);
     event RemoteRegistered(bytes32 indexed chain, address indexed remote, uint256 needed, uint8 decimals);
+    event MinTeleporterVersionUpdated(uint256 indexed old, uint256 indexed new);
 }
 
 pub(super) struct IcttCollateral;
@@ -85,7 +88,8 @@ impl ReadTool for IcttCollateral {
         )?;
         match (own_chain, home_chain.zip(home), token) {
             (Some(own), Some((chain, home)), _) => {
-                of_remote(&context, Place(Id(own), address), Place(Id(chain), home)).await
+                of_remote(&context, Place(Id(own), address), Place(Id(chain), home), args.stretch)
+                    .await
             }
             (Some(_), None, Some(_)) => of_home(&context, address, args.stretch).await,
             _ => Err(Problem::input(
@@ -98,13 +102,14 @@ impl ReadTool for IcttCollateral {
 }
 
 /// A contract on a blockchain.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Place(Id, Address);
 
 async fn of_remote(
     context: &Context,
     remote: Place,
     Place(chain, address): Place,
+    stretch: Stretch,
 ) -> Result<Output> {
     let named =
         [Fact::new(remote.1, "home", address), Fact::new(remote.1, "home_blockchain", chain)];
@@ -120,40 +125,37 @@ async fn of_remote(
             return Ok(output.facts(named).gaps([format!("the home chain: {problem:#}")]));
         }
     };
+    let blocks = stretch.blocks(there.evm(), None).await?;
+    let length = blocks.end().saturating_sub(*blocks.start());
+    let mut census = match length / there.network().log_range() < QUICK_SCAN {
+        true => Some(Census::take(&there, address, blocks).await?),
+        false => None,
+    };
+    let mut others = census.as_mut().map(|it| std::mem::take(&mut it.remotes)).unwrap_or_default();
+    others.retain(|it| *it != remote);
+    let is_complete = census.is_some_and(|it| it.is_complete);
     let home = Home::read(&there, address).await?;
-    let link = home.link(remote).await?;
-    let (backing, facts) = home.backing(link.out, "this remote");
+    let (link, others) = futures::try_join!(home.link(remote), home.links(others))?;
+    let whom = match others.len() {
+        0 => "this remote".to_owned(),
+        more => format!("this remote and {}", count(more, "other")),
+    };
+    let (backing, facts) = home.backing(others.iter().chain([&link]), &whom, is_complete);
     let summary = format!("{}\n{backing}", link.in_words(&home));
     let facts = link.facts(&home.token).into_iter().chain(facts).map(|it| placed(it, &there));
-    let others = format!(
-        "what the home owes its other remotes. Ask about {address} on {}.",
-        there.network().name()
-    );
-    Ok(Output::new(summary).facts(facts).facts(named).gaps([others]))
+    let unseen = (!is_complete).then(|| {
+        let name = there.network().name();
+        format!("what the home owes its other remotes. Ask about {address} on {name}.")
+    });
+    Ok(Output::new(summary).facts(facts).facts(named).gaps(unseen))
 }
 
 async fn of_home(context: &Context, address: Address, stretch: Stretch) -> Result<Output> {
-    let (home, blocks) =
-        futures::try_join!(Home::read(context, address), stretch.blocks(context.evm(), None))?;
-    let filter = LogFilter {
-        addresses: vec![address],
-        topics: vec![vec![RemoteRegistered::SIGNATURE_HASH]],
-    };
-    let mut remotes = Vec::new();
-    let coverage = scan(context, vec![filter], blocks, Order::NewestFirst, |log| {
-        let event = RemoteRegistered::decode_raw_log(&log.topics, &log.data).ok();
-        remotes.extend(event.map(|it| Place(Id(it.chain), it.remote)));
-        if remotes.len() < MAX_REMOTES {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(format!("one call reads at most {MAX_REMOTES} remotes"))
-        }
-    })
-    .await?;
-    let reads: Vec<_> = remotes.into_iter().rev().map(|remote| home.link(remote)).collect();
-    let links = try_join_all(reads).await?;
-    let out = links.iter().fold(U256::ZERO, |sum, link| sum.saturating_add(link.out));
-    let (backing, facts) = home.backing(out, "those remotes");
+    let blocks = stretch.blocks(context.evm(), None).await?;
+    let Census { remotes, coverage, is_complete } = Census::take(context, address, blocks).await?;
+    let home = Home::read(context, address).await?;
+    let links = home.links(remotes).await?;
+    let (backing, facts) = home.backing(&links, "those remotes", is_complete);
     let mut lines = vec![format!(
         "{address} is a bridge's home, with which {} registered {}. Anyone can register one.",
         count(links.len(), "remote"),
@@ -161,8 +163,50 @@ async fn of_home(context: &Context, address: Address, stretch: Stretch) -> Resul
     )];
     lines.extend(links.iter().map(|link| format!("- {}", link.in_words(&home))));
     lines.push(backing);
-    let output = Output::new(lines.join("\n")).facts(facts);
+    let unseen = (!is_complete).then(|| "remotes that registered in other blocks.".to_owned());
+    let output = Output::new(lines.join("\n")).facts(facts).gaps(unseen);
     Ok(coverage.describe(output.facts(links.iter().flat_map(|link| link.facts(&home.token)))))
+}
+
+/// The remotes that registered with a home in some blocks, oldest first.
+struct Census {
+    remotes: Vec<Place>,
+    coverage: Coverage,
+    /// Whether the blocks span the home's whole life, so that it has no other remote.
+    is_complete: bool,
+}
+
+impl Census {
+    async fn take(chain: &Context, home: Address, blocks: RangeInclusive<u64>) -> Result<Self> {
+        let reaches_head = *blocks.end() >= chain.evm().pin().await?;
+        let topics = vec![vec![
+            RemoteRegistered::SIGNATURE_HASH,
+            MinTeleporterVersionUpdated::SIGNATURE_HASH,
+        ]];
+        let filter = LogFilter { addresses: vec![home], topics };
+        let (mut remotes, mut reaches_setup) = (Vec::new(), false);
+        let mut coverage = scan(chain, vec![filter], blocks, Order::NewestFirst, |log| {
+            let event = RemoteRegistered::decode_raw_log(&log.topics, &log.data).ok();
+            remotes.extend(event.map(|it| Place(Id(it.chain), it.remote)));
+            // Only a home's setup raises this version from 0, and no remote registers before it.
+            let version = MinTeleporterVersionUpdated::decode_raw_log(&log.topics, &log.data);
+            if version.is_ok_and(|it| it.old.is_zero()) {
+                reaches_setup = true;
+                ControlFlow::Break(String::new())
+            } else if remotes.len() < MAX_REMOTES {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(format!("one call reads at most {MAX_REMOTES} remotes"))
+            }
+        })
+        .await?;
+        remotes.reverse();
+        if reaches_setup {
+            coverage.needs_no_more();
+        }
+        let is_complete = reaches_head && (reaches_setup || *coverage.seen.start() == 0);
+        Ok(Self { remotes, coverage, is_complete })
+    }
 }
 
 struct Home<'a> {
@@ -204,23 +248,42 @@ impl<'a> Home<'a> {
         Ok(Link { remote: place, registered: settings.registered, needed: settings.needed, out })
     }
 
-    /// Whether the home holds the `out` that `whom` can claim back.
-    fn backing(&self, out: U256, whom: &str) -> (String, Vec<Fact>) {
+    async fn links(&self, remotes: Vec<Place>) -> Result<Vec<Link>> {
+        let reads: Vec<_> = remotes.into_iter().map(|remote| self.link(remote)).collect();
+        try_join_all(reads).await
+    }
+
+    /// Whether the home holds what `whom` can claim back over `links`. Unless those are all of its
+    /// remotes, it may owe more, so only a shortfall can be shown and never the absence of one.
+    fn backing<'l>(
+        &self,
+        links: impl IntoIterator<Item = &'l Link>,
+        whom: &str,
+        are_all: bool,
+    ) -> (String, Vec<Fact>) {
         let Self { address, token, holds, .. } = self;
+        let out = links.into_iter().fold(U256::ZERO, |sum, link| sum.saturating_add(link.out));
         let short = out.saturating_sub(*holds);
-        let verdict = if short.is_zero() {
-            "which covers".to_owned()
-        } else {
-            format!("which is {} SHORT of", amount_in_words(token, short))
+        let [held, lacking] = [*holds, short].map(|units| amount_in_words(token, units));
+        let owed = format!("the {} bridged out to {whom}", token.whole(out));
+        let (verdict, name) = match (are_all, short.is_zero()) {
+            (true, true) => (format!("which covers {owed}"), Some("shortfall")),
+            (true, false) => (format!("which is {lacking} SHORT of {owed}"), Some("shortfall")),
+            (false, false) => (
+                format!("which is at least {lacking} SHORT, going by {owed}"),
+                Some("shortfall_at_least"),
+            ),
+            (false, true) => (
+                format!(
+                    "against {owed}. It may have other remotes, so whether it is short is unknown"
+                ),
+                None,
+            ),
         };
-        let sentence = format!(
-            "The home holds {}, {verdict} the {} bridged out to {whom}.",
-            amount_in_words(token, *holds),
-            token.whole(out)
-        );
-        let amounts = [("home_holds", *holds), ("shortfall", short)];
-        let facts = amounts.map(|(name, units)| amount(*address, name, token, units));
-        (sentence, facts.into_iter().chain([Fact::new(address, "token", token.id)]).collect())
+        let mut facts = vec![amount(*address, "home_holds", token, *holds)];
+        facts.extend(name.map(|name| amount(*address, name, token, short)));
+        facts.push(Fact::new(address, "token", token.id));
+        (format!("The home holds {held}, {verdict}."), facts)
     }
 }
 

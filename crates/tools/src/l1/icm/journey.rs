@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{
     IcmMessageStatus,
     messenger::{Message, Sighting},
+    transfer::Order,
 };
 use crate::l1::peers::{self, placed, warp_id};
 
@@ -19,7 +20,47 @@ pub(super) struct Report {
     pub(super) lines: Vec<String>,
     pub(super) facts: Vec<Fact>,
     pub(super) gaps: Vec<String>,
+    /// The messages that it tells of.
+    pub(super) told: Vec<B256>,
     retries: Vec<Retry>,
+}
+
+/// Where a message stands, or the token transfer in it.
+#[derive(Clone, Copy)]
+pub(super) enum Status {
+    Sent,
+    Undeliverable,
+    NotDelivered,
+    Delivered,
+    ExecutionFailed,
+    Executed,
+    ExecutedOnRetry,
+    CallFailed,
+    SentToFallback,
+    PartlySentToFallback,
+    SecondHopPending,
+    SecondHopFailed,
+    SecondHopUnknown,
+}
+
+impl Status {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Sent => "sent",
+            Self::Undeliverable => "undeliverable",
+            Self::NotDelivered => "not-delivered",
+            Self::Delivered => "delivered",
+            Self::ExecutionFailed => "execution-failed",
+            Self::Executed => "executed",
+            Self::ExecutedOnRetry => "executed-on-retry",
+            Self::CallFailed => "call-failed",
+            Self::SentToFallback => "sent-to-fallback",
+            Self::PartlySentToFallback => "partly-sent-to-fallback",
+            Self::SecondHopPending => "second-hop-pending",
+            Self::SecondHopFailed => "second-hop-failed",
+            Self::SecondHopUnknown => "second-hop-unknown",
+        }
+    }
 }
 
 /// A call of `retryMessageExecution`.
@@ -47,7 +88,9 @@ pub(super) struct Journey {
 
 impl Journey {
     pub(super) async fn from_one_end(mut near: Sighting, since: Option<Timestamp>) -> Result<Self> {
-        near.search(since).await?;
+        // Only the message itself shows whether it carries tokens that could have gone astray.
+        let needs_events = near.is_received;
+        near.search(since, needs_events).await?;
         let far = match near.sent.as_ref().or(near.delivery.as_ref()) {
             Some(passage) => other_end(&near, passage.peer, since).await,
             None => Err("no event names it".to_owned()),
@@ -59,19 +102,19 @@ impl Journey {
         if self.near.is_source() { Some(&self.near) } else { self.far.as_ref().ok() }
     }
 
-    fn destination(&self) -> Option<&Sighting> {
+    pub(super) fn destination(&self) -> Option<&Sighting> {
         if self.near.is_source() { self.far.as_ref().ok() } else { Some(&self.near) }
     }
 
-    fn message(&self) -> Option<&Message> {
+    pub(super) fn message(&self) -> Option<&Message> {
         self.near.sent.as_ref().or(self.near.delivery.as_ref()).map(|passage| &passage.message)
     }
 
-    pub(super) async fn tell(&self, report: &mut Report) {
+    pub(super) async fn tell(&self, (status, verdict): (Status, String), report: &mut Report) {
         let id = self.near.id;
-        let (status, verdict) = self.verdict();
+        report.told.push(id);
         let witness = self.destination().unwrap_or(&self.near);
-        report.facts.push(placed(Fact::new(id, "status", status), &witness.chain));
+        report.facts.push(placed(Fact::new(id, "status", status.name()), &witness.chain));
         report.lines.push(format!("ICM message {id} {verdict}"));
         self.steps(report);
         match self.destination() {
@@ -94,18 +137,19 @@ impl Journey {
         }
     }
 
-    fn verdict(&self) -> (&'static str, String) {
+    /// What the messengers say of it.
+    pub(super) fn verdict(&self) -> (Status, String) {
         let Some(end) = self.destination() else {
             return if self.near.awaits_receipt {
                 (
-                    "sent",
+                    Status::Sent,
                     "was sent. Whether it was delivered is unknown: no receipt has come back, \
                   and receipts only travel with later messages."
                         .to_owned(),
                 )
             } else {
                 (
-                    "delivered",
+                    Status::Delivered,
                     "was delivered, as its receipt shows. Whether it executed is unknown: \
                   a receipt also comes back after a failed execution."
                         .to_owned(),
@@ -116,31 +160,32 @@ impl Journey {
         let delivered_by = end.delivery.as_ref().map(|it| it.transaction);
         match (delivered_by, end.executed_by) {
             _ if !end.is_deployed => (
-                "undeliverable",
+                Status::Undeliverable,
                 format!("cannot be delivered yet: {name} has no messenger at {}.", end.messenger),
             ),
             _ if !end.is_received => (
-                "not-delivered",
+                Status::NotDelivered,
                 format!(
                     "was sent, and has not been delivered to {name}. It waits for a relayer and does \
                  not expire, so do not send it again."
                 ),
             ),
             _ if end.failed.is_some() => (
-                "execution-failed",
+                Status::ExecutionFailed,
                 format!(
                     "was delivered to {name}, but its execution failed: it has had no effect there, and \
                  any tokens in it are not credited. Do not send it again; retry it."
                 ),
             ),
             (Some(first), Some(later)) if first != later => (
-                "executed-on-retry",
+                Status::ExecutedOnRetry,
                 format!("failed at first on {name}, and was executed on retry."),
             ),
-            _ if self.message().is_some_and(|it| it.payload.is_empty()) => {
-                ("delivered", format!("was delivered to {name}. It has no payload to execute."))
-            }
-            _ => ("executed", format!("was delivered to {name} and executed.")),
+            _ if self.message().is_some_and(|it| it.payload.is_empty()) => (
+                Status::Delivered,
+                format!("was delivered to {name}. It has no payload to execute."),
+            ),
+            _ => (Status::Executed, format!("was delivered to {name} and executed.")),
         }
     }
 
@@ -233,8 +278,9 @@ async fn other_end(
         Sighting::read(chain, near.id).await
     };
     let mut far = read.await.map_err(|problem| format!("{problem:#}"))?;
-    // The state has given the answer. Events only add to it, so their loss is a gap.
-    if (far.is_received || !near.is_source()) && far.search(since).await.is_err() {
+    let needs_events = near.sent.as_ref().is_some_and(|it| Order::of(&it.message).is_some());
+    // The state has shown the delivery, so the loss of the events is a gap.
+    if (far.is_received || !near.is_source()) && far.search(since, needs_events).await.is_err() {
         far.searched = Some("among the events that the endpoint would give".to_owned());
     }
     Ok(far)

@@ -144,8 +144,13 @@ impl Sighting {
         }
     }
 
-    /// Looks back for the message's passage, and so for all that has happened to it since.
-    pub(super) async fn search(&mut self, since: Option<Timestamp>) -> Result<()> {
+    /// Looks back for the message's passage, and so for all that has happened to it since. If
+    /// the answer `needs_events`, the search does not stop at the usual age.
+    pub(super) async fn search(
+        &mut self,
+        since: Option<Timestamp>,
+        needs_events: bool,
+    ) -> Result<()> {
         if !self.is_deployed || self.sent.is_some() {
             return Ok(());
         }
@@ -153,8 +158,8 @@ impl Sighting {
         let head = chain.evm().head().await?;
         let first = match since {
             Some(since) => chain.evm().block_at(since).await?,
-            // The event is known to exist, and the remedy needs it.
-            None if self.failed.is_some() || self.awaits_receipt => None,
+            // The event is known to exist, and the answer or the remedy needs it.
+            None if needs_events || self.failed.is_some() || self.awaits_receipt => None,
             None => chain.evm().block_at(head.time().minus(LOOK_BACK)).await?,
         };
         let first = self.delivery.as_ref().map(|it| it.block).or(first).unwrap_or(0);
@@ -177,6 +182,21 @@ impl Sighting {
             self.searched = Some(coverage.in_words());
         }
         Ok(())
+    }
+
+    /// The events that were emitted while its recipient ran, if its execution has been found. One
+    /// transaction can execute several messages.
+    pub(super) async fn execution_logs(&self) -> Result<Option<Vec<Log>>> {
+        let Some(hash) = self.executed_by else { return Ok(None) };
+        let Some(receipt) = self.chain.evm().receipt(hash).await? else { return Ok(None) };
+        let kinds = [ReceiveCrossChainMessage::SIGNATURE_HASH, MessageExecuted::SIGNATURE_HASH];
+        let is_boundary = |log: &Log| {
+            log.address == self.messenger && log.topics.first().is_some_and(|it| kinds.contains(it))
+        };
+        // A delivery runs the recipient between these two events, and a retry after the second.
+        let starts = |log: &Log| is_boundary(log) && log.topics.get(1) == Some(&self.id);
+        let run = receipt.logs.into_iter().skip_while(|log| !starts(log)).skip(1);
+        Ok(Some(run.take_while(|log| !is_boundary(log)).collect()))
     }
 
     /// The calldata that retries the message, if `message` is the one whose execution failed.

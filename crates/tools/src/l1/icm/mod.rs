@@ -2,13 +2,15 @@
 
 mod journey;
 mod messenger;
+mod route;
+mod transfer;
 
 use avalanche_ai_chain::{Network, Receipt};
 use avalanche_ai_gate::{Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{B256, Fact, Id, Problem, Result, Timestamp};
 use avalanche_ai_words::Words;
 use futures::future::join_all;
-use journey::{Journey, Report};
+use journey::Report;
 use messenger::{Sighting, delivered, messenger, sent};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -38,7 +40,7 @@ impl Tool for IcmMessageStatus {
     const SPEC: Spec = Spec::read(
         "icm_message_status",
         "What happened to this ICM (Teleporter) message or ICTT transfer: sent, delivered, executed, \
-         or delivered but failed? Reads both chains, and gives the call that retries a failed one.",
+         or delivered but failed? Follows tokens to a second hop or a fallback, and gives the call that retries a failed one.",
         &[
             "icm",
             "icm * <hash>",
@@ -104,9 +106,13 @@ impl ReadTool for IcmMessageStatus {
             return follow(lead, since, Report::default()).await;
         }
         // Once its receipt is back, only an event shows that a message was sent from here.
-        here.search(since).await?;
+        here.search(since, false).await?;
         if here.is_source() {
             return follow(Lead::Message(here), since, Report::default()).await;
+        }
+        if let Some(problem) = context.evm().mistaken(key, "a message id or transaction hash").await
+        {
+            return Err(problem);
         }
 
         report.lines.push(format!(
@@ -155,7 +161,7 @@ async fn follow(lead: Lead, since: Option<Timestamp>, mut report: Report) -> Res
         Lead::Message(sighting) | Lead::Nothing(sighting) => vec![*sighting],
     };
     for sighting in sightings {
-        Journey::from_one_end(sighting, since).await?.tell(&mut report).await;
+        route::tell(sighting, since, &mut report).await?;
     }
     Ok(report.into())
 }
