@@ -10,13 +10,12 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
-/// A public test file in `../shared`. Where it is absent, says that the test is skipped.
-pub fn shared(path: &str) -> Option<PathBuf> {
+/// A public test file in `../shared`. A checkout may lack that folder, so mark a test that reads it
+/// `#[ignore = "reads ../shared"]`. `scripts/test` runs such tests where the folder is there.
+pub fn shared(path: &str) -> PathBuf {
     let file = root().join("../shared").join(path);
-    if !file.exists() {
-        eprintln!("skipped: ../shared/{path} is absent");
-    }
-    file.exists().then_some(file)
+    assert!(file.exists(), "{} is missing", file.display());
+    file
 }
 
 /// A file of a pinned npm package.

@@ -1,5 +1,4 @@
-//! Published node replies through the typed clients. They are read from `../shared/node-responses`,
-//! and each test is skipped where that is absent.
+//! Published node replies through the typed clients. They are read from `../shared/node-responses`.
 
 use std::path::Path;
 
@@ -18,9 +17,9 @@ const NODE: &str = "NodeID-5mb46qkSBj81k9g9e4VFjGGSbaaSLFRzD";
 struct Samples(ScriptedNode, Node, std::path::PathBuf);
 
 impl Samples {
-    fn open() -> Option<Self> {
+    fn open() -> Self {
         let (server, node) = connect("mainnet");
-        Some(Self(server, node, shared("node-responses")?))
+        Self(server, node, shared("node-responses"))
     }
 
     /// The client, with the sample `name` as the answer to its method.
@@ -44,8 +43,9 @@ fn some_id() -> Id {
 }
 
 #[tokio::test]
+#[ignore = "reads ../shared"]
 async fn validators_and_subnets() {
-    let Some(samples) = Samples::open() else { return };
+    let samples = Samples::open();
     let node = samples.with("platform.getCurrentValidators.primary");
     let validator = node.validator(NODE.parse().unwrap()).await.unwrap().unwrap();
     assert_eq!(validator.stake.to_string(), "2000");
@@ -68,8 +68,9 @@ async fn validators_and_subnets() {
 }
 
 #[tokio::test]
+#[ignore = "reads ../shared"]
 async fn staking() {
-    let Some(samples) = Samples::open() else { return };
+    let samples = Samples::open();
     samples.with("info.upgrades");
     let rules = samples.with("platform.getMinStake").staking_rules().await.unwrap();
     assert_eq!(rules.min_delegator_stake.to_string(), "25");
@@ -83,8 +84,9 @@ async fn staking() {
 }
 
 #[tokio::test]
+#[ignore = "reads ../shared"]
 async fn outputs() {
-    let Some(samples) = Samples::open() else { return };
+    let samples = Samples::open();
     let owner = [samples.0.address('P', 1).parse().unwrap()];
     for (name, chain) in [
         ("platform.getUTXOs.page1", Chain::P),
@@ -105,8 +107,9 @@ async fn outputs() {
 }
 
 #[tokio::test]
+#[ignore = "reads ../shared"]
 async fn transactions() {
-    let Some(samples) = Samples::open() else { return };
+    let samples = Samples::open();
     let status = samples.with("platform.getTxStatus").platform_tx_status(some_id()).await;
     assert_eq!(status.unwrap(), TxStatus::Committed);
     let node = samples.with("platform.getTx.json-delegator");
@@ -122,8 +125,9 @@ async fn transactions() {
 }
 
 #[tokio::test]
+#[ignore = "reads ../shared"]
 async fn the_type_of_a_real_transaction() {
-    let Some(samples) = Samples::open() else { return };
+    let samples = Samples::open();
     let bytes = result(&samples.2.join("platform.getTx.hex-create-subnet.json"));
     let proxy = avalanche_ai_testkit::Proxy::start(samples.0.url());
     proxy.rewrite(move |call, reply| {
@@ -141,8 +145,9 @@ async fn the_type_of_a_real_transaction() {
 }
 
 #[tokio::test]
+#[ignore = "reads ../shared"]
 async fn info_and_health() {
-    let Some(samples) = Samples::open() else { return };
+    let samples = Samples::open();
     assert_eq!(samples.with("info.getNodeID").node_id().await.unwrap().to_string(), NODE);
     assert_eq!(samples.with("info.getNodeVersion").version().await.unwrap(), "avalanche/1.9.1");
     assert!(samples.with("info.isBootstrapped").is_bootstrapped(Chain::X).await.unwrap());
@@ -158,8 +163,9 @@ async fn info_and_health() {
 }
 
 #[tokio::test]
+#[ignore = "reads ../shared"]
 async fn ids_that_only_a_local_node_can_tell() {
-    let Some(folder) = shared("node-responses") else { return };
+    let folder = shared("node-responses");
     let (server, node) = connect("local");
     let samples = Samples(server, node, folder);
     let asset = samples.with("platform.getStakingAssetID").avax_asset().await.unwrap();
@@ -170,8 +176,9 @@ async fn ids_that_only_a_local_node_can_tell() {
 
 /// This covers the methods that no tool needs, and which so have no type.
 #[tokio::test]
+#[ignore = "reads ../shared"]
 async fn every_sample_of_a_listed_method_comes_through_unchanged() {
-    let Some(samples) = Samples::open() else { return };
+    let samples = Samples::open();
     samples.1.network_id().await.unwrap();
     let mut passed = 0;
     for file in std::fs::read_dir(&samples.2).unwrap().map(|entry| entry.unwrap().path()) {

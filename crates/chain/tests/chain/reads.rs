@@ -57,10 +57,10 @@ async fn a_call_gives_its_value_its_revert_or_the_reason_for_neither() {
     assert_eq!(problem(evm.call(BOB, totalSupplyCall {}).await).code, "no-code");
 }
 
-/// Reads `../shared/node-responses`, and skips without it.
 #[test]
+#[ignore = "reads ../shared"]
 fn the_replies_of_avalanche_nodes_are_understood() {
-    let Some(folder) = shared("node-responses") else { return };
+    let folder = shared("node-responses");
     let result = |name: &str| {
         let text = std::fs::read_to_string(folder.join(format!("eth_{name}.json"))).unwrap();
         serde_json::from_str::<Value>(&text).unwrap()["response"]["result"].take()

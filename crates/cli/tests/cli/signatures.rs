@@ -24,8 +24,9 @@ fn typed(contract: Address, types: &[&str], message: Value) -> Value {
 }
 
 #[test]
+#[ignore = "reads ../shared"]
 fn the_hashes_of_the_standards_own_example_match_and_no_node_is_asked() {
-    let Some(file) = shared("vectors/evm/eip712-mail.json") else { return };
+    let file = shared("vectors/evm/eip712-mail.json");
     let vector: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
     let ran = World::default()
         .call("signature_explain", json!({"typed_data": vector["typed_data"]}))

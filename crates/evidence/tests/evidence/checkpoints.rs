@@ -12,8 +12,9 @@ fn text(value: &Value) -> &str {
 }
 
 #[test]
+#[ignore = "reads ../shared"]
 fn a_public_log_is_reproduced_byte_for_byte() {
-    let Some(log) = vector("note/checkpoint-log.json") else { return };
+    let log = vector("note/checkpoint-log.json");
     let key: LedgerKey = text(&log["signer_key"]).parse().unwrap();
     assert_eq!(key.public().to_string(), log["verifier_key"]);
     let mut tip = Tip::default();
@@ -28,12 +29,9 @@ fn a_public_log_is_reproduced_byte_for_byte() {
 }
 
 #[test]
+#[ignore = "reads ../shared"]
 fn public_checkpoints_open_with_any_one_of_their_keys() {
-    let (Some(notes), Some(witness)) =
-        (vector("note/signed-notes.json"), vector("note/witness.json"))
-    else {
-        return;
-    };
+    let (notes, witness) = (vector("note/signed-notes.json"), vector("note/witness.json"));
     // The first case is a note, but not a checkpoint.
     for (place, case) in notes.as_array().unwrap().iter().enumerate() {
         for key in case["verifier_keys"].as_array().unwrap() {

@@ -23,8 +23,8 @@ fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// A public test vector, unless the shared files are absent.
-fn vector(name: &str) -> Option<Value> {
-    let path = avalanche_ai_testkit::shared(&format!("vectors/{name}"))?;
-    Some(serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap())
+/// A public test vector.
+fn vector(name: &str) -> Value {
+    let path = avalanche_ai_testkit::shared(&format!("vectors/{name}"));
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }

@@ -25,8 +25,9 @@ fn root(leaves: &[Digest]) -> Digest {
 }
 
 #[test]
+#[ignore = "reads ../shared"]
 fn roots_and_proofs_match_the_public_vectors() {
-    let Some(vectors) = vector("merkle/rfc6962.json") else { return };
+    let vectors = vector("merkle/rfc6962.json");
     let roots: Vec<Digest> = from_value(vectors["roots_by_size"].clone()).unwrap();
     let (mut tree, mut leaves) = (Tree::default(), Vec::new());
     assert_eq!(tree.tip.head().root, roots[0]);

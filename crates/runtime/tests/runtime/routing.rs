@@ -45,8 +45,9 @@ fn each_labelled_objective_gets_exactly_its_domains_in_order() {
 }
 
 #[test]
+#[ignore = "reads ../shared"]
 fn nine_in_ten_of_the_shared_objectives_get_a_right_first_domain() {
-    let Some(file) = shared("objectives.jsonl") else { return };
+    let file = shared("objectives.jsonl");
     let (domains, all) = (built_in(), labelled(&fs::read_to_string(file).unwrap()));
     let (mut first, mut whole) = (0, 0);
     for it in &all {

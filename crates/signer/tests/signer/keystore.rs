@@ -18,8 +18,9 @@ fn own_keystore() -> (String, Address) {
 }
 
 #[test]
+#[ignore = "reads ../shared"]
 fn the_public_vectors_open_to_their_addresses() {
-    let Some(folder) = shared("vectors/keystore") else { return };
+    let folder = shared("vectors/keystore");
     let expected: Vec<Value> =
         serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
     for case in expected {

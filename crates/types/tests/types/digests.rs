@@ -36,10 +36,10 @@ fn a_number_that_could_be_rounded_is_refused_until_it_is_made_a_string() {
     }
 }
 
-/// Reads ../shared, and skips without it.
 #[test]
+#[ignore = "reads ../shared"]
 fn the_rfc_8785_vectors_match_or_are_refused_for_their_floats() {
-    let Some(vectors) = shared("vectors/jcs") else { return };
+    let vectors = shared("vectors/jcs");
     let read = |side: &str, name: &str| {
         fs::read_to_string(vectors.join(side).join(format!("{name}.json"))).unwrap()
     };
