@@ -125,10 +125,9 @@ impl Postgres {
         );
         fs::write(self.file("data/pg_hba.conf"), access).unwrap();
         fs::write(self.file("data/postgresql.conf"), SETTINGS).unwrap();
-        let started = (0..20).any(|_| {
-            // Below the ports that the system hands out, one of which could go during a restart.
-            self.port = fastrand::u16(10_000..30_000);
-            TcpListener::bind(("127.0.0.1", self.port)).is_ok() && self.launch()
+        let started = free_ports().any(|port| {
+            self.port = port;
+            self.launch()
         });
         assert!(started, "{}", self.log());
         self.psql("postgres", &format!("CREATE USER team PASSWORD '{}'", Self::PASSWORD));
@@ -139,19 +138,8 @@ impl Postgres {
     fn launch(&self) -> bool {
         let mut command = self.command(program("postgres"));
         command.args(["-D", "data", "-p", &self.port.to_string()]);
-        let mut process = command.stderr(File::create(self.file("log")).unwrap()).spawn().unwrap();
-        let started = Instant::now();
-        while !self.log().contains("ready to accept connections") {
-            if started.elapsed() > Duration::from_secs(60) {
-                process.kill().unwrap();
-            }
-            if process.try_wait().unwrap().is_some() {
-                return false;
-            }
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        *self.process.lock().unwrap() = Some(process);
-        true
+        let process = ready(command, &self.file("log"), "ready to accept connections");
+        process.map(|it| *self.process.lock().unwrap() = Some(it)).is_some()
     }
 
     fn psql(&self, database: &str, statements: &str) -> String {
@@ -161,7 +149,7 @@ impl Postgres {
         run(command.args(["-d", database, "-c", statements]))
     }
 
-    fn command(&self, program: impl Into<PathBuf>) -> Command {
+    pub(crate) fn command(&self, program: impl Into<PathBuf>) -> Command {
         let mut command = Command::new(program.into());
         command.current_dir(self.folder.path()).env_clear().env("LC_ALL", "C");
         command
@@ -175,7 +163,7 @@ impl Postgres {
         command
     }
 
-    fn file(&self, name: &str) -> PathBuf {
+    pub(crate) fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
@@ -188,6 +176,30 @@ impl Drop for Postgres {
     fn drop(&mut self) {
         self.crash();
     }
+}
+
+/// Some ports to try, below those that the system hands out, one of which could go during a restart.
+pub(crate) fn free_ports() -> impl Iterator<Item = u16> {
+    let ports = (0..20).map(|_| fastrand::u16(10_000..30_000));
+    ports.filter(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
+}
+
+/// Starts a server, and gives its process once its log has `sign`. None if it ends before that.
+pub(crate) fn ready(mut command: Command, log: &Path, sign: &str) -> Option<Child> {
+    let process = command.stderr(File::create(log).unwrap()).spawn();
+    let mut process =
+        process.unwrap_or_else(|it| panic!("{command:?}: {it}: run scripts/install-postgres"));
+    let started = Instant::now();
+    while !fs::read_to_string(log).unwrap_or_default().contains(sign) {
+        if started.elapsed() > Duration::from_secs(60) {
+            process.kill().unwrap();
+        }
+        if process.try_wait().unwrap().is_some() {
+            return None;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Some(process)
 }
 
 /// A program of Debian's newest PostgreSQL, or else the one on the `PATH`.

@@ -3,7 +3,10 @@
 use std::{
     error::Error as _,
     io,
-    sync::{Mutex, PoisonError},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -14,7 +17,7 @@ use tokio_postgres::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::PostgresUrl;
+use super::{PostgresUrl, pooler};
 
 const PAUSE: Duration = Duration::from_millis(100);
 
@@ -58,26 +61,59 @@ pub(super) struct Connector {
     tls: MakeRustlsConnect,
     /// Since when no attempt to connect again has worked.
     down_since: Mutex<Option<Instant>>,
+    /// Whether connections were seen to keep their sessions, since the last session was lost.
+    keeps_sessions: AtomicBool,
 }
 
 impl Connector {
     pub(super) fn new(url: &PostgresUrl) -> Result<Self> {
-        Ok(Self { url: url.clone(), tls: url.tls()?, down_since: Mutex::default() })
+        let (down_since, keeps_sessions) = Default::default();
+        Ok(Self { url: url.clone(), tls: url.tls()?, down_since, keeps_sessions })
+    }
+
+    /// Has the next connection look for a pooler again, which may have restarted in another mode.
+    pub(super) fn note_lost_session(&self) {
+        self.keeps_sessions.store(false, Relaxed);
     }
 
     /// One attempt. The connection runs on the caller's executor until the client is dropped.
     pub(super) async fn connect(&self) -> Result<Client> {
         let attempt = async {
-            let (client, connection) = self.url.config.connect(self.tls.clone()).await?;
-            tokio::spawn(connection);
-            client.batch_execute(SETTINGS).await.map(|()| client)
+            // Checked first, since settings made on a shared session would reach its other users.
+            let client = match self.keeps_sessions.load(Relaxed) {
+                true => self.dial().await?,
+                false => self.dial_checked().await?,
+            };
+            client.batch_execute(SETTINGS).await?;
+            Ok(client)
         };
         // The library's own timeout ends with the TCP handshake.
         let hosts = u32::try_from(self.url.config.get_hosts().len()).unwrap_or(u32::MAX);
         match tokio::time::timeout(self.url.patience().saturating_mul(hosts), attempt).await {
-            Ok(connected) => connected.map_err(|error| self.explain(error.into())),
+            Ok(connected) => connected.map_err(|failure| self.explain(failure)),
             Err(_) => Err(self.unreachable("it does not answer")),
         }
+    }
+
+    async fn dial(&self) -> Result<Client, Error> {
+        let (client, connection) = self.url.config.connect(self.tls.clone()).await?;
+        tokio::spawn(connection);
+        Ok(client)
+    }
+
+    async fn dial_checked(&self) -> Result<Client, Failure> {
+        let (client, other) = futures::try_join!(self.dial(), self.dial())?;
+        if pooler::keep_their_sessions([&client, &other]).await? {
+            self.keeps_sessions.store(true, Relaxed);
+            return Ok(client);
+        }
+        let message = format!(
+            "PostgreSQL at {} is behind a pooler in transaction or statement mode, where locks do \
+             not hold and a payment could be made twice",
+            self.url
+        );
+        let hint = "Connect to PostgreSQL directly, or set the pooler's pool_mode to session.";
+        Err(Problem::failed("store-pooled", message, hint).into())
     }
 
     /// Waits out a restart. Once an outage has lasted longer than that, each caller tries once.

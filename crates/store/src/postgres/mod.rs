@@ -5,6 +5,7 @@ mod documents;
 mod group;
 mod import;
 mod locks;
+mod pooler;
 mod records;
 mod schema;
 mod url;
@@ -76,6 +77,7 @@ impl Postgres {
             if result.as_ref().is_err_and(Failure::ends_session) {
                 // What ended this one has most likely ended the others.
                 self.idle().clear();
+                self.connector.note_lost_session();
                 if attempts < ATTEMPTS {
                     continue;
                 }

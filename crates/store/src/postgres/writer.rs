@@ -115,6 +115,7 @@ impl Session {
     fn end(&mut self) {
         self.client = None;
         self.locks.lose_all();
+        self.connector.note_lost_session();
     }
 
     async fn commit(&mut self, mut waiting: Vec<(Batch, oneshot::Sender<Outcome>)>) {
