@@ -19,6 +19,7 @@ pub(crate) struct App {
 impl App {
     pub(crate) fn new(global: &Global) -> Self {
         let setup = global.profile.iter().fold(Setup::default(), Setup::profile);
+        let setup = global.project.iter().fold(setup, Setup::project);
         Self {
             console: Console::new(global.json, global.quiet),
             setup,

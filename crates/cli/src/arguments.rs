@@ -1,6 +1,9 @@
 //! The command line's grammar.
 
-use avalanche_ai_types::Result;
+use std::path::PathBuf;
+
+use avalanche_ai_gate::check_project;
+use avalanche_ai_types::{Problem, Result};
 use clap::{Args, Parser, Subcommand};
 
 use crate::{app::App, commands, exit::Exit};
@@ -33,9 +36,25 @@ pub(crate) struct Global {
     /// Use a separate config, policy and ledger
     #[arg(long, global = true, value_name = "NAME", env = "AVALANCHE_AI_PROFILE")]
     pub(crate) profile: Option<String>,
+    /// The folder in which tools find files [default: the working directory]
+    #[arg(long, global = true, value_name = "FOLDER", value_parser = project)]
+    pub(crate) project: Option<PathBuf>,
     /// Print no progress on standard error
     #[arg(long, short, global = true)]
     pub(crate) quiet: bool,
+}
+
+/// The folder's real path, as the working directory would be there, since context is kept by it.
+fn project(path: &str) -> Result<PathBuf> {
+    let folder = std::fs::canonicalize(path).ok().filter(|it| it.is_dir()).ok_or_else(|| {
+        Problem::input("no-project", "there is no such folder", "Name a folder that exists.")
+    })?;
+    check_project(&folder).map_err(|mut refusal| {
+        "Name a folder that holds only the files that tools may read."
+            .clone_into(&mut refusal.hint);
+        refusal
+    })?;
+    Ok(folder)
 }
 
 /// Declares the commands. Each is a type in `commands` with `async fn run(self, &App)`, whose doc

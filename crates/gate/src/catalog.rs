@@ -80,6 +80,19 @@ impl ToolInfo {
         self.capabilities.contains(&Capability::TxPrepare)
     }
 
+    /// Removes each optional argument that is `""`, which is how many models leave one out, and
+    /// gives their names. An external tool's own server says what that means to it.
+    pub fn take_empty(&self, arguments: &mut Value) -> Vec<String> {
+        let Some(given) = arguments.as_object_mut().filter(|_| !self.group.starts_with(EXTERNAL))
+        else {
+            return Vec::new();
+        };
+        let empty = given.iter().filter(|(_, value)| *value == "").map(|(name, _)| name.clone());
+        let names: Vec<_> = empty.filter(|it| schema::is_optional(self.schema(), it)).collect();
+        given.retain(|name, _| !names.contains(name));
+        names
+    }
+
     /// The call as it is typed on the command line, with optional arguments in brackets.
     pub fn usage(&self) -> String {
         schema::usage(&self.name, self.schema())

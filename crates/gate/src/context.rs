@@ -1,14 +1,17 @@
 //! A running tool's way to the world.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use avalanche_ai_chain::{Evm, Network, Networks, Node, Trace};
 use avalanche_ai_evidence::record::ToolResult;
 use avalanche_ai_types::{Address, AvaxAddress, Period, Problem, Result, TaskId, text::quoted};
 
 use crate::{
-    Account, Directory, Event, Files, Gate, Journal, Location, NameSource, Output, Scope, files,
-    pipeline,
+    Account, Directory, Event, Files, Gate, Journal, Location, NameSource, Output, Scope,
+    check_project, files, pipeline,
 };
 
 /// What a tool may reach during one call. Every read through it is traced, and every read of the
@@ -107,6 +110,20 @@ impl Context {
     /// The project folder.
     pub fn files(&self) -> &Files {
         &self.scope.workspace.files
+    }
+
+    /// Where a path inside the project folder really leads. In a working directory that is no
+    /// project, only a file that the operator named can be reached.
+    pub fn project_path(&self, path: &str) -> Result<PathBuf> {
+        let files = self.files();
+        if check_project(files.root()).is_err() && self.scope.caller.operator_said(path) {
+            let real = files.anywhere(path)?;
+            if !real.is_dir() {
+                files.relative(path, &real)?;
+                return Ok(real);
+            }
+        }
+        files.inside(path)
     }
 
     /// Where the project keeps its build artifacts, if it is a Foundry or Hardhat project.

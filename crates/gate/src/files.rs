@@ -30,20 +30,27 @@ impl Files {
 
     /// Where a path inside the project folder really leads. It need not exist yet.
     pub fn inside(&self, path: &str) -> Result<PathBuf> {
+        crate::check_project(&self.root)?;
         let real = self.anywhere(path)?;
-        if follow(&self.root).is_ok_and(|root| real.starts_with(root)) {
-            return Ok(real);
-        }
-        Err(Problem::denied(
-            "outside-project",
-            format!("{} is outside the project folder", quoted(path)),
-            "Use a path inside the working directory.",
-        ))
+        self.relative(path, &real)?;
+        Ok(real)
+    }
+
+    /// The part of `real`, where `path` leads, that is below the project folder.
+    pub fn relative<'a>(&self, path: &str, real: &'a Path) -> Result<&'a Path> {
+        follow(&self.root).ok().and_then(|root| real.strip_prefix(root).ok()).ok_or_else(|| {
+            Problem::denied(
+                "outside-project",
+                format!("{} is outside the project folder", quoted(path)),
+                "Use a path inside the working directory, or the folder that --project names.",
+            )
+        })
     }
 
     /// A file that a build needs, or none if it is not there. It is not screened for secrets.
     /// Package managers link `node_modules` to other places, so those links may leave the project.
     pub fn source(&self, path: &str, limit: u64) -> Result<Option<String>> {
+        crate::check_project(&self.root)?;
         let (typed, linked) = (Path::new(path), self.anywhere(path)?);
         let is_installed = typed.starts_with("node_modules")
             && typed.components().all(|it| matches!(it, Component::Normal(_)))
@@ -58,7 +65,7 @@ impl Files {
         let real = follow(&typed).map_err(|error| unreadable(path, &error))?;
         let ours =
             self.protected.iter().filter_map(|it| follow(it).ok()).any(|it| real.starts_with(it));
-        if ours || holds_secrets(Path::new(path)) || holds_secrets(&real) {
+        if ours || is_in_backup(&real) || holds_secrets(Path::new(path)) || holds_secrets(&real) {
             return Err(Problem::denied(
                 "protected-file",
                 format!("{} may hold keys, settings or evidence", quoted(path)),
@@ -110,6 +117,12 @@ fn follow(path: &Path) -> io::Result<PathBuf> {
         }
         (result, ..) => result,
     }
+}
+
+/// Whether a path leads to the settings or data of a copy of a home folder, such as a backup.
+fn is_in_backup(real: &Path) -> bool {
+    let is_private = |it: &&Path| it.ends_with("config.toml") || it.ends_with("data");
+    real.ancestors().filter(is_private).any(|it| it.with_file_name("data/ledger.key").exists())
 }
 
 /// `secrets.json` and its like, and not `Secret.sol`.

@@ -169,9 +169,13 @@ impl Gate {
         &self,
         scope: &Scope,
         number: u32,
-        call: Call,
+        mut call: Call,
     ) -> Result<Unflushed> {
-        let pays = self.entry(scope, &call.tool).is_ok_and(|it| it.info.is_chain_write());
+        let tool = self.entry(scope, &call.tool).ok().map(|it| &it.info);
+        if let Some(tool) = tool {
+            tool.take_empty(&mut call.arguments);
+        }
+        let pays = tool.is_some_and(ToolInfo::is_chain_write);
         let arguments =
             arguments::admit(call.arguments, pays, &scope.workspace.directory.addresses());
         let mut decision = Decision {

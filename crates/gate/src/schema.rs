@@ -36,14 +36,19 @@ pub(crate) fn properties(schema: &Value) -> Option<&Map<String, Value>> {
     schema.get("properties")?.as_object()
 }
 
+/// Whether the schema has this argument, and does not require it.
+pub(crate) fn is_optional(schema: &Value, name: &str) -> bool {
+    let mut required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
+    properties(schema).is_some_and(|all| all.contains_key(name)) && required.all(|it| it != name)
+}
+
 pub(crate) fn usage(tool: &str, schema: &Value) -> String {
-    let required = schema.get("required").and_then(Value::as_array);
     let names = properties(schema).into_iter().flat_map(Map::keys);
     names.fold(tool.to_owned(), |usage, name| {
-        if required.is_some_and(|required| required.iter().any(|it| it == name)) {
-            format!("{usage} {name}=…")
-        } else {
+        if is_optional(schema, name) {
             format!("{usage} [{name}=…]")
+        } else {
+            format!("{usage} {name}=…")
         }
     })
 }

@@ -15,6 +15,16 @@ pub struct ServerConfig {
     pub(crate) timeout: Period,
 }
 
+impl ServerConfig {
+    /// The variables that the server is given from this program's environment.
+    pub fn variables(&self) -> &[String] {
+        match &self.way {
+            Way::Child { pass_env, .. } => pass_env,
+            Way::Http { token_env, .. } => token_env.as_slice(),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Way {
     Child {

@@ -26,6 +26,12 @@ pub struct McpConfig {
     servers: BTreeMap<String, ServerConfig>,
 }
 
+impl McpConfig {
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
+        self.servers.values().flat_map(ServerConfig::variables).map(String::as_str)
+    }
+}
+
 /// The operator's word on an external tool.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Profile {

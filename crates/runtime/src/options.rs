@@ -29,7 +29,8 @@ impl Setup {
         Self { profile: Some(name.into()), ..self }
     }
 
-    /// The folder in which tools find files and artifacts. Default: the working directory.
+    /// The folder in which tools find files and artifacts. Default: the working directory. In
+    /// the root or a user's home folder, they reach only files that the operator names.
     #[must_use]
     pub fn project(self, folder: impl Into<PathBuf>) -> Self {
         Self { project: Some(folder.into()), ..self }

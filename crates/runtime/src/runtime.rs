@@ -1,6 +1,6 @@
 //! The runtime, built whole or not at all.
 
-use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+use std::{cell::RefCell, collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use avalanche_ai_chain::{Network, Networks};
 use avalanche_ai_gate::{Gate, Mask, Means};
@@ -94,10 +94,6 @@ impl Runtime {
         })))
     }
 
-    pub(crate) fn project(&self) -> &std::path::Path {
-        &self.0.project
-    }
-
     /// What no tool may read or write.
     pub(crate) fn protected(&self) -> Vec<PathBuf> {
         let mirror = crate::ledger::files(&self.0.home, &self.0.config).mirror;
@@ -114,6 +110,10 @@ impl Runtime {
 impl Runtime {
     pub fn home(&self) -> &Home {
         &self.0.home
+    }
+
+    pub fn project(&self) -> &std::path::Path {
+        &self.0.project
     }
 
     pub fn config(&self) -> &Config {
@@ -146,6 +146,19 @@ impl Runtime {
         avalanche_ai_model::from_config(self.0.config.model.as_ref(), |name| {
             std::env::var(name).ok()
         })
+    }
+
+    /// The names of the variables that the model, the store and external MCP servers are read from.
+    pub fn variables(&self) -> BTreeSet<String> {
+        let Config { model, store, mcp, .. } = &self.0.config;
+        let names = RefCell::new(BTreeSet::from_iter(store.variable().map(str::to_owned)));
+        names.borrow_mut().extend(mcp.variables().map(str::to_owned));
+        // Which variables a provider reads is its own affair, so they are noted as it asks.
+        let _model = avalanche_ai_model::from_config(model.as_ref(), |name| {
+            names.borrow_mut().insert(name.to_owned());
+            std::env::var(name).ok()
+        });
+        names.into_inner()
     }
 }
 

@@ -27,6 +27,10 @@ impl StoreConfig {
         self.url.is_some() || self.url_env.is_some()
     }
 
+    pub(crate) fn variable(&self) -> Option<&str> {
+        self.url_env.as_deref()
+    }
+
     /// The team's database. A variable that is not set is an error, and never means SQLite.
     pub(crate) fn url(&self, home: &Home) -> Result<Option<PostgresUrl>> {
         let refuse = |message: &str, hint: &str| {

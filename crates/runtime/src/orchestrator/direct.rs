@@ -2,7 +2,7 @@
 
 use avalanche_ai_evidence::record::{Plan, PlanStep, ToolResult};
 use avalanche_ai_gate::{Call, Reach, Stage};
-use avalanche_ai_types::{Capability, Result, text::shorten};
+use avalanche_ai_types::{Capability, Problem, Result, text::shorten};
 use serde_json::{Map, Value};
 
 use super::{Job, Work, ending::Stop, job::Start};
@@ -11,6 +11,7 @@ use crate::{Options, Runtime, Task, agent, domains::Domain};
 impl Runtime {
     /// Takes one tool through the gate. `arguments` is a JSON object.
     pub async fn call(&self, tool: &str, arguments: Value, options: Options) -> Result<Task> {
+        let arguments = self.without_empty(tool, arguments, &options)?;
         let written = write_out(tool, &arguments);
         let on_chain = self.gate().catalog().tool(tool).is_ok_and(|it| it.reach == Reach::Chain);
         let named = arguments.get("network").filter(|it| on_chain && !it.is_null()).map(plain);
@@ -39,6 +40,21 @@ impl Runtime {
         }
         let stop = job.bounded(job.make_call(call)).await;
         job.end(stop).await
+    }
+
+    /// Leaves out the optional arguments that are `""`. The operator's own write is refused instead:
+    /// there it is most likely a script's unset variable, and the default could be another payer,
+    /// asset or network.
+    fn without_empty(&self, tool: &str, mut arguments: Value, options: &Options) -> Result<Value> {
+        let Ok(tool) = self.gate().catalog().tool(tool) else { return Ok(arguments) };
+        match tool.take_empty(&mut arguments).first() {
+            Some(name) if !tool.is_read_only() && !options.from_client => Err(Problem::input(
+                "empty-argument",
+                format!("`{name}` is empty, as it would be if a variable were not set"),
+                "Give it a value, or leave it out to take the default.",
+            )),
+            _ => Ok(arguments),
+        }
     }
 }
 

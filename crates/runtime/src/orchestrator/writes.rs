@@ -8,7 +8,7 @@ use avalanche_ai_store::Write;
 use avalanche_ai_types::{Capability, Digest, Problem, ProblemKind, Result, TaskId, Timestamp};
 
 use super::{Job, Work, ending::Stop};
-use crate::Task;
+use crate::{Options, Task};
 
 const RETRIES: &str = "retried-tasks";
 
@@ -73,7 +73,8 @@ impl Job {
         Ok(Some(Digest::of_json(&(actor, is_client, network, read_only, project, words))?))
     }
 
-    /// The task that the same caller parked with the same words, while it is still unfinished.
+    /// The task that the same caller parked with the same words, while it is still unfinished. It
+    /// is first taken as far as it now goes, since the signer may have been unlocked meanwhile.
     pub(super) async fn parked_twin(&self) -> Result<Option<Task>> {
         let Some(key) = self.retry_key()? else { return Ok(None) };
         let Some(document) = self.runtime.store().get(RETRIES, &key.to_string()).await? else {
@@ -85,7 +86,15 @@ impl Job {
                 .approval
                 .as_ref()
                 .is_some_and(|it| it.state.is_open() && Timestamp::now() < it.expires);
-        Ok((task.receipt.is_none() && is_live).then_some(task))
+        if task.receipt.is_some() || !is_live {
+            return Ok(None);
+        }
+        let (observer, cancel) = (self.scope.observer.clone(), self.cancel.clone());
+        let options = Options { observer, cancel, ..Options::default() };
+        match Box::pin(self.runtime.resume(task.id, options)).await {
+            Err(problem) if problem.code == "task-busy" => Ok(Some(task)),
+            resumed => resumed.map(Some),
+        }
     }
 
     pub(super) fn written(&self, results: &[ToolResult]) -> Result<Written> {

@@ -23,7 +23,7 @@ static TASK: LazyLock<Arc<JsonObject>> = LazyLock::new(|| {
         (json!({"type": "string"}), json!({"type": "array", "items": {"type": "object"}}));
     Arc::new(object(json!({
         "type": "object",
-        "properties": {"id": text, "status": text, "answer": text, "facts": list, "error": {"type": "object"}},
+        "properties": {"text": text, "id": text, "status": text, "answer": text, "facts": list, "error": {"type": "object"}},
     })))
 });
 

@@ -5,7 +5,7 @@ use avalanche_ai_types::{Problem, Result, text::quoted};
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 use serde_json::json;
 
-use super::Mcp;
+use super::{Mcp, reply};
 
 const SCHEME: &str = "avalanche-ai://";
 const JSON: &str = "application/json";
@@ -53,7 +53,7 @@ impl Mcp {
         let document = match uri.strip_prefix(SCHEME).and_then(|path| path.split_once('/')) {
             Some(("networks", name)) => json!(self.runtime.list_networks(Some(name)).await?.pop()),
             Some(("receipts", id)) => json!(self.runtime.task(id.parse()?).await?.ended()?),
-            Some(("tasks", id)) => json!(self.runtime.task(id.parse()?).await?),
+            Some(("tasks", id)) => reply::labelled(&self.runtime.task(id.parse()?).await?)?.into(),
             _ => {
                 let message = format!("there is no resource {}", quoted(uri));
                 return Err(Problem::input(

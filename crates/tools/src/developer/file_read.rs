@@ -63,7 +63,7 @@ impl Tool for FileRead {
 impl ReadTool for FileRead {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {
         let (Args { path, from_line, lines }, context) = permit.open();
-        let real = context.files().inside(&path)?;
+        let real = context.project_path(&path)?;
         if real.is_dir() {
             return list(&context, &path, &real);
         }

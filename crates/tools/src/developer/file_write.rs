@@ -95,8 +95,8 @@ struct Change {
 impl Change {
     fn of(Args { path, content, replace }: Args, context: &Context) -> Result<Self> {
         let (files, shown) = (context.files(), quoted(&path));
-        let real = files.inside(&path)?;
-        let name = real.strip_prefix(files.inside(".")?).map_err(Problem::internal)?;
+        let real = context.project_path(&path)?;
+        let name = files.relative(&path, &real)?;
         // solidity_compile runs the compiler that is there, with no approval.
         let is_installed = name.iter().any(|it| it.eq_ignore_ascii_case("node_modules"))
             || ["node_modules", "node_modules/solc"]

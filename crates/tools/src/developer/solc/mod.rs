@@ -12,7 +12,7 @@ use std::{
 };
 
 use avalanche_ai_chain::abi::JsonAbi;
-use avalanche_ai_gate::Context;
+use avalanche_ai_gate::{Context, check_project};
 use avalanche_ai_types::{
     Problem, Result,
     text::{count, one_line, quoted, shorten},
@@ -92,11 +92,21 @@ pub(super) async fn compile(
     source: Option<String>,
 ) -> Result<Compiled> {
     let files = context.files();
-    let real = files.inside(path)?;
-    let name = real.strip_prefix(files.inside(".")?).map_err(Problem::internal)?;
-    let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    let text = source.map_or_else(|| imports::read(files, &name), Ok)?;
-    let settings = Settings::of(files)?;
+    let is_project = check_project(files.root()).is_ok();
+    let name = match &source {
+        // With no project, source that is given needs no place on the disk.
+        Some(_) if !is_project => path.to_owned(),
+        _ => {
+            let real = context.project_path(path)?;
+            files.relative(path, &real)?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        }
+    };
+    let text = match source {
+        Some(text) => text,
+        None if is_project => imports::read(files, &name)?,
+        None => context.read_file(path, imports::MAX_SOURCE_BYTES)?,
+    };
+    let settings = if is_project { Settings::of(files)? } else { Settings::default() };
     let sources = imports::gather(files, &settings.remappings, &name, text)?;
     let sources: Map<String, Value> =
         sources.into_iter().map(|(name, text)| (name, json!({"content": text}))).collect();
