@@ -78,11 +78,16 @@ impl Default for Limits {
 impl Config {
     /// Reads the profile's file. With none, every setting has its default.
     pub fn load(home: &Home) -> Result<Self> {
-        let text = read_settings(&home.config())?.unwrap_or_default();
-        Self::parse(&text).map_err(|problem| problem.at(home.config().display()))
+        Self::parse(&Self::read(home)?).map_err(|problem| problem.at(home.config().display()))
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    /// The text of the profile's file, which is empty if there is none.
+    pub fn read(home: &Home) -> Result<String> {
+        Ok(read_settings(&home.config())?.unwrap_or_default())
+    }
+
+    /// The settings in such a text.
+    pub fn parse(text: &str) -> Result<Self> {
         let refuse = |message, hint: Option<&str>| {
             let hint = hint.unwrap_or("Correct it. docs/settings.md lists every key.");
             Problem::input("bad-config", message, hint)

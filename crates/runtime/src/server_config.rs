@@ -6,9 +6,9 @@ use std::{
     num::NonZeroU16,
 };
 
-use avalanche_ai_types::Digest;
+use avalanche_ai_types::{Digest, Timestamp};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 /// What `serve` admits.
 #[derive(Deserialize)]
@@ -39,6 +39,19 @@ pub struct TokenConfig {
     pub sha256: Option<Digest>,
     /// The variable that holds it.
     pub env: Option<String>,
+    /// When it stops working.
+    #[serde(default, deserialize_with = "time")]
+    pub expires: Option<Timestamp>,
+}
+
+/// A time in quotes, or as a date of TOML's own.
+fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    let text = match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(text) => text,
+        toml::Value::Datetime(time) => time.to_string(),
+        _ => return Err(D::Error::custom("expires is a date, such as 2030-01-31")),
+    };
+    text.parse().map(Some).map_err(D::Error::custom)
 }
 
 /// What a token may do.

@@ -4,8 +4,10 @@ use std::{
 };
 
 use avalanche_ai_runtime::config::Role;
-use avalanche_ai_server::http::{Server, Settings, Tokens, new_token};
-use avalanche_ai_types::Result;
+use avalanche_ai_server::http::{
+    Server, Settings, TOKEN_LIFETIME, check_token_name, new_token, revoke_token,
+};
+use avalanche_ai_types::{Period, Problem, Result, Timestamp};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
@@ -28,7 +30,8 @@ The token is AVALANCHE_AI_TOKEN, those under [server.tokens], or else a printed 
 
 Examples:
   avalanche-ai serve
-  avalanche-ai serve token alice --role operator"
+  avalanche-ai serve token alice --role operator --for 30d
+  avalanche-ai serve revoke alice"
 )]
 pub(crate) struct Serve {
     /// An address and port, or a port on loopback. Port 0 takes a free one
@@ -48,23 +51,34 @@ enum Action {
         #[arg(long = "role", value_name = "ROLE", default_value = "viewer", value_delimiter = ',')]
         #[arg(value_parser = |name: &str| serde_json::from_value::<Role>(name.into()))]
         roles: Vec<Role>,
+        /// How long it lasts
+        #[arg(long = "for", value_name = "DURATION", default_value_t = TOKEN_LIFETIME)]
+        period: Period,
+    },
+    /// Stop a token at once, on every server that shares the store
+    Revoke {
+        /// Its name in config.toml, or `owner` for the one in AVALANCHE_AI_TOKEN
+        name: String,
     },
 }
 
 impl Serve {
     pub(crate) async fn run(self, app: &App) -> Result<Exit> {
-        if let Some(Action::Token { name, roles }) = self.action {
-            return make_token(app.console, &name, &roles);
+        match self.action {
+            Some(Action::Token { name, roles, period }) => {
+                return make_token(app.console, &name, &roles, period);
+            }
+            Some(Action::Revoke { name }) => return revoke(app, &name).await,
+            None => {}
         }
         let runtime = app.runtime().await?;
         // A missing key would otherwise fail every task, and not the start.
         runtime.model()?;
         allow_many_files();
-        let (tokens, token) = Tokens::load(&runtime.config().server, |it| std::env::var(it).ok())?;
         let keys = Arc::new(LocalKeys(runtime.clone()));
-        let settings = Settings { listen: self.listen, tokens, keys, quiet: app.console.quiet };
+        let settings = Settings { listen: self.listen, keys, quiet: app.console.quiet };
         let server = Server::bind(runtime, settings).await?;
-        announce(app.console, server.address(), token.as_deref())?;
+        announce(app.console, server.address(), server.token())?;
         let stop = async {
             signals::shutdown().await;
             tokio::spawn(async {
@@ -102,20 +116,34 @@ fn announce(console: Console, address: SocketAddr, token: Option<&str>) -> Resul
     })
 }
 
-fn make_token(console: Console, name: &str, roles: &[Role]) -> Result<Exit> {
-    Tokens::check_name(name)?;
+fn make_token(console: Console, name: &str, roles: &[Role], period: Period) -> Result<Exit> {
+    check_token_name(name)?;
+    if period.seconds() == 0 {
+        let message = "the token would expire as it is made";
+        return Err(Problem::input("bad-period", message, "Give a longer period."));
+    }
     let (token, digest) = new_token()?;
-    let config = format!("[server.tokens.{name}]\nroles = {}\nsha256 = \"{digest}\"", json!(roles));
-    console.print(
-        &json!({"name": name, "token": token, "sha256": digest, "config": config}),
-        |page| {
-            page.line(format!("The token of {name}, which is not stored: {token}"));
-            page.gap();
-            page.line("Add this to config.toml, and restart the server:");
-            page.gap();
-            page.line(&config);
-        },
-    )
+    let expires = format!("{:#}", Timestamp::now().plus(period));
+    let config = format!(
+        "[server.tokens.{name}]\nroles = {}\nsha256 = \"{digest}\"\nexpires = \"{expires}\"",
+        json!(roles)
+    );
+    let made = json!({"name": name, "token": token, "sha256": digest, "expires": expires, "config": config});
+    console.print(&made, |page| {
+        page.line(format!("The token of {name}, which is not stored: {token}"));
+        page.gap();
+        page.line("Add this to config.toml. A running server takes it up with no restart:");
+        page.gap();
+        page.line(&config);
+    })
+}
+
+async fn revoke(app: &App, name: &str) -> Result<Exit> {
+    let digest = revoke_token(&app.runtime().await?, name).await?;
+    app.console.print(&json!({"name": name, "sha256": digest, "revoked": true}), |page| {
+        page.line(format!("The token of {name} is revoked on every server that uses this store."));
+        page.line("Take it out of their settings too, so that no restored backup brings it back.");
+    })
 }
 
 /// Each running task holds a lock file and sockets, and some systems start with room for 256.

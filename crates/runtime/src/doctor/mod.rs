@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use avalanche_ai_chain::{Evm, Trace};
 use avalanche_ai_gate::Mask;
-use avalanche_ai_types::{Problem, Result, text::count};
+use avalanche_ai_types::{Period, Problem, Result, Timestamp, text::count};
 use futures::future::join_all;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -73,6 +73,7 @@ pub async fn examine(setup: Setup, network: Option<&str>) -> Vec<Finding> {
     findings.extend(runtime.check_signers().await.err().map(|it| Finding::of("signer", Err(it))));
     findings.extend(runtime.check_networks(network).await);
     findings.extend(runtime.check_masks());
+    findings.extend(runtime.check_tokens());
     findings.extend(
         runtime.check_abandoned().await.unwrap_or_else(|it| Some(Finding::of("tasks", Err(it)))),
     );
@@ -139,6 +140,19 @@ impl Runtime {
         let detail = format!("no such tool: {}", unknown.join(", "));
         (!unknown.is_empty())
             .then(|| Finding::warning("domains", detail, "`avalanche-ai tools` lists them."))
+    }
+
+    /// API tokens that never expire, or have expired, or soon will.
+    fn check_tokens(&self) -> Option<Finding> {
+        let soon = Timestamp::now().plus(Period::from_days(14));
+        let due = self.config().server.tokens.iter().filter_map(|(name, it)| match it.expires {
+            None => Some(format!("{name} never expires")),
+            Some(time) => (time < soon).then(|| format!("{name} ends at {time:#}")),
+        });
+        let due: Vec<_> = due.collect();
+        let hint =
+            "Make a new one with `avalanche-ai serve token NAME`, or set `expires` in its table.";
+        (!due.is_empty()).then(|| Finding::warning("tokens", due.join(", "), hint))
     }
 
     async fn check_abandoned(&self) -> Result<Option<Finding>> {

@@ -36,7 +36,7 @@ pub(super) async fn cancel(app: Arc<Shared>, id: TaskId) -> Result<Task> {
 
 /// Cancels those of this server's tasks that another has asked it to.
 pub(super) async fn grant_wishes(app: &Shared) -> Result<()> {
-    if app.work.running() > 0 {
+    if app.places.taken() > 0 {
         for wish in app.runtime.ledger().list(Query::all(WISHES)).await? {
             if let Some(feed) = app.work.open(wish.read()?) {
                 feed.cancel.cancel();

@@ -4,7 +4,7 @@ use std::{net::IpAddr, time::Duration};
 
 use avalanche_ai_types::{Problem, Result, text::quoted};
 use axum::{
-    body::{Body, BodyDataStream},
+    body::{Body, BodyDataStream, HttpBody},
     extract::{Request, State},
     http::{
         HeaderMap, HeaderValue, StatusCode,
@@ -18,9 +18,10 @@ use futures::StreamExt;
 use tokio::time::timeout;
 
 use super::{
+    admission::Admitted,
+    client::Client,
     extract::App,
     refusal::{Refusal, Reply},
-    tokens::Client,
 };
 
 const MAX_REQUEST_BYTES: usize = 1 << 20;
@@ -102,7 +103,8 @@ pub(super) async fn check_site(State(app): App, request: Request, next: Next) ->
     Ok(next.run(request).await)
 }
 
-/// Puts the token's [`Client`] in the request, and for the log in the response.
+/// Puts the token's [`Client`] in the request, and for the log in the response. The reply ends
+/// early if the token stops being good.
 pub(super) async fn authenticate(
     State(app): App,
     mut request: Request,
@@ -113,12 +115,18 @@ pub(super) async fn authenticate(
         .and_then(|it| it.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .ok_or_else(|| Client::unknown("the request has no bearer token"))?;
-    let client = app.tokens.find(token.trim()).cloned();
-    let client = client.ok_or_else(|| Client::unknown("this server does not know the token"))?;
+    let Admitted { client, lapse } = app.admit(token.trim()).await?;
     request.extensions_mut().insert(client.clone());
-    let mut response = next.run(request).await;
+    let mut response = lapse.run_until_cancelled(next.run(request)).await.ok_or_else(|| {
+        Client::unknown("the token expired or was revoked while the request was open")
+    })?;
     response.extensions_mut().insert(client);
-    Ok(response)
+    // Only a stream of events has no known length, and it can stay open for hours.
+    if response.body().size_hint().exact().is_some() {
+        return Ok(response);
+    }
+    let lapsed = async move { lapse.cancelled().await };
+    Ok(response.map(|body| Body::from_stream(body.into_data_stream().take_until(lapsed))))
 }
 
 /// Reads the whole body, within the limits of size and time.

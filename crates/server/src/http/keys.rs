@@ -13,8 +13,8 @@ use tokio::task::spawn_blocking;
 use zeroize::Zeroizing;
 
 use super::{
+    client::Client,
     refusal::{Refusal, Reply},
-    tokens::Client,
 };
 
 const WRONG_PASSPHRASE: &str = "wrong-passphrase";

@@ -17,7 +17,7 @@ use axum::{
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{extract::App, route::RouteName, tokens::Client};
+use super::{client::Client, extract::App, route::RouteName};
 
 /// Past this many, lines are dropped and counted, so that a stuck reader cannot stop the server.
 const MAX_WAITING_LINES: usize = 4096;

@@ -1,8 +1,10 @@
 //! The HTTP API and the dashboard's files. `docs/api.md` is their manual.
 
+mod admission;
 mod api;
 mod assets;
 mod cancel;
+mod client;
 mod connections;
 mod extract;
 mod feed;
@@ -26,14 +28,20 @@ use axum::{
     middleware::{from_fn, from_fn_with_state},
     routing::any,
 };
+pub(crate) use client::Client;
 pub use keys::Keys;
 use serde_json::json;
-pub(crate) use tokens::Client;
-pub use tokens::{Tokens, new_token};
+pub use tokens::{TOKEN_LIFETIME, check_token_name, new_token, revoke_token};
 use tokio::net::TcpListener;
 
-use self::{guard::Hosts, keys::Vault, log::Log, metrics::Metrics, refusal::Refusal, work::Work};
-use crate::mcp::{Bounds, Mcp};
+use self::{
+    admission::Admission, guard::Hosts, keys::Vault, log::Log, metrics::Metrics, refusal::Refusal,
+    work::Work,
+};
+use crate::{
+    mcp::{Bounds, Mcp},
+    places::Places,
+};
 
 /// How long running tasks get to end when the server stops. The rest are left to be taken over.
 const GRACE: Duration = Duration::from_secs(25);
@@ -42,8 +50,6 @@ const GRACE: Duration = Duration::from_secs(25);
 pub struct Settings {
     /// Where it listens.
     pub listen: SocketAddr,
-    /// Who may call it.
-    pub tokens: Tokens,
     /// What opens a key with a passphrase.
     pub keys: Arc<dyn Keys>,
     /// Whether requests that succeed are left out of the log.
@@ -54,15 +60,17 @@ pub struct Settings {
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
+    token: Option<String>,
     shared: Arc<Shared>,
 }
 
 /// What all requests share.
 pub(crate) struct Shared {
     runtime: Runtime,
-    tokens: Tokens,
+    admission: Admission,
     hosts: Hosts,
     vault: Vault,
+    places: Places,
     work: Work,
     mcp: Mcp,
     log: Log,
@@ -74,21 +82,23 @@ pub(crate) struct Shared {
 impl Server {
     /// Opens the port.
     pub async fn bind(runtime: Runtime, settings: Settings) -> Result<Self> {
-        let Settings { listen, tokens, keys, quiet } = settings;
+        let Settings { listen, keys, quiet } = settings;
         let refuse = |error| {
             let hint = "Stop what is using it, or choose another with --listen.";
             Problem::failed("cannot-listen", format!("cannot listen on {listen}: {error}"), hint)
         };
         let config = &runtime.config().server;
-        tokens.check_strength(!listen.ip().is_loopback() || !config.hosts.is_empty())?;
+        let is_reachable = !listen.ip().is_loopback() || !config.hosts.is_empty();
+        let (admission, token) = Admission::new(config, is_reachable)?;
         let hosts = Hosts::new(listen.ip(), &config.hosts)?;
         let listener = TcpListener::bind(listen).await.map_err(refuse)?;
         let address = listener.local_addr().map_err(refuse)?;
         let shared = Shared {
-            work: Work::new(config.max_tasks),
+            places: Places::new(config.max_tasks),
+            work: Work::default(),
             mcp: Mcp::new(runtime.clone(), Bounds::default())?,
             runtime,
-            tokens,
+            admission,
             hosts,
             vault: Vault::new(keys),
             log: Log::start(quiet),
@@ -96,7 +106,7 @@ impl Server {
             started: Timestamp::now(),
             stopping: CancellationToken::new(),
         };
-        Ok(Self { listener, address, shared: Arc::new(shared) })
+        Ok(Self { listener, address, token, shared: Arc::new(shared) })
     }
 
     /// Where it listens, with the port that the system chose in place of 0.
@@ -104,9 +114,14 @@ impl Server {
         self.address
     }
 
+    /// The token that it made for this run, if neither the settings nor the environment have one.
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
     /// Answers requests until `stop` completes, and then lets running tasks end.
     pub async fn run(self, stop: impl Future<Output = ()>) {
-        let Self { listener, address, shared } = self;
+        let Self { listener, address, shared, .. } = self;
         let serving =
             tokio::spawn(connections::serve(listener, router(&shared), shared.stopping.clone()));
         shared.log.info("listening", json!({ "address": address }));
@@ -116,21 +131,22 @@ impl Server {
         }
 
         shared.stopping.cancel();
-        shared.log.info("stopping", json!({ "running": shared.work.running() }));
+        shared.log.info("stopping", json!({ "running": shared.places.taken() }));
         let _late = tokio::time::timeout(GRACE, async {
             let _ = serving.await;
-            tokio::join!(shared.work.idle(), shared.mcp.stop());
+            tokio::join!(shared.places.all_free(), shared.mcp.stop());
         })
         .await;
-        shared.log.info("stopped", json!({ "unfinished": shared.work.running() }));
+        shared.log.info("stopped", json!({ "unfinished": shared.places.taken() }));
         shared.log.flush().await;
     }
 }
 
 fn router(shared: &Arc<Shared>) -> Router {
     let (open, guarded) = api::table().into_routers();
+    let mcp = shared.mcp.clone().over_http(shared.places.clone(), shared.stopping.child_token());
     let guarded = guarded
-        .route_service("/mcp", shared.mcp.clone().over_http(shared.stopping.child_token()))
+        .route_service("/mcp", mcp)
         .route("/api/{*rest}", any(async || Refusal::no_route()))
         .method_not_allowed_fallback(async || Refusal::wrong_method())
         .layer(from_fn(guard::limit_body))

@@ -17,9 +17,9 @@ use serde_json::Value;
 
 use super::{
     Shared,
+    client::Client,
     openapi::{Document, Operation},
     refusal::Reply,
-    tokens::Client,
 };
 
 /// An argument or a result of a handler.

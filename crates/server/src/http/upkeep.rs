@@ -1,5 +1,5 @@
 //! What a server does unasked: it finishes work that a dead server, a slow chain or a locked signer
-//! left undone.
+//! left undone, and ends the replies of tokens that are no longer good.
 
 use std::{
     collections::HashMap,
@@ -16,6 +16,8 @@ use tokio::time::sleep;
 use super::{Shared, cancel, work::Place};
 
 const EVERY: Duration = Duration::from_secs(5);
+/// How long an open reply can outlast its token.
+const TOKEN_POLL: Duration = Duration::from_millis(250);
 /// The pause before a task that keeps stopping short is resumed again doubles up to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 
@@ -42,7 +44,15 @@ pub(super) async fn run(app: &Arc<Shared>) -> Infallible {
             sleep(cancel::POLL).await;
         }
     };
+    let shutting_out = async {
+        let mut chore = Chore::new(app, "tokens");
+        loop {
+            chore.note(app.end_lapsed_replies().await);
+            sleep(TOKEN_POLL).await;
+        }
+    };
     tokio::select! {
+        never = shutting_out => never,
         never = resuming => never,
         never = settling => never,
         never = cancelling => never,

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    num::NonZeroU16,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -10,7 +9,7 @@ use avalanche_ai_runtime::{Event, Options, Runtime, Task};
 use avalanche_ai_types::{Problem, Result, TaskId};
 use serde_json::json;
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore, watch},
+    sync::{OwnedSemaphorePermit, watch},
     task::JoinHandle,
 };
 
@@ -23,9 +22,8 @@ use super::{
 /// How many tasks' events are kept after the work on them, for streams that come late.
 const MAX_CLOSED_FEEDS: usize = 100;
 
+#[derive(Default)]
 pub(super) struct Work {
-    limit: NonZeroU16,
-    places: Arc<Semaphore>,
     feeds: Mutex<Feeds>,
 }
 
@@ -50,15 +48,6 @@ pub(super) struct Started {
 }
 
 impl Work {
-    pub(super) fn new(limit: NonZeroU16) -> Self {
-        let places = Arc::new(Semaphore::new(limit.get().into()));
-        Self { limit, places, feeds: Mutex::default() }
-    }
-
-    pub(super) fn running(&self) -> usize {
-        usize::from(self.limit.get()) - self.places.available_permits()
-    }
-
     /// The events of a task that is being worked on.
     pub(super) fn open(&self, task: TaskId) -> Option<Arc<Feed>> {
         self.feeds().open.get(&task).cloned()
@@ -71,11 +60,6 @@ impl Work {
         feeds.open.get(&task).or_else(closed).cloned()
     }
 
-    /// Completes when no task is running.
-    pub(super) async fn idle(&self) {
-        let _all = self.places.acquire_many(self.limit.get().into()).await;
-    }
-
     fn feeds(&self) -> MutexGuard<'_, Feeds> {
         self.feeds.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -83,11 +67,7 @@ impl Work {
 
 impl Place {
     pub(super) fn take(app: &Arc<Shared>) -> Reply<Self> {
-        let permit = app.work.places.clone().try_acquire_owned().map_err(|_| {
-            let message = format!("the server is running its most of {} tasks", app.work.limit);
-            let hint = "Try again shortly, or raise server.max_tasks in config.toml.";
-            Refusal::too_many(Problem::failed("too-many-tasks", message, hint), 1)
-        })?;
+        let permit = app.places.take().map_err(|full| Refusal::too_many(full, 1))?;
         Ok(Self { app: app.clone(), feed: Arc::new(Feed::new()?), _permit: permit })
     }
 

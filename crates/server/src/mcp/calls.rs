@@ -12,6 +12,7 @@ use super::{
     listing::{GET, RUN},
     reply,
 };
+use crate::places::Places;
 
 const MAX_NAME_CHARS: usize = 64;
 /// Progress that a slow client has not taken by then is dropped.
@@ -88,10 +89,12 @@ impl Mcp {
     }
 
     async fn start(self, tool: String, arguments: Value, options: Options) -> Result<Task> {
+        let _place = self.places.as_ref().map(Places::take).transpose()?;
         if tool != RUN {
             return self.runtime.call(&tool, arguments, options).await;
         }
         let Run { objective, network, domain } = parse(RUN, arguments)?;
+        let [network, domain] = [network, domain].map(|it| it.filter(|text| !text.is_empty()));
         if let Some((asked, only)) = domain.as_ref().zip(self.bounds.domain.as_ref())
             && !asked.eq_ignore_ascii_case(only)
         {

@@ -9,18 +9,21 @@ use rmcp::transport::streamable_http_server::{
 use tokio_util::sync::CancellationToken;
 
 use super::{Context, Mcp};
-use crate::http::Client;
+use crate::{http::Client, places::Places};
 
 impl Mcp {
-    /// The service to mount. Its sessions end when `stopping` is cancelled.
+    /// The service to mount. Each call takes one of `places`, and sessions end when `stopping` is
+    /// cancelled.
     pub(crate) fn over_http(
         self,
+        places: Places,
         stopping: CancellationToken,
     ) -> StreamableHttpService<Self, LocalSessionManager> {
         let config =
             StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
+        let server = Self { places: Some(places), ..self };
         StreamableHttpService::new(
-            move || Ok(self.clone()),
+            move || Ok(server.clone()),
             Arc::default(),
             config.with_cancellation_token(stopping),
         )

@@ -25,6 +25,8 @@ use rmcp::{
 use tokio::sync::Semaphore;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
+use crate::places::Places;
+
 /// Room for the largest arguments that the gate takes, with their escapes.
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// Further calls wait their turn.
@@ -55,6 +57,8 @@ pub struct Mcp {
     bounds: Bounds,
     mask: Option<Mask>,
     turns: Arc<Semaphore>,
+    /// Those of the HTTP server that it is part of, if any.
+    places: Option<Places>,
     running: TaskTracker,
     stopping: CancellationToken,
 }
@@ -71,6 +75,7 @@ impl Mcp {
             runtime,
             bounds,
             turns: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)),
+            places: None,
             running: TaskTracker::new(),
             stopping: CancellationToken::new(),
         })

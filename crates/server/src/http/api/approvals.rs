@@ -19,10 +19,10 @@ use super::{
 };
 use crate::http::{
     Shared,
+    client::Client,
     extract::{App, Body, Path, Query},
     refusal::{Refusal, Reply},
     route::{Table, get, post},
-    tokens::Client,
     work::{Place, Started, to_the_end},
 };
 

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Limit, OnNetwork};
 use crate::http::{
+    client::Client,
     extract::{App, Body, Path, Query},
     refusal::Reply,
     route::{Table, delete, get, post, put},
-    tokens::Client,
 };
 
 pub(super) fn routes(table: &mut Table) {

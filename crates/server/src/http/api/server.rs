@@ -16,12 +16,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::http::{
+    client::Client,
     extract::App,
     metrics::Exposition,
     openapi::Operation,
     refusal::Reply,
     route::{Documented, Table, get},
-    tokens::Client,
 };
 
 pub(super) fn routes(table: &mut Table) {
@@ -95,7 +95,7 @@ async fn metrics(State(app): App) -> Reply<Exposition> {
         "tasks_running",
         "gauge",
         "Tasks that this server is working on.",
-        app.work.running(),
+        app.places.taken(),
     );
     page.single(
         "log_dropped_total",

@@ -21,11 +21,11 @@ use serde_json::{Map, Value};
 use super::Limit;
 use crate::http::{
     cancel,
+    client::Client,
     extract::{App, Body, Path, Query},
     openapi::Operation,
     refusal::Reply,
     route::{Documented, Table, get, post},
-    tokens::Client,
     work::{Place, Started, to_the_end},
 };
 
