@@ -1,10 +1,6 @@
 //! Where a profile's ledger is, and taking it elsewhere.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use avalanche_ai_evidence::tree::Head;
 use avalanche_ai_store::{Ledger, LedgerFiles, Location, Store};
@@ -38,31 +34,6 @@ impl Runtime {
         let head = copy.verify(&mut |_, _| ()).await?;
         copy.check_extends(signed).await?;
         Ok((url.to_string(), head))
-    }
-
-    /// Makes `folder` a home with a copy of the SQLite store and the ledger's key, and checks it.
-    pub async fn back_up_store(
-        setup: &Setup,
-        folder: &Path,
-        progress: &mut (dyn FnMut(u64, u64) + Send),
-    ) -> Result<Head> {
-        let (home, backup) = (setup.locate()?, Home::locate(Some(folder.to_owned()), None)?);
-        if Config::load(&home)?.store.is_shared() {
-            let hint = "Use pg_dump or PostgreSQL's own archiving, and keep data/ledger.key too.";
-            return Err(Problem::input("not-sqlite", "the store is in PostgreSQL", hint));
-        }
-        let file = existing_database(&home)?;
-        if folder.exists() && !fs::read_dir(folder).is_ok_and(|mut it| it.next().is_none()) {
-            let message = format!("{} is not an empty folder", folder.display());
-            return Err(Problem::input("backup-exists", message, "Name a new folder."));
-        }
-        let copied = async {
-            avalanche_ai_store::back_up(&file, &database(&backup)).await?;
-            // After the database, whose checkpoint may be the key's first.
-            avalanche_ai_store::copy_key(&key(&home), &key(&backup))
-        };
-        copied.await.map_err(|problem| problem.at("the backup is incomplete"))?;
-        alone(&backup, Location::Sqlite(database(&backup))).await?.verify(progress).await
     }
 }
 
@@ -100,19 +71,19 @@ async fn store(home: &Home, config: &Config) -> Result<Arc<dyn Store>> {
 }
 
 /// An unchecked ledger with no mirror.
-async fn alone(home: &Home, location: Location) -> Result<Ledger> {
+pub(crate) async fn alone(home: &Home, location: Location) -> Result<Ledger> {
     let files = LedgerFiles { key: key(home), mirror: None };
     Ok(Ledger::unchecked(avalanche_ai_store::open(&location).await?, files))
 }
 
-fn existing_database(home: &Home) -> Result<PathBuf> {
+pub(crate) fn existing_database(home: &Home) -> Result<PathBuf> {
     Some(database(home)).filter(|file| file.exists()).ok_or_else(|| {
         let message = format!("there is no {}", database(home).display());
         Problem::input("no-ledger", message, "Check --profile and AVALANCHE_AI_HOME.")
     })
 }
 
-fn database(home: &Home) -> PathBuf {
+pub(crate) fn database(home: &Home) -> PathBuf {
     home.data().join("ledger.db")
 }
 

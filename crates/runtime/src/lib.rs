@@ -25,6 +25,7 @@
 //! `avalanche-ai-*` crates serve the command line and the server, and can change.
 
 mod agent;
+mod backup;
 mod ledger;
 mod options;
 mod orchestrator;
@@ -66,6 +67,8 @@ pub use avalanche_ai_evidence::record::{
 };
 pub use avalanche_ai_gate::{Event, Stage};
 pub use avalanche_ai_types::{ApprovalId, Fact, Problem, ProblemKind, TaskId, Timestamp, Verdict};
+#[doc(hidden)]
+pub use backup::Backup;
 pub use options::{Options, Setup};
 #[doc(hidden)]
 pub use orchestrator::Terms;

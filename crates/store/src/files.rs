@@ -29,6 +29,24 @@ pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
+/// Copies a file to a new one for its owner alone, and returns once that is on disk.
+pub fn copy_private(from: &Path, to: &Path) -> Result<()> {
+    let mut source = File::open(from).map_err(|error| unusable(from, error))?;
+    let mut copy = || {
+        let mut target = open_private(to, File::options().write(true).create_new(true))?;
+        io::copy(&mut source, &mut target)?;
+        // A program, such as a compiler that the settings name, must still run.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            let executable = source.metadata()?.permissions().mode() & 0o100;
+            target.set_permissions(PermissionsExt::from_mode(0o600 | executable))?;
+        }
+        target.sync_all()
+    };
+    copy().map_err(|error| unusable(to, error))
+}
+
 /// `path` with `suffix` added to its last part.
 pub(crate) fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();

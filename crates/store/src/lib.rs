@@ -16,7 +16,8 @@ use std::{path::PathBuf, sync::Arc};
 
 use avalanche_ai_types::Result;
 pub use document::{Document, Expect, Query, Write};
-pub use ledger::{Ledger, LedgerFiles, copy_key};
+pub use files::copy_private;
+pub use ledger::{Ledger, LedgerFiles};
 pub use postgres::PostgresUrl;
 pub use register::Register;
 pub use sqlite::transfer::{back_up, move_to_postgres};

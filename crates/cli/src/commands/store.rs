@@ -1,6 +1,6 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use avalanche_ai_runtime::Runtime;
+use avalanche_ai_runtime::{Backup, Runtime};
 use avalanche_ai_types::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -13,7 +13,7 @@ Examples:
   avalanche-ai store backup /backups/2026-03-01
   avalanche-ai store copy    # after setting [store] in config.toml";
 
-/// Back up the database, or share it with a team on PostgreSQL
+/// Back up the home folder, or share the database with a team on PostgreSQL
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Store {
@@ -23,7 +23,7 @@ pub(crate) struct Store {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Copy the SQLite database and the ledger's key, while other commands run
+    /// Copy the ledger, settings, policy, keys and all else in the home folder, while commands run
     Backup {
         /// A new or empty folder
         folder: PathBuf,
@@ -37,25 +37,7 @@ enum Action {
 impl Store {
     pub(crate) async fn run(self, app: &App) -> Result<Exit> {
         match self.action {
-            Action::Backup { folder } => {
-                let mut progress = progress(app.console);
-                let head = Runtime::back_up_store(&app.setup, &folder, &mut progress).await?;
-                drop(progress);
-                let to = folder.display().to_string();
-                app.console.print(
-                    &json!({"to": to, "size": head.size, "root": head.root}),
-                    |page| {
-                        page.text(
-                            GOOD,
-                            format!("{to} holds {} records, and they verify.", head.size),
-                        );
-                        page.line("It has the ledger's key, so keep it private.");
-                        page.line(
-                            "It has no settings, accounts or approvers' keys: back those up apart.",
-                        );
-                    },
-                )
-            }
+            Action::Backup { folder } => back_up(app, &folder).await,
             Action::Copy => {
                 let (to, head) = Runtime::copy_store(&app.setup, progress(app.console)).await?;
                 app.console.print(&json!({"to": to, "size": head.size, "root": head.root}), |page| {
@@ -75,4 +57,25 @@ impl Store {
             }
         }
     }
+}
+
+async fn back_up(app: &App, folder: &Path) -> Result<Exit> {
+    let mut progress = progress(app.console);
+    let Backup { head, files, other_homes } =
+        Runtime::back_up(&app.setup, folder, &mut progress).await?;
+    drop(progress);
+    let [files, other_homes] = [files, other_homes]
+        .map(|paths| paths.iter().map(|it| it.display().to_string()).collect::<Vec<_>>());
+    let to = folder.display().to_string();
+    let made = json!({"to": to, "size": head.size, "root": head.root, "files": files, "other_homes": other_homes});
+    app.console.print(&made, |page| {
+        page.text(GOOD, format!("{to} holds {} records, and they verify.", head.size));
+        page.line("It also has these files. Keep it as private as the home folder.");
+        for file in &files {
+            page.line(format!("  {file}"));
+        }
+        for home in &other_homes {
+            page.line(format!("{home} is another profile or a backup, and is not in this one."));
+        }
+    })
 }

@@ -62,15 +62,6 @@ impl KeyFile {
     }
 }
 
-/// Copies a ledger's key, if it has one yet, to a new file for its owner alone.
-pub fn copy_key(from: &Path, to: &Path) -> Result<()> {
-    match fs::read_to_string(from) {
-        Ok(key) => create(to, &key).map_err(|error| unusable(to, error)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(error) => Err(unusable(from, error)),
-    }
-}
-
 /// Makes the file whole, owner-only and durable before anything is signed, unless a rival is first.
 fn create(path: &Path, key: &str) -> io::Result<()> {
     let path = std::path::absolute(path)?;

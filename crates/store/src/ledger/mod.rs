@@ -22,7 +22,6 @@ use avalanche_ai_evidence::{
 use avalanche_ai_types::{Problem, Result};
 use tokio::sync::Mutex;
 
-pub use self::key::copy_key;
 use self::{key::KeyFile, mirror::Mirror};
 use crate::{Expect, Store, StoreError, Write};
 
