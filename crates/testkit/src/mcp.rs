@@ -105,8 +105,13 @@ impl McpClient {
 
     /// Gives the client an order, as tooling/mcp-client.mjs describes.
     pub fn order(&mut self, order: &Value) -> Value {
-        self.0.send(order);
+        self.begin(order);
         self.0.receive()
+    }
+
+    /// Gives an order, and does not wait for its outcome.
+    pub fn begin(&mut self, order: &Value) {
+        self.0.send(order);
     }
 
     /// The result of one of the client's methods, such as `listTools`.

@@ -206,7 +206,8 @@ impl Iterator for Events {
             };
             let event = String::from_utf8(self.unread.drain(..end + 2).collect()).unwrap();
             let field = |name| event.lines().find_map(|line| line.strip_prefix(name));
-            if let Some(data) = field("data: ") {
+            // MCP opens a stream with an event that has an id and no data.
+            if let Some(data) = field("data: ").filter(|it| !it.is_empty()) {
                 return Some((field("id: ").map(Into::into), data.parse().unwrap()));
             }
         }

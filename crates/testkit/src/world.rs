@@ -88,6 +88,14 @@ impl World {
         other
     }
 
+    /// Copies a kept home folder or a backup over this one's.
+    #[must_use]
+    pub fn with_home(self, folder: &Path) -> Self {
+        copy(folder, &self.home());
+        let settings = fs::read_to_string(folder.join("config.toml")).unwrap();
+        self.configure(&settings)
+    }
+
     /// Answers every passphrase prompt with `passphrase`, and makes keystores quick to open.
     #[must_use]
     pub fn with_passphrase(self, passphrase: &str) -> Self {
@@ -218,6 +226,17 @@ pub fn binary() -> PathBuf {
     let name = format!("avalanche-ai{}", std::env::consts::EXE_SUFFIX);
     let beside = || std::env::current_exe().unwrap().with_file_name(name);
     std::env::var_os("CARGO_BIN_EXE_avalanche-ai").map_or_else(beside, PathBuf::from)
+}
+
+fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        fs::copy(from, to).unwrap();
+        return;
+    }
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        copy(&entry.path(), &to.join(entry.file_name()));
+    }
 }
 
 fn merge(into: &mut Table, from: Table) {

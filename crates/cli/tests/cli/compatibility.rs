@@ -41,7 +41,7 @@ fn commands(world: &World, path: &[&str], found: &mut BTreeSet<String>) {
     let options = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));
     let flags = options.filter_map(|line| line.split(' ').find(|word| word.starts_with("--")));
     let own = flags.filter(|flag| {
-        path.is_empty() || !["--help", "--json", "--profile", "--quiet"].contains(flag)
+        path.is_empty() || !["--help", "--json", "--profile", "--project", "--quiet"].contains(flag)
     });
     found.extend(own.map(|flag| format!("command {}", [path, &[flag]].concat().join(" "))));
     for name in entries("Commands:") {
@@ -158,10 +158,9 @@ impl Payments {
         let folder = version.join("payments");
         let story = json(&folder.join("story.json"));
         let anvil = replay(story["blocks"].as_array().unwrap());
-        let world = World::default().with_passphrase(story["passphrase"].as_str().unwrap());
-        copy(&folder.join("home"), &world.home());
-        let world = world
-            .configure(&fs::read_to_string(folder.join("home/config.toml")).unwrap())
+        let world = World::default()
+            .with_passphrase(story["passphrase"].as_str().unwrap())
+            .with_home(&folder.join("home"))
             .configure(&format!("networks.local.rpc_url = '{}'", anvil.url()));
         world.file("payroll.csv", fs::read(folder.join("payroll.csv")).unwrap());
         Self { folder, story, anvil, world }
@@ -208,15 +207,6 @@ fn replay(blocks: &[Value]) -> Anvil {
     anvil.rpc("evm_mine", json!([Timestamp::now().seconds().max(time + 1)]));
     anvil.rpc("evm_setAutomine", json!([true]));
     anvil
-}
-
-fn copy(from: &Path, to: &Path) {
-    if from.is_file() {
-        fs::copy(from, to).unwrap();
-        return;
-    }
-    fs::create_dir_all(to).unwrap();
-    entries(from).iter().for_each(|it| copy(it, &to.join(it.file_name().unwrap())));
 }
 
 #[test]

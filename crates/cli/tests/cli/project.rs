@@ -122,7 +122,7 @@ fn no_import_reaches_a_protected_file_or_leaves_the_project() {
     }
     world
         .env("PATH", "")
-        .call("solidity_compile", json!({"source": ""}))
+        .call("solidity_compile", json!({"source": "contract A {}"}))
         .fails(2, "npm install solc");
 }
 

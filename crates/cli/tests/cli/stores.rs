@@ -1,14 +1,11 @@
-//! `[store]`, `store copy` and `store backup`.
+//! `[store]` and `store copy`.
 
-use std::{
-    fs,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::fs;
 
-use avalanche_ai_testkit::{Postgres, World};
+use avalanche_ai_testkit::{PgBouncer, Postgres, Served, World};
 use serde_json::json;
 
-fn calculate(world: &World) -> String {
+pub(crate) fn calculate(world: &World) -> String {
     world.call("calculate", json!({"expression": "1 + 1"})).ok().id().to_owned()
 }
 
@@ -84,32 +81,44 @@ fn a_copied_home_keeps_its_receipts_checkpoints_and_contacts() {
 }
 
 #[test]
-fn a_backup_of_a_busy_home_verifies_holds_no_account_and_can_be_restored() {
-    let world = World::default().with_account();
-    let first = calculate(&world);
-    world.cli(&["evidence", "checkpoint"]).ok();
-    let done = AtomicBool::new(false);
-    let backups = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !done.load(Relaxed) {
-                calculate(&world);
-            }
-        });
-        let backups = ["a", "b", "c"].map(|name| world.plain(&["store", "backup", name, "--json"]));
-        done.store(true, Relaxed);
-        backups
-    });
-    let [.., last] = backups.map(avalanche_ai_testkit::Ran::ok);
-    world.cli(&["store", "backup", "c"]).fails(2, "backup-exists");
-    assert!(!world.project().join("c/data/signer").exists());
+fn a_pooler_that_shares_sessions_is_refused_before_anything_is_stored() {
+    let (postgres, own) = (Postgres::start(), World::default());
+    calculate(&own);
+    let mut pooler = PgBouncer::start(&postgres, "");
+    let setting = format!("store.url = '{}'", pooler.url());
+    let (world, own) = (World::default().configure(&setting), own.configure(&setting));
 
-    let restored = World::default();
-    restored.cli(&["store", "backup", "none"]).fails(2, "no-ledger");
-    fs::create_dir(restored.home().join("data")).unwrap();
-    for file in ["data/ledger.db", "data/ledger.key"] {
-        fs::copy(world.project().join("c").join(file), restored.home().join(file)).unwrap();
+    for mode in ["transaction", "statement"] {
+        for pool in ["", "default_pool_size = 1", "server_round_robin = 1\nmin_pool_size = 4"] {
+            pooler.restart(&format!("pool_mode = {mode}\n{pool}"));
+            // The later ones meet a pool that is warm.
+            for _ in 0..3 {
+                world.cli(&["tasks", "list"]).fails(1, "store-pooled");
+            }
+            own.cli(&["store", "copy"]).fails(1, "pool_mode to session");
+        }
     }
-    assert_eq!(restored.cli(&["evidence", "verify"]).ok().text("/root"), last.text("/root"));
-    restored.cli(&["tasks", "show", &first]).ok();
-    calculate(&restored);
+
+    assert_eq!(
+        postgres.sql("SELECT count(*) FROM pg_namespace WHERE nspname = 'avalanche_ai'"),
+        "0"
+    );
+}
+
+#[test]
+fn a_pooler_in_session_mode_works_until_it_restarts_in_transaction_mode() {
+    let postgres = Postgres::start();
+    let mut pooler = PgBouncer::start(&postgres, "pool_mode = session");
+    let url = format!("store.url = '{}?connect_timeout=2'", pooler.url());
+    let world = World::default().configure(&url);
+    let served = Served::start(&world);
+    let sum = json!({"tool": "calculate", "arguments": {"expression": "1"}});
+    calculate(&world);
+    served.post("calls?wait=true", sum.clone()).ok();
+    let records = postgres.sql("SELECT count(*) FROM records");
+
+    pooler.restart("pool_mode = transaction");
+
+    served.post("calls?wait=true", sum).refused(503, "store-pooled");
+    assert_eq!(postgres.sql("SELECT count(*) FROM records"), records);
 }
