@@ -20,11 +20,9 @@ impl App {
     pub(crate) fn new(global: &Global) -> Self {
         let setup = global.profile.iter().fold(Setup::default(), Setup::profile);
         let setup = global.project.iter().fold(setup, Setup::project);
-        Self {
-            console: Console::new(global.json, global.quiet),
-            setup,
-            profile: global.profile.clone(),
-        }
+        let console = Console::new(global.json, global.quiet);
+        let setup = setup.on_wait(move |event| Progress::new(console).show(event));
+        Self { console, setup, profile: global.profile.clone() }
     }
 
     /// Opens the runtime. A command that needs no home folder never calls this.

@@ -15,6 +15,8 @@ pub(crate) enum Exit {
     Unverified = 5,
     /// A check of `watch` is past its threshold.
     Alert = 6,
+    /// A verdict that was asked for, or that a write needs, is `unverifiable`.
+    Unproven = 7,
     Interrupted = 130,
 }
 
@@ -34,6 +36,7 @@ impl From<&Task> for Exit {
         let refuted = task.verifications.iter().any(|it| it.verdict == Check::Failed);
         match task.status {
             Status::Completed if refuted => Self::Unverified,
+            Status::Completed if task.is_unproven() => Self::Unproven,
             Status::Completed => Self::Completed,
             Status::AwaitingApproval => Self::AwaitingApproval,
             Status::Denied => Self::Denied,

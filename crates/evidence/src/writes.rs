@@ -3,7 +3,7 @@
 //! An approval's state is a projection of these records, so no document can say otherwise.
 
 use avalanche_ai_policy::{Approval, ApprovalRequest, StandingApproval};
-use avalanche_ai_types::{Address, ApprovalId, B256, Digest, Result, Wei};
+use avalanche_ai_types::{Address, ApprovalId, B256, Digest, Result, Timestamp, Wei};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -294,6 +294,12 @@ impl Case {
             }
         }
         Ok(cases)
+    }
+
+    /// Where it stands at a time, with an expiry that is not recorded yet.
+    pub fn state_at(&self, now: Timestamp) -> ApprovalState {
+        let has_expired = self.state.is_open() && now >= self.asked.request.expires;
+        if has_expired { ApprovalState::Expired } else { self.state }
     }
 
     /// The signatures that were given, unchecked.

@@ -116,6 +116,11 @@ impl Journal {
         Ok(records)
     }
 
+    /// When the task began, once it has a durable record.
+    pub(crate) fn started(&self) -> Option<Timestamp> {
+        self.state().durable.first().map(|entry| entry.header.time)
+    }
+
     /// The task's durable records.
     pub fn entries(&self) -> Vec<Entry> {
         self.state().durable.clone()

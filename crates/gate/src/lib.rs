@@ -35,6 +35,6 @@ pub use tool::{Fill, Missing, Permit, Reach, ReadTool, Spec, Tool};
 pub use view::{view, view_in};
 pub use write::{
     ANCHOR, ApprovalRow, CANCEL, Done, DoneStep, LocalTool, Means, Minimum, OwnPayment, Preview,
-    Proposal, RECOVERED_STATE, SPEED_UP, Shipment, Standing, Step, WARNING, WriteTool,
-    anchored_head, screen, sender_and_export, standing_screen,
+    Proposal, RECONCILE, RECOVERED_STATE, SPEED_UP, Settlement, Shipment, Source, Standing, Step,
+    WARNING, WriteTool, anchored_head, screen, sender_and_export, standing_screen,
 };

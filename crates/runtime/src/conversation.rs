@@ -23,7 +23,7 @@ pub struct Turn {
     pub conversation: ConversationId,
     /// The task that it was.
     pub task: TaskId,
-    /// When it ended.
+    /// When it ended, or last had to wait.
     pub time: Timestamp,
     /// What the operator said.
     pub objective: String,
@@ -35,11 +35,18 @@ pub struct Turn {
     pub network: Option<String>,
 }
 
-impl Turn {
-    pub(crate) fn writes(&self) -> Result<[Write; 2]> {
-        let conversation = self.conversation.to_string();
-        let turn = Write::put(TURNS, self.task.to_string(), self)?.tags([conversation.clone()]);
-        Ok([turn, Write::put(LAST_TURNS, conversation, self)?])
+impl Runtime {
+    /// The writes that store a turn. One that ends after a later one began stays in its place.
+    pub(crate) async fn turn_writes(&self, turn: &Turn) -> Result<Vec<Write>> {
+        let (conversation, task) = (turn.conversation.to_string(), turn.task.to_string());
+        let newest = Query { limit: 1, ..Query::all(TURNS).tag(&conversation) };
+        let is_last = self.store().list(newest).await?.iter().all(|newest| newest.key == task)
+            || self.store().get(TURNS, &task).await?.is_none();
+        let mut writes = vec![Write::put(TURNS, task, turn)?.tags([&conversation])];
+        if is_last {
+            writes.push(Write::put(LAST_TURNS, conversation, turn)?);
+        }
+        Ok(writes)
     }
 }
 

@@ -14,6 +14,7 @@ pub struct Setup {
     pub(crate) home: Option<PathBuf>,
     pub(crate) profile: Option<String>,
     pub(crate) project: Option<PathBuf>,
+    pub(crate) waits: Observer,
 }
 
 impl Setup {
@@ -36,6 +37,13 @@ impl Setup {
         Self { project: Some(folder.into()), ..self }
     }
 
+    /// Tells `listener` when this process has to wait for another.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_wait(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { waits: Observer::new(listener), ..self }
+    }
+
     /// The profile's folder, for commands that must work even when its settings do not load.
     #[doc(hidden)]
     pub fn locate(&self) -> Result<Home> {
@@ -54,6 +62,7 @@ pub struct Options {
     pub(crate) actor: Option<String>,
     pub(crate) from_client: bool,
     pub(crate) read_only: bool,
+    pub(crate) again: bool,
     pub(crate) stored_from_start: bool,
     pub(crate) conversation: Option<ConversationId>,
     pub(crate) observer: Observer,
@@ -103,6 +112,12 @@ impl Options {
     #[must_use]
     pub fn read_only(self) -> Self {
         Self { read_only: true, ..self }
+    }
+
+    /// Makes the task's writes even if the same ones are still unfinished, as `again=true` does.
+    #[must_use]
+    pub fn again(self) -> Self {
+        Self { again: true, ..self }
     }
 
     /// Hands each progress event to `listener`, which must not block.

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use avalanche_ai_chain::{Network, Networks};
-use avalanche_ai_gate::{Gate, Mask, Means};
+use avalanche_ai_gate::{Gate, Mask, Means, RECONCILE};
 use avalanche_ai_model::Model;
 use avalanche_ai_policy::{Names, NetworkNames, Policy};
 use avalanche_ai_signer_client::SignerClient;
@@ -68,7 +68,8 @@ impl Runtime {
         let ledger = Arc::new(crate::ledger::open(&home, &config).await?);
         let turned_off = external::register(&mut catalog, &config.mcp, ledger.clone()).await?;
         let tools = catalog.tools().map(|tool| &tool.name).chain(&turned_off);
-        let policy = load_policy(&home, tools.map(String::as_str).collect(), &domains, &networks)?;
+        let tools = tools.map(String::as_str).chain([RECONCILE]);
+        let policy = load_policy(&home, tools.collect(), &domains, &networks)?;
         let sandbox = Arc::new(Sandbox::new(ledger.clone(), &networks));
         networks.attach("sandbox", sandbox.clone())?;
         sandbox.refresh().await?;
@@ -79,6 +80,7 @@ impl Runtime {
             exports: home.folder().join("exports"),
             policy_file: home.policy(),
             mining_wait: config.limits.mining_wait.into(),
+            waits: setup.waits,
         };
         let gate =
             Gate::new(policy, catalog, networks, ledger.clone(), means, config.limits.result_chars);

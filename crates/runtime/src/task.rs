@@ -8,13 +8,19 @@ use avalanche_ai_evidence::{
         Transaction, Transactions, Usage, Verification, Waiting,
     },
 };
-use avalanche_ai_policy::Approvable;
+use avalanche_ai_gate::Settlement;
+use avalanche_ai_policy::{Approvable, ApprovalRequest};
 use avalanche_ai_types::{
-    ApprovalId, ConversationId, Fact, Problem, Result, TaskId, Timestamp, Verdict,
+    ApprovalId, B256, ConversationId, Fact, Problem, Result, TaskId, Timestamp, Verdict,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
+
+/// The label of a receipt whose task gave its transactions to somebody else to sign.
+pub(crate) const EXPORTED: &str = "exported, not paid";
+/// The label of a receipt whose task lacks a verdict that its caller needs.
+pub(crate) const NOT_PROVEN: &str = "not proven";
 
 /// What was asked, decided and found.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -78,6 +84,10 @@ pub struct TaskApproval {
     pub expires: Timestamp,
     /// The approval screen, as text.
     pub details: String,
+    /// For an export that was reconciled, the transactions that paid it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<String>", default)]
+    pub settled_by: Vec<B256>,
 }
 
 impl TaskApproval {
@@ -92,6 +102,7 @@ impl TaskApproval {
             fingerprint,
             expires: request.expires,
             details,
+            settled_by: Vec::new(),
         })
     }
 }
@@ -117,6 +128,44 @@ pub struct TaskCall {
 }
 
 impl Task {
+    /// Whether it has ended with no proof of what it was asked to do or to verify.
+    pub fn is_unproven(&self) -> bool {
+        self.has_label(NOT_PROVEN)
+    }
+
+    /// Its receipt's labels, as they hold today: an export may have been paid since.
+    #[doc(hidden)]
+    pub fn labels(&self) -> Vec<&str> {
+        let is_settled = self.approval.as_ref().is_some_and(|it| !it.settled_by.is_empty());
+        let labels = self.receipt.iter().flat_map(|receipt| &receipt.labels);
+        labels
+            .map(|it| if is_settled && it == EXPORTED { "exported, since settled" } else { it })
+            .collect()
+    }
+
+    pub(crate) fn has_label(&self, label: &str) -> bool {
+        self.receipt.as_ref().is_some_and(|receipt| receipt.labels.iter().any(|it| it == label))
+    }
+
+    /// Says that an export of this task was paid, in place of asking for it to be loaded.
+    pub(crate) fn settle(&mut self, request: &ApprovalRequest, settlement: Settlement) {
+        let opening = format!("Exported, not paid: {}.", request.title);
+        let settled = settlement.describe(&request.title);
+        let lines = self.answer.lines().map(|line| line.split_once(&opening));
+        let lines: Vec<_> = (lines.zip(self.answer.lines()))
+            .map(|(parts, line)| {
+                parts.map_or(line.to_owned(), |(lead, _)| format!("{lead}{settled}"))
+            })
+            .collect();
+        self.answer = lines.join("\n");
+        if !self.answer.contains(&settled) {
+            self.answer = format!("{}\n\n{settled}", self.answer);
+        }
+        if let Some(approval) = self.approval.as_mut().filter(|it| it.id == request.id) {
+            approval.settled_by = settlement.hashes;
+        }
+    }
+
     /// The receipt, or an error that says why there is none.
     #[doc(hidden)]
     pub fn ended(&self) -> Result<&Receipt> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use avalanche_ai_evidence::{
     Entry,
-    record::{Status, ToolResult},
+    record::{ApprovalRequested, ApprovalState, Status, ToolResult},
 };
 use avalanche_ai_gate::view_in;
 use avalanche_ai_store::{Expect, Query, StoreError, Write};
@@ -17,7 +17,10 @@ use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Runtime, Task};
+use crate::{
+    Runtime, Task,
+    task::{EXPORTED, TaskApproval, records},
+};
 
 const ROWS: &str = "task";
 const MAX_SEARCH_WORDS: usize = 16;
@@ -114,9 +117,41 @@ pub struct TaskPage {
 }
 
 impl Runtime {
-    /// A stored task, read from its records once they have been checked against the ledger.
+    /// A stored task, read from its records once they have been checked against the ledger. One
+    /// that waits for a request whose time has run out is ended first.
     pub async fn task(&self, id: TaskId) -> Result<Task> {
-        Ok(self.checked_task(id).await?.0)
+        let (mut task, entries) = self.checked_task(id).await?;
+        let is_due = |it: &&mut TaskApproval| it.state.is_open() && Timestamp::now() >= it.expires;
+        if let Some(approval) = task.approval.as_mut().filter(is_due) {
+            approval.state = ApprovalState::Expired;
+            // If another process has the task, that one ends it.
+            return Ok(Box::pin(self.expire(approval.id)).await.unwrap_or(task));
+        }
+        self.with_settlements(task, &entries).await
+    }
+
+    /// Brings a task up to date with what has paid its exports since it ended.
+    pub(crate) async fn with_settlements(&self, mut task: Task, entries: &[Entry]) -> Result<Task> {
+        if task.has_label(EXPORTED) {
+            for ApprovalRequested { request, .. } in records(entries)? {
+                if let Some(settlement) = self.gate().settlement(&request).await? {
+                    task.settle(&request, settlement);
+                }
+            }
+        }
+        Ok(task)
+    }
+
+    /// Ends every task that waits for a request whose time has run out.
+    #[doc(hidden)]
+    pub async fn end_expired(&self) -> Result<()> {
+        for request in self.gate().approvals(true, usize::MAX).await? {
+            if request.state == ApprovalState::Expired {
+                // If another process has the task, that one ends it.
+                self.expire(request.id).await.ok();
+            }
+        }
+        Ok(())
     }
 
     /// The task, and the checked records from which it was read.
@@ -141,6 +176,9 @@ impl Runtime {
     #[doc(hidden)]
     pub fn view(&self, task: &Task) -> String {
         match task.calls.as_slice() {
+            _ if task.approval.as_ref().is_some_and(|it| !it.settled_by.is_empty()) => {
+                task.answer.clone()
+            }
             [call] if call.output.is_object() && task.usage.output_tokens == 0 => {
                 let (output, facts) = (call.output.clone(), task.facts.clone());
                 let result = ToolResult {

@@ -16,7 +16,7 @@ mod replay;
 mod rules;
 pub mod sandbox;
 
-pub use effects::combine;
+pub use effects::{combine, effects_of};
 pub use engine::{MAX_FRAME_BYTES, MAX_FRAMES, MAX_READS, MAX_ROUNDS, MAX_WORK};
 pub use fork::{Fork, MAX_TRANSACTIONS};
 pub use mined::{Basis, MinedEffects, mined_effects};

@@ -6,7 +6,7 @@ use avalanche_ai_chain::abi::Abis;
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Bytes, Effects, U256, UnsignedTx};
 
 /// What a caller wants done, before gas and fees are settled.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Call {
     /// The sender. It may be a contract.
     pub from: Address,

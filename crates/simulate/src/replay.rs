@@ -132,10 +132,11 @@ fn agrees(outcome: &Outcome, receipt: &Receipt) -> bool {
 }
 
 pub(crate) fn logs_of(receipt: &Receipt) -> Vec<Log> {
-    let plain = |it: &avalanche_ai_chain::Log| {
-        Log::new_unchecked(it.address, it.topics.clone(), it.data.clone())
-    };
-    receipt.logs.iter().map(plain).collect()
+    receipt.logs.iter().map(plain_log).collect()
+}
+
+pub(crate) fn plain_log(log: &avalanche_ai_chain::Log) -> Log {
+    Log::new_unchecked(log.address, log.topics.clone(), log.data.clone())
 }
 
 pub(crate) fn not_in_block(receipt: &Receipt) -> Problem {

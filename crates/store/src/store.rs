@@ -1,6 +1,10 @@
 //! What every backend provides.
 
-use std::{fmt, ops::Range, time::Duration};
+use std::{
+    fmt,
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use async_trait::async_trait;
 use avalanche_ai_evidence::{Draft, Entry};
@@ -11,6 +15,8 @@ use crate::{Document, Query, Write};
 /// The most rows in a page, and the bytes of bodies after which it ends.
 pub(crate) const PAGE_ROWS: usize = 2048;
 pub(crate) const PAGE_BYTES: usize = 2 << 20;
+
+const LOCK_WAIT: Duration = Duration::from_secs(30);
 
 /// A bound or an index as a database holds it. Nothing stored is above `i64::MAX`.
 pub(crate) fn signed(number: u64) -> i64 {
@@ -63,13 +69,23 @@ pub trait Store: Send + Sync {
     /// after, or else all of this process. So hold any other lock only briefly.
     async fn try_lock(&self, name: &str) -> Result<Option<Lock>>;
 
-    /// Waits for the lock `name`.
+    /// Waits for the lock `name`, and fails with `lock-busy` after 30 seconds: its holder may be
+    /// a process that was suspended.
     async fn lock(&self, name: &str) -> Result<Lock> {
         // Polling, unlike a blocked thread or connection, ends when the future is dropped.
-        let mut pause = Duration::from_millis(1);
+        let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
         loop {
             if let Some(lock) = self.try_lock(name).await? {
                 return Ok(lock);
+            }
+            if start.elapsed() >= LOCK_WAIT {
+                return Err(Problem::failed(
+                    "lock-busy",
+                    format!(
+                        "gave up waiting for another avalanche-ai process, which is using the {name}"
+                    ),
+                    "If it was suspended with Ctrl-Z, bring it back with `fg`. Ending it loses nothing.",
+                ));
             }
             tokio::time::sleep(pause).await;
             pause = (pause * 2).min(Duration::from_millis(20));

@@ -7,6 +7,7 @@ mod identifier;
 mod name;
 mod network;
 mod number;
+mod party;
 mod phrase;
 mod reader;
 mod request;

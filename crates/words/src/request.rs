@@ -11,7 +11,7 @@ use crate::{
 const COURTESIES: &str = "please pls kindly now just first also ok okay hey hi can could would will \
     you i we want wanna need like to let lets go ahead help me";
 const CONJUNCTIONS: &str = "and then also plus afterwards but so";
-const QUESTIONS: &str = "what whats why how when where which who whether is are was were does do \
+pub(crate) const QUESTIONS: &str = "what whats why how when where which who whether is are was were does do \
     did has have can could will would should am any if";
 const VERBS: &str = "add analyse analyze approve audit build buy calculate call chart check compare \
     compile confirm convert count create debug decode delegate deploy describe encode estimate \
@@ -31,8 +31,16 @@ fn stops_ordering(tokens: &Tokens, at: usize) -> bool {
 
 /// Whether one of `verbs` stands in the imperative.
 pub(crate) fn orders(tokens: &Tokens, verbs: &[&str]) -> bool {
+    imperatives(tokens, verbs).next().is_some()
+}
+
+/// Where one of `verbs` stands in the imperative.
+pub(crate) fn imperatives<'a>(
+    tokens: &'a Tokens,
+    verbs: &'a [&str],
+) -> impl Iterator<Item = usize> + 'a {
     let (mut may_order, mut is_only_talk) = (true, false);
-    tokens.all.iter().enumerate().any(|(at, token)| {
+    tokens.all.iter().enumerate().filter_map(move |(at, token)| {
         is_only_talk = (is_only_talk && token.gap < Gap::Clause) || stops_ordering(tokens, at);
         may_order |= token.gap >= Gap::Clause || tokens.follows_colon(at);
         let is_it = |verb: &&str| {
@@ -43,7 +51,7 @@ pub(crate) fn orders(tokens: &Tokens, verbs: &[&str]) -> bool {
         let is_order = may_order && !is_only_talk && verbs.iter().any(is_it);
         may_order =
             among(&token.lower, "and then") || (may_order && among(&token.lower, COURTESIES));
-        is_order
+        is_order.then_some(at)
     })
 }
 

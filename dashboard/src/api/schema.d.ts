@@ -632,6 +632,8 @@ export interface components {
              * @description The block on whose state it was simulated.
              */
             block: number | null;
+            /** @description For an export that was reconciled, the transactions that paid it. */
+            settled_by: string[];
             /** @description Each must be met. */
             quorums: components["schemas"]["QuorumProgress"][];
             /** @description Whether approving takes a passphrase or a signature. On the sandbox it takes neither. */
@@ -765,7 +767,7 @@ export interface components {
         /** @description A conversation. */
         Conversation: {
             id: string;
-            /** @description The latest turns that have ended, the oldest first. */
+            /** @description The latest turns, the oldest first. One that waits has what it waits for as its answer. */
             turns: components["schemas"]["Turn"][];
         };
         /** @description Conversations, the newest first. */
@@ -1313,6 +1315,8 @@ export interface components {
             expires: string;
             /** @description The approval screen, as text. */
             details: string;
+            /** @description For an export that was reconciled, the transactions that paid it. */
+            settled_by?: string[];
         };
         /** @description One call of a task. */
         TaskCall: {
@@ -1431,7 +1435,7 @@ export interface components {
             conversation: string;
             /** @description The task that it was. */
             task: string;
-            /** @description When it ended. */
+            /** @description When it ended, or last had to wait. */
             time: string;
             /** @description What the operator said. */
             objective: string;

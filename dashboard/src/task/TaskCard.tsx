@@ -17,11 +17,15 @@ import { Routing } from "./Routing";
 import { TaskActions } from "./TaskActions";
 import { Transactions } from "./Transactions";
 
+/** A receipt keeps this label for good, although the export may have been paid since. */
+const EXPORTED = "exported, not paid";
+
 export function TaskCard({ task, live }: { task: Task; live: Live }): ReactElement {
   const [markedFact, markFact] = useState<number>();
   const [here] = useLocation();
   const { approval, receipt } = task;
   const isRunning = task.status === "running";
+  const isSettled = !!approval?.settled_by?.length;
   const recorded = Object.fromEntries(task.calls.map((call, place) => [place + 1, call]));
   const calls = isRunning ? Object.values<Call>({ ...recorded, ...live.calls }) : task.calls;
   const review = approval?.state === "pending" && `/approvals/${approval.id}`;
@@ -41,7 +45,7 @@ export function TaskCard({ task, live }: { task: Task; live: Live }): ReactEleme
         </div>
         <output className="row">
           {receipt?.labels.map((label) => (
-            <Badge key={label} of={label} />
+            <Badge key={label} of={isSettled && label === EXPORTED ? "settled" : label} />
           ))}
           <Badge of={task.status} />
         </output>

@@ -4,7 +4,7 @@ import { inWords } from "../format/text";
 export type Tone = "good" | "warn" | "bad" | "info" | "plain";
 
 const TONES: [Tone, string][] = [
-  ["good", "completed allow verified mined ok approved used low healthy"],
+  ["good", "completed allow verified mined ok approved used settled low healthy"],
   ["warn", "awaiting-approval require-approval unverifiable pending unknown medium high mainnet"],
   ["bad", "denied deny failed reverted dropped untraceable alert critical unhealthy"],
   ["info", "running testnet"],

@@ -54,7 +54,7 @@ struct Head {
 /// What gas costs now, in wei.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fees {
-    /// The latest block's base fee.
+    /// The latest block's base fee, or the next one's if that is higher.
     pub base_fee: u128,
     /// The tip that the node suggests.
     pub tip: u128,
@@ -221,8 +221,8 @@ impl Evm {
     /// What gas costs now.
     pub async fn fees(&self) -> Result<Fees> {
         let price = async |method| self.request::<U128>(method, json!([])).await.map(|it| it.to());
-        let (head, tip) = join(self.head(), price(Method::MaxPriorityFeePerGas)).await;
-        let base_fee = head?.base_fee_per_gas.unwrap_or_default();
+        let (base_fee, tip) = join(self.base_fee(), price(Method::MaxPriorityFeePerGas)).await;
+        let base_fee = base_fee?;
         let tip: u128 = match tip {
             Err(ChainError::MissingMethod { .. }) => {
                 u128::saturating_sub(price(Method::GasPrice).await?, base_fee)
@@ -230,6 +230,16 @@ impl Evm {
             tip => tip?,
         };
         Ok(Fees { base_fee, tip })
+    }
+
+    /// The base fee that a transaction must be ready to pay now.
+    ///
+    /// An idle L1 makes no blocks, so its last header does not show that `minBaseFee` was raised
+    /// since. Avalanche's nodes give the next block's fee, and other nodes refuse the question.
+    pub async fn base_fee(&self) -> Result<u128> {
+        let (head, next) =
+            join(self.head(), self.request::<U128>(Method::BaseFee, json!([]))).await;
+        Ok(head?.base_fee_per_gas.unwrap_or_default().max(next.map_or(0, |fee| fee.to())))
     }
 
     /// A block with its transactions' hashes, or none if it is past the head.

@@ -42,12 +42,16 @@ struct TaskFlags {
     /// Ask for this verifier's verdict even where it would not apply
     #[arg(long, value_name = "KIND")]
     verify: Vec<String>,
+    /// Pay a second time on purpose, although the same payment or file is still unfinished
+    #[arg(long)]
+    again: bool,
 }
 
 impl TaskFlags {
     fn options(&self) -> Options {
         let options = self.network.iter().fold(Options::default(), Options::network);
         let options = self.domain.iter().fold(options, Options::domain);
+        let options = if self.again { options.again() } else { options };
         self.verify.iter().fold(options, Options::verify)
     }
 }

@@ -52,6 +52,7 @@ impl Tasks {
         let runtime = app.runtime().await?;
         match self.action.unwrap_or(Action::List { status: None, limit: DEFAULT_LIMIT }) {
             Action::List { status, limit } => {
+                runtime.end_expired().await?;
                 let rows = runtime.tasks(status.map_or(Which::All, Which::With), limit).await?;
                 app.console.print(&json!({ "tasks": rows }), |page| render::task_rows(page, &rows))
             }

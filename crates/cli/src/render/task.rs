@@ -88,9 +88,7 @@ pub(crate) fn verifications(page: &mut Page, task: &Task) {
 
 pub(crate) fn receipt(page: &mut Page, task: &Task, receipt: &Receipt) {
     let label = |name| Cell::new(FAINT, name);
-    let status = joined(
-        [receipt.status.name()].into_iter().chain(receipt.labels.iter().map(String::as_str)),
-    );
+    let status = joined([receipt.status.name()].into_iter().chain(task.labels()));
     let usage = match (task.usage.input_tokens, task.usage.output_tokens) {
         (0, 0) => String::new(),
         (input, output) => format!(", {input} tokens in and {output} out"),

@@ -194,9 +194,9 @@ fn other_effects_than_the_approved_ones_ask_anew() {
     anvil.mint(token, PAYER, 1 << 40);
     let first =
         world.call("transfer", json!({"to": PAYEE, "amount": "5", "token": token})).exits(4);
-    // A token that now accepts every call and moves nothing.
-    let reports_six = "0x600660005260206000f3";
-    anvil.rpc("anvil_setCode", json!([token, reports_six]));
+    // The token now keeps 4% of each transfer.
+    let taxing = Token { tax_basis_points: 400, ..Token::new("TOK", 6) }.deploy(&anvil);
+    anvil.rpc("anvil_setCode", json!([token, anvil.rpc("eth_getCode", json!([taxing, "latest"]))]));
     let ended = approve(&world, &first);
     assert_eq!(ended.json["transactions"], json!([]));
     assert_eq!(world.cli(&["approvals", "show", approval(&first)]).text("/state"), "superseded");

@@ -79,8 +79,9 @@ fn every_ended_task_has_a_receipt_with_the_disclaimer() {
 
 #[test]
 fn an_unknown_verifier_and_a_task_with_no_network_are_unverifiable() {
-    let task =
-        World::default().cli(&["call", "calculate", "expression=1+1", "--verify", "vibes"]).ok();
+    let task = World::default()
+        .cli(&["call", "calculate", "expression=1+1", "--verify", "vibes"])
+        .exits(7);
 
     assert_eq!(task.verdict("vibes"), Some("unverifiable"));
     assert_eq!(task.verdict("chain-id"), Some("unverifiable"));

@@ -38,7 +38,9 @@ fn twenty_parallel_transfers_all_land_once() {
     let anvil = Anvil::start();
     let world = World::on(&anvil).with_account();
     let to = format!("to={PAYEE}");
-    for ran in race(&world, &vec![vec!["approvals", "grant", "transfer", &to, "amount=1"]; 20]) {
+    for ran in
+        race(&world, &vec![vec!["approvals", "grant", "transfer", &to, "amount=1", "--again"]; 20])
+    {
         assert_eq!(ran.ok().verdict("tx-outcome"), Some("verified"));
     }
     assert_eq!(anvil.balance(PAYEE), avax(20));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use avalanche_ai_evidence::record::Intent;
 use avalanche_ai_policy::{Action, ApprovalRequest, Beneficiary, Origin};
 use avalanche_ai_simulate::sandbox;
 use avalanche_ai_store::{Query, Write};
@@ -83,6 +84,12 @@ pub(super) fn gainers(request: &ApprovalRequest, named: &[Address]) -> Vec<Addre
     named.iter().copied().chain(found).filter(|&address| seen.insert(address)).collect()
 }
 
+/// The addresses that stand in a text as words of their own, and not within longer hex.
+fn addresses_in(text: &str) -> HashSet<Address> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    words.filter_map(|word| word.to_lowercase().parse().ok()).collect()
+}
+
 /// What is known of addresses, apart from the call at hand.
 pub(super) struct Acquaintance {
     /// Own accounts, contacts and listed contracts.
@@ -141,15 +148,22 @@ impl Context {
             Caller::Operator { words } => (words, Origin::Operator, Origin::File),
             Caller::Client { words } => (words, Origin::McpClient, Origin::McpClient),
         };
-        let in_files = self.addresses_in_named_files(words, &request.arguments).await?;
+        let intent = self.scope.journal.records::<Intent>()?.pop();
+        let is_objective = intent.is_some_and(|intent| intent.action == "run");
+        let words = if is_objective { self.naming_parties(words) } else { words.clone() };
+        let in_files = self.addresses_in_named_files(&words, &request.arguments).await?;
         let standing = self.gate.in_force(realm, sender(request)).await?;
-        let words = words.to_lowercase();
+        let (whole, words) = (addresses_in(&words), words.to_lowercase());
+        // Whoever makes a call directly has written all of it, its calldata too.
+        let is_said = |address: Address| {
+            whole.contains(&address) || (!is_objective && words.contains(&format!("{address:x}")))
+        };
         let trace = |address: Address| {
             let payee = known.payees.get(&address);
             let is_approved = payee.is_some()
                 || standing.iter().any(|it| it.granted.standing.recipients.contains(&address));
             let given = match in_files.contains(&address) {
-                _ if words.contains(&format!("{address:x}")) => Some(by_word),
+                _ if is_said(address) => Some(by_word),
                 in_file => in_file.then_some(by_file),
             };
             let (origin, name) = if let Some(named) = known.named.get(&address) {
@@ -170,6 +184,11 @@ impl Context {
         Ok(addresses.iter().copied().map(trace).collect())
     }
 
+    fn naming_parties(&self, objective: &str) -> String {
+        let names = self.directory().names().iter().map(|it| it.name.clone()).collect();
+        Words::parse(objective, &Lexicon { names, ..Lexicon::default() }).naming_parties()
+    }
+
     /// The addresses in the files that the caller's words name. What a tool wrote for the operator
     /// does not count; for a client, whose addresses are all suspect, it makes no difference.
     async fn addresses_in_named_files(
@@ -187,8 +206,7 @@ impl Context {
             let Ok(text) = self.read_file(path, MAX_FILE_BYTES) else { continue };
             let is_operators = matches!(self.scope.caller, Caller::Operator { .. });
             if !(is_operators && self.was_written(&self.files().anywhere(path)?).await?) {
-                let pieces = text.split(|c: char| !c.is_ascii_alphanumeric());
-                addresses.extend(pieces.filter_map(|it| it.to_lowercase().parse::<Address>().ok()));
+                addresses.extend(addresses_in(&text));
             }
         }
         Ok(addresses)

@@ -212,6 +212,7 @@ fn postponed(request: &ApprovalRequest, problem: &Problem) -> Next {
 
 /// Whether the same attempt may succeed later.
 fn is_passing(problem: &Problem) -> bool {
-    const LASTING: [&str; 4] = ["reverted", "nonce-used", "wrong-chain", "internal"];
+    const LASTING: [&str; 5] =
+        ["reverted", "token-refused", "nonce-used", "wrong-chain", "internal"];
     problem.kind == ProblemKind::Failed && !LASTING.contains(&&*problem.code)
 }

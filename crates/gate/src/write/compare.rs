@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use avalanche_ai_chain::{Evm, Receipt};
 use avalanche_ai_evidence::record::{Check, Comparison};
 use avalanche_ai_policy::{Approvable, ApprovalRequest};
-use avalanche_ai_simulate::{Basis, combine, mined_effects};
-use avalanche_ai_types::{Address, AssetId, AssetInfo, Effects, I256, Result, U256, text::count};
+use avalanche_ai_simulate::{Basis, MinedEffects, combine};
+use avalanche_ai_types::{
+    Address, AssetId, AssetInfo, Effects, I256, NftTransfer, Result, U256, text::count,
+};
 
 use super::{request::sender, screen::amount, warnings::payments};
 
@@ -86,12 +87,24 @@ fn powers(from: Address, approved: &Effects, actual: &Effects) -> Option<String>
             it.spender, it.token
         ));
     }
-    if let Some(it) = actual.authority.iter().find(|it| !approved.authority.contains(it)) {
+    let power = |of: &Effects, not_in: &Effects| {
+        of.authority.iter().find(|it| !not_in.authority.contains(it)).cloned()
+    };
+    if let Some(it) = power(actual, approved).or_else(|| power(approved, actual)) {
         return Some(format!("the powers of {} in {} are not as approved", it.holder, it.contract));
     }
-    let mut nfts = actual.nft_transfers.iter().filter(|it| it.from == from);
-    let nft = nfts.find(|it| !approved.nft_transfers.contains(it))?;
-    Some(format!("token {} of {} goes to {}", nft.token_id, nft.contract, nft.to))
+    let mut given = actual.nft_transfers.iter().filter(|it| it.from == from);
+    if let Some(nft) = given.find(|it| !approved.nft_transfers.contains(it)) {
+        return Some(format!("token {} of {} goes to {}", nft.token_id, nft.contract, nft.to));
+    }
+    // A mint gives the next free id, which another buyer may have taken since the simulation.
+    let arrives = |nft: &NftTransfer| {
+        let is_alike =
+            |it: &NftTransfer| (it.contract, it.from, it.to) == (nft.contract, nft.from, nft.to);
+        actual.nft_transfers.iter().any(|it| it == nft || (nft.from.is_zero() && is_alike(it)))
+    };
+    let nft = approved.nft_transfers.iter().find(|nft| !arrives(nft))?;
+    Some(format!("token {} of {} does not go to {}", nft.token_id, nft.contract, nft.to))
 }
 
 /// What `from` sends, by asset and recipient.
@@ -119,16 +132,11 @@ pub(super) fn comparison(
     Ok(Comparison { id: request.id, fingerprint: request.fingerprint()?, verdict, detail })
 }
 
-/// Compares the successful transactions of `receipts` with the whole of `request`.
-pub(super) async fn examine(
-    evm: &Evm,
-    request: &ApprovalRequest,
-    receipts: &[Receipt],
-) -> Result<Examined> {
-    let mined = mined_effects(evm, receipts).await?;
+/// Compares what successful transactions did with the whole of `request`.
+pub(super) fn examine(request: &ApprovalRequest, mined: Vec<MinedEffects>) -> Result<Examined> {
     let effects = combine(mined.iter().map(|it| &it.effects));
     let by_events = mined.iter().any(|it| matches!(it.basis, Basis::Logs(_)));
-    let which = count(receipts.len(), "mined transaction");
+    let which = count(mined.len(), "mined transaction");
     let (verdict, detail) = match deviation(request, &effects) {
         Some(how) if by_events => (
             Check::Unverifiable,
@@ -219,6 +227,9 @@ mod tests {
         deviates(&opaque(nothing.clone()), &five, &allowance);
         let powers = format!("the powers of {BOB} in {CONTRACT} are not as approved");
         deviates(&opaque(empowers(ANN, true)), &empowers(BOB, true), &powers);
+        deviates(&opaque(empowers(BOB, false)), &nothing, &powers);
+        let kept = format!("token 7 of {CONTRACT} does not go to {ANN}");
+        deviates(&opaque(gives_nft(ME, ANN)), &nothing, &kept);
         let nft = format!("token 7 of {CONTRACT} goes to {BOB}");
         deviates(&opaque(gives_nft(ME, ANN)), &gives_nft(ME, BOB), &nft);
         for anothers in [allows(BOB, ANN, U256::MAX), gives_nft(BOB, ANN)] {

@@ -3,8 +3,10 @@
 use avalanche_ai_chain::Receipt;
 use avalanche_ai_evidence::record::{Case, Check, Status, TransactionState, Transactions};
 use avalanche_ai_policy::ApprovalRequest;
+use avalanche_ai_simulate::mined_effects;
 use avalanche_ai_types::{
-    Address, ApprovalId, AssetInfo, Effects, Fact, Problem, Result, U256, Wei, text::count,
+    Address, ApprovalId, AssetInfo, Effects, Fact, Problem, Result, Timestamp, U256, Wei,
+    text::count,
 };
 use futures::future::try_join_all;
 
@@ -14,21 +16,26 @@ use super::{
     outbox::{Parcel, Shipment},
     propose::Memo,
     request::{is_rehearsal, sends},
+    runs::Instalment,
     tool::{Done, DoneStep},
 };
 use crate::{Output, catalog::Parsed};
+
+const MAY_BE_PAID: &str = "It may have been paid. Look it up in an explorer before you pay again, \
+    or ask again through a node that keeps its history.";
 
 impl Writing<'_> {
     /// Gives the result of the call that was first made under `approval`.
     pub(super) async fn repeat(&self, approval: ApprovalId) -> Result<Next> {
         let case = self.gate.case(approval).await?;
         let preface = format!(
-            "Nothing new was done: this is the result of the same call under {approval}. To do it again on purpose, give a new idempotency_key."
+            "Nothing new was done: the same call was made under {approval}, and this is its result. To do it a second time on purpose, add again=true or --again, or give a new idempotency_key."
         );
         Ok(match self.conclude(&case).await {
             Next::End(output) => {
                 Next::End(output.map(|it| it.prefaced(&preface).with("repeat_of", approval)))
             }
+            Next::Wait(status, note) => Next::Wait(status, format!("{preface} {note}")),
             next => next,
         })
     }
@@ -37,7 +44,11 @@ impl Writing<'_> {
         let request = &case.asked.request;
         let concluded = match request.network {
             Some(_) if sends(request) => self.await_mining(case).await,
-            Some(_) => self.export(request).map(|output| Next::End(Ok(output))),
+            Some(_) => match self.gate.settlement(request).await {
+                Ok(Some(settlement)) => Ok(Next::End(Ok(settlement.output(request)))),
+                Ok(None) => self.export(request).map(|output| Next::End(Ok(output))),
+                Err(problem) => Err(problem),
+            },
             None => Ok(Next::End(Err(Problem::failed(
                 "interrupted",
                 format!("{} was interrupted, and may have run in whole or in part", request.tool),
@@ -88,7 +99,9 @@ impl Writing<'_> {
             try_join_all(hashes.map(|hash| evm.receipt(hash)).collect::<Vec<_>>()).await?;
         let receipts: Vec<Receipt> = receipts.into_iter().flatten().collect();
         let examined = match receipts.len() == shipment.parcels.len() {
-            true => examine(&evm, request, &receipts).await.map_err(|problem| problem.message),
+            true => (mined_effects(&evm, &receipts).await)
+                .and_then(|mined| examine(request, mined))
+                .map_err(|problem| problem.message),
             false => Err("the node no longer has every receipt".to_owned()),
         };
         let Examined { effects, assets, comparison } = match examined {
@@ -99,10 +112,16 @@ impl Writing<'_> {
                 Examined { effects: Effects::default(), assets: request.assets.clone(), comparison }
             }
         };
-        let memo = Memo::of(&case.asked)?;
-        let finishing = self.gate.finish(&memo.progress, Some(request.id)).await?;
+        let memo = self.memo(&case.asked).await?;
+        if let Some(unknown) = memo.run.as_ref().and_then(|run| unknown_rows(run, receipts.len())) {
+            journal.note(&comparison)?;
+            return Ok(Next::End(Err(unknown)));
+        }
+        let ending = self.context.ending_run(request.id).await?;
         let gap = (comparison.verdict != Check::Verified).then(|| comparison.detail.clone());
-        let output = self.account(request, &shipment, &receipts, &effects, &assets).gaps(gap);
+        let output =
+            self.account(request, comparison.verdict, &shipment, &receipts, (&effects, &assets));
+        let output = output.gaps(gap);
         let steps = shipment.parcels.iter().filter_map(|parcel| {
             let hash = parcel.carried_by?;
             let contract =
@@ -121,7 +140,7 @@ impl Writing<'_> {
             memo,
         )?;
         journal.note(&comparison)?;
-        finishing.into_iter().for_each(|write| journal.write(write));
+        ending.into_iter().for_each(|write| journal.write(write));
         Ok(Next::End(Ok(output)))
     }
 
@@ -132,11 +151,15 @@ impl Writing<'_> {
         from: Address,
         memo: Memo,
     ) -> Result<Output> {
+        let run = memo.run.as_ref().ok_or_else(|| Problem::internal("steps are paid by no run"))?;
+        unknown_rows(run, 0).map_or(Ok(()), Err)?;
         let output = Output::new(format!(
-            "{title}: an earlier run, which was interrupted, has already paid all {}. Nothing more was sent.",
-            count(memo.progress.earlier.len(), "step"),
+            "Nothing more was sent. {title}: the run of this file that was interrupted has already paid all {}. To pay them a second time, add again=true or --again.",
+            count(run.paid.len(), "row"),
         ));
-        let finishing = self.gate.finish(&memo.progress, None).await?;
+        let mined = run.paid.iter().map(|(_, step)| Fact::new(step.hash, "status", "mined"));
+        let output = output.facts(mined.map(|fact| fact.on(self.context.network().name())));
+        let ending = run.ending_continued(Timestamp::now())?;
         let done = Done {
             from,
             memo: memo.tool.clone(),
@@ -145,13 +168,13 @@ impl Writing<'_> {
             assets: Vec::new(),
         };
         let output = self.report(output, done, memo)?;
-        finishing.into_iter().for_each(|write| self.scope().journal.write(write));
+        ending.into_iter().for_each(|write| self.scope().journal.write(write));
         Ok(output)
     }
 
     /// Lets the tool add to the output, with the steps of earlier runs back in their places.
     fn report(&self, output: Output, mut done: Done, memo: Memo) -> Result<Output> {
-        for (place, _, step) in memo.progress.earlier {
+        for (place, step) in memo.run.into_iter().flat_map(|run| run.paid) {
             done.steps.insert(place.min(done.steps.len()), step);
         }
         Ok(match self.parse()? {
@@ -169,14 +192,14 @@ impl Writing<'_> {
     ) -> Result<Problem> {
         let done = shipment.parcels.iter().filter(|it| it.carried_by.is_some()).count();
         let (code, hint) = match parcel.status.state {
-            TransactionState::Untraceable => (
-                "tx-untraceable",
-                "It may have been paid. Look it up in an explorer before you pay again.",
-            ),
+            TransactionState::Untraceable => ("tx-untraceable", MAY_BE_PAID),
             TransactionState::Reverted => (
                 "tx-reverted",
                 "It changed nothing. `avalanche-ai call tx_explain hash=…` gives the reason.",
             ),
+            TransactionState::Mined => {
+                ("token-refused", "`avalanche-ai call token_check token=…` shows what may stop it.")
+            }
             TransactionState::Replaced => ("tx-replaced", "It can never be mined now."),
             _ => (
                 "nonce-used",
@@ -197,10 +220,10 @@ impl Writing<'_> {
     fn account(
         &self,
         request: &ApprovalRequest,
+        verdict: Check,
         shipment: &Shipment,
         receipts: &[Receipt],
-        effects: &Effects,
-        assets: &[AssetInfo],
+        (effects, assets): (&Effects, &[AssetInfo]),
     ) -> Output {
         let network = self.context.network();
         let fees: Option<Vec<Wei>> = receipts.iter().map(Receipt::fee).collect();
@@ -220,8 +243,14 @@ impl Writing<'_> {
             if is_rehearsal(request) { " This was a rehearsal: no real funds moved." } else { "" };
         let deployed = receipts.iter().filter_map(|receipt| receipt.contract_address);
         let deployed: String = deployed.map(|it| format!(" The contract is at {it}.")).collect();
+        let outcome = match verdict {
+            Check::Failed => "Not as approved",
+            // The approver was told that a precompile's effects cannot be measured.
+            Check::Unverifiable if !request.inconclusive => "Mined, and not proven",
+            _ => "Done",
+        };
         let summary = format!(
-            "Done: {}. {mined} on {}{cost}.{deployed}{stakes}",
+            "{outcome}: {}. {mined} on {}{cost}.{deployed}{stakes}",
             request.title,
             network.name()
         );
@@ -237,8 +266,22 @@ impl Writing<'_> {
     }
 }
 
+/// The error of a run that is not done, since some of its rows may or may not be paid.
+fn unknown_rows(run: &Instalment, paid_now: usize) -> Option<Problem> {
+    let message = format!(
+        "whether {} of the file got paid is unknown, so it was not sent again: {}. The other {} paid",
+        count(run.unknown.len(), "row"),
+        run.unknown.first()?,
+        match run.paid.len() + paid_now {
+            1 => "row is".to_owned(),
+            paid => format!("{paid} rows are"),
+        },
+    );
+    Some(Problem::failed("tx-untraceable", message, MAY_BE_PAID))
+}
+
 /// What is known of a transaction that has not made its call, in a clause.
-fn fate(shipment: &Shipment, parcel: &Parcel) -> String {
+pub(super) fn fate(shipment: &Shipment, parcel: &Parcel) -> String {
     let status = &parcel.status;
     let state = match status.state {
         TransactionState::Signed => "is signed, and no node has taken it".to_owned(),
@@ -246,6 +289,7 @@ fn fate(shipment: &Shipment, parcel: &Parcel) -> String {
             "was sent with no answer, so its outcome is unknown".to_owned()
         }
         TransactionState::Pending => "is pending".to_owned(),
+        TransactionState::Mined => "was mined, and the token paid nothing".to_owned(),
         TransactionState::Reverted => format!(
             "was mined in block {} and reverted, after spending {} gas",
             status.block.unwrap_or_default(),

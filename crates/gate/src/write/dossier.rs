@@ -123,10 +123,12 @@ impl Gate {
         let mut raw = signing.raw.into_iter().filter(|_| may_send);
         let signed = signing.signatures.into_iter().map(|it| (it, raw.next())).collect();
         // They expect documents as the lost database had them, which this one may never have had.
-        let Batch { records, writes } = consequences(&case.asked, Some(signed), signing.time)?;
+        let memo = Memo::of(&case.asked)?;
+        let Batch { records, writes } =
+            consequences(&case.asked, &memo, Some(signed), signing.time)?;
         batch
             .extend(Batch { records, writes: writes.into_iter().map(Write::regardless).collect() });
-        let is_replacement = Memo::of(&case.asked)?.replaces.is_some();
+        let is_replacement = memo.replaces.is_some();
         batch.extend(spending::charge_at(&realm, request, is_replacement, signing.time)?);
         let note = format!(
             "Signed at {:#}, as {first}: {}. The database had no record of that, and the signer's journal did. Do not ask for it again. {}",

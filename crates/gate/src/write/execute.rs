@@ -1,6 +1,6 @@
 //! From an approval to signed bytes in the outbox, in one commit.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use alloy_primitives::keccak256;
 use avalanche_ai_chain::{Evm, Trace};
@@ -8,11 +8,11 @@ use avalanche_ai_evidence::{
     Draft,
     record::{ApprovalRequested, ApprovalState, Status, Transaction, Transactions},
 };
-use avalanche_ai_policy::ApprovalRequest;
+use avalanche_ai_policy::{Action, ApprovalRequest};
 use avalanche_ai_signer_client::{Authorization, SignError, SignRequest, Signature, Slot};
 use avalanche_ai_simulate::sandbox::impersonate;
 use avalanche_ai_store::Batch;
-use avalanche_ai_types::{Bytes, Problem, Result, Timestamp};
+use avalanche_ai_types::{AssetId, Bytes, Problem, Result, Timestamp};
 
 use super::{
     Standing, beneficiaries,
@@ -20,12 +20,13 @@ use super::{
     compare::deviation,
     dossier::Dossier,
     filed::Filed,
-    outbox::{Parcel, Shipment, free_nonces},
+    nonces::free_nonces,
+    outbox::{Parcel, Shipment},
     propose::{Memo, fork_after},
     realm::{Realm, bound_network},
     repeats,
     request::{is_rehearsal, sender, sends},
-    spending,
+    spending, unpaid, upkeep,
 };
 use crate::Stage;
 
@@ -35,7 +36,8 @@ pub(super) type Signed = Vec<(Signature, Option<Bytes>)>;
 impl Writing<'_> {
     /// Carries an open request out if it is approved, and everything still holds.
     pub(super) async fn execute(&self, filed: &Filed) -> Result<Next> {
-        let (gate, request, memo) = (self.gate, filed.request(), Memo::of(&filed.case.asked)?);
+        let (gate, request) = (self.gate, filed.request());
+        let memo = self.memo(&filed.case.asked).await?;
         let network = gate.still_bound(bound_network(request)?).await?;
         let (realm, from) = (Realm::of(bound_network(request)?), sender(request));
         let _turn = gate.turn(&realm).await?;
@@ -59,10 +61,15 @@ impl Writing<'_> {
         if gate.claimant(memo.idempotency.as_ref()).await?.is_some() {
             return Ok(Next::AskAgain("another call has used its idempotency key".to_owned()));
         }
-        if gate.is_overtaken(&memo.progress).await? {
+        if let Some(instalment) = &memo.run
+            && gate.is_overtaken(instalment, standing.is_some()).await?
+        {
             return Ok(Next::AskAgain("another run has sent some of the same payments".to_owned()));
         }
         let open = gate.advance(&network, &realm, from).await?;
+        if let Some(original) = memo.replaces {
+            upkeep::replaceable(&gate.shipment_of(original).await?, original)?;
+        }
         let money = gate.money(request, memo.replaces.is_some()).await?;
         if let Some(why) = self.rule_again(request, Some(&money))? {
             return Ok(Next::AskAgain(why));
@@ -80,7 +87,7 @@ impl Writing<'_> {
             }
             batch.records.extend(caught_up.after_signing(request)?);
         }
-        batch.extend(consequences(&filed.case.asked, signed, Timestamp::now())?);
+        batch.extend(consequences(&filed.case.asked, &memo, signed, Timestamp::now())?);
         batch.writes.extend(standing.as_ref().map(Standing::write).transpose()?);
         batch.extend(spending::charge(&realm, request, memo.replaces.is_some())?);
         if self.commit(batch).await? {
@@ -97,14 +104,26 @@ impl Writing<'_> {
         open: &[Shipment],
     ) -> Result<Option<String>> {
         let before = memo.replaces.and(request.transactions.first().and_then(|tx| tx.nonce));
-        let mut fork =
-            fork_after(&self.context.evm().fresh(), sender(request), open, before).await?;
-        let simulation = match fork.recheck(&request.transactions).await {
-            Err(problem) if problem.code == "nonce-used" && memo.replaces.is_none() => {
-                return Ok(Some(problem.message));
-            }
-            simulated => simulated?,
+        let evm = self.context.evm().fresh();
+        let simulating = async {
+            let mut fork = fork_after(&evm, sender(request), open, before).await?;
+            fork.recheck(&request.transactions).await
         };
+        let (simulation, base_fee) = match futures::join!(simulating, evm.base_fee()) {
+            (Err(problem), _) if problem.code == "nonce-used" => {
+                return match memo.replaces {
+                    None => Ok(Some(problem.message)),
+                    Some(_) => Err(upkeep::settled()),
+                };
+            }
+            (simulation, base_fee) => (simulation?, base_fee?),
+        };
+        unpaid::check(&evm, &request.transactions, &simulation).await?;
+        if sends(request) && request.transactions.iter().any(|tx| tx.max_fee_per_gas < base_fee) {
+            return Ok(Some(format!(
+                "the base fee has risen to {base_fee} wei, above its ceiling"
+            )));
+        }
         if simulation.is_inconclusive() && !request.inconclusive {
             return Ok(Some("the simulation has become inconclusive".to_owned()));
         }
@@ -123,7 +142,8 @@ impl Writing<'_> {
         let (request, account) = (filed.request(), sender(filed.request()));
         let evm = Evm::new(Arc::clone(self.context.network()), Trace::default());
         let mut slots = Vec::new();
-        let free = free_nonces(evm.pending_nonce(account).await?, open);
+        let realm = Realm::of(bound_network(request)?);
+        let free = free_nonces(self.gate.next_nonce(&evm, &realm, account).await?, open);
         for ((index, tx), free) in request.transactions.iter().enumerate().zip(free) {
             let nonce = tx.nonce.unwrap_or(free);
             if nonce != free && memo.replaces.is_none() {
@@ -183,17 +203,20 @@ impl Writing<'_> {
 /// same batch again, from the signer's journal.
 pub(super) fn consequences(
     asked: &ApprovalRequested,
+    memo: &Memo,
     signed: Option<Signed>,
     time: Timestamp,
 ) -> Result<Batch> {
-    let (request, memo, mut batch) = (&asked.request, Memo::of(asked)?, Batch::default());
+    let (request, mut batch) = (&asked.request, Batch::default());
     let realm = Realm::of(bound_network(request)?);
     if let Some(signed) = signed {
-        let shipment = pack(request, realm.clone(), &memo, signed, time)?;
+        let shipment = pack(request, realm.clone(), memo, signed, time)?;
         let record = Transactions { call: asked.call, transactions: shipment.transactions() };
         batch.records.push(Draft::new(request.task, &record)?);
         batch.writes.push(shipment.write()?);
-        batch.writes.extend(memo.progress.claims(request.id)?);
+        if let Some(instalment) = &memo.run {
+            batch.writes.extend(instalment.claims(request, time)?);
+        }
     }
     batch.writes.extend(memo.idempotency.as_ref().map(|it| it.claim(request.id)).transpose()?);
     batch.writes.push(repeats::remember(&realm, request, time)?);
@@ -212,12 +235,18 @@ fn pack(
     if signed.len() != request.transactions.len() {
         return Err(Problem::internal("the signer signed part of a request"));
     }
+    let announced: HashSet<_> = request.effects.transfers.iter().map(|it| it.asset).collect();
     let steps = request.transactions.iter().zip(&request.labels);
     let parcels = signed.into_iter().zip(steps).map(|((it, raw), (unsigned, label))| Parcel {
         status: Transaction::signed(it.hash, label.clone(), network.clone(), from, it.nonce),
         unsigned: unsigned.clone(),
         raw,
         carried_by: None,
+        is_announced: matches!(
+            Action::of(unsigned),
+            Some(Action::Pay { asset: asset @ AssetId::Token(_), amount, .. })
+                if announced.contains(&asset) && !amount.is_zero()
+        ),
     });
     let parcels = parcels.collect();
     let (approval, task) = (request.id, request.task);

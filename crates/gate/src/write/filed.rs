@@ -147,11 +147,10 @@ impl Gate {
         let Some(calls) = repeats::calls_key(request)? else { return Ok(None) };
         let newest = self.store().list(Query { limit: 1, ..Query::all(APPROVALS).tag(calls) });
         let twin = newest.await?.pop().map(|it| it.read::<ApprovalRow>()).transpose()?;
-        Ok(twin.filter(|it| Timestamp::now() < it.expires).map(|ApprovalRow { id, .. }| Warning {
-            code: "repeat".to_owned(),
-            message: format!(
+        Ok(twin.filter(|it| Timestamp::now() < it.expires).map(|ApprovalRow { id, .. }| {
+            repeats::repeat_warning(format!(
                 "Exactly this is already asked for in {id}. Approving both does it twice."
-            ),
+            ))
         }))
     }
 

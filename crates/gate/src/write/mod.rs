@@ -21,6 +21,7 @@ mod export;
 mod filed;
 mod local;
 mod lost_policy;
+mod nonces;
 mod outbox;
 mod own_payments;
 mod propose;
@@ -29,16 +30,20 @@ mod reconcile;
 mod repeats;
 mod request;
 mod restored;
+mod runs;
+mod safe;
 #[cfg(test)]
 mod samples;
 mod screen;
 mod settle;
+mod settlement;
 mod shortfall;
 mod spending;
 mod spoken;
 mod standing;
 mod taker;
 pub(crate) mod tool;
+mod unpaid;
 mod upkeep;
 mod warnings;
 mod wind_up;
@@ -54,12 +59,16 @@ pub use dossier::RECOVERED_STATE;
 pub use filed::ApprovalRow;
 pub use outbox::Shipment;
 pub use own_payments::OwnPayment;
+pub use reconcile::RECONCILE;
 pub use screen::{WARNING, screen, standing_screen};
+pub use settlement::Settlement;
 pub use spoken::sender_and_export;
 pub use standing::Standing;
-pub use tool::{Done, DoneStep, LocalTool, Preview, Proposal, Step, WriteTool};
+pub use tool::{Done, DoneStep, LocalTool, Preview, Proposal, Source, Step, WriteTool};
 pub(crate) use upkeep::catalog as upkeep_catalog;
 pub use upkeep::{ANCHOR, CANCEL, SPEED_UP, anchored_head};
+
+use crate::Observer;
 
 /// What the gate needs in order to carry writes out.
 pub struct Means {
@@ -73,4 +82,6 @@ pub struct Means {
     pub policy_file: PathBuf,
     /// How long one call waits for its transactions to be mined.
     pub mining_wait: Duration,
+    /// Who is told when this process has to wait for another.
+    pub waits: Observer,
 }

@@ -1,7 +1,6 @@
 //! Signed transactions, stored before they are first sent.
 
-use std::collections::BTreeSet;
-
+use avalanche_ai_chain::{Log, Receipt};
 use avalanche_ai_evidence::record::{Transaction, TransactionState};
 use avalanche_ai_store::{Query, Write};
 use avalanche_ai_types::{
@@ -44,6 +43,10 @@ pub(super) struct Parcel {
     pub(super) raw: Option<Bytes>,
     /// The successful transaction that made its call: itself, or a speed-up.
     pub(super) carried_by: Option<B256>,
+    /// Whether it pays a token that, in simulation, announced the payment with an event. Such a
+    /// token has paid nothing if a receipt has no event of it, though the transaction succeeded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_announced: bool,
 }
 
 impl Shipment {
@@ -69,6 +72,12 @@ impl Shipment {
 }
 
 impl Parcel {
+    /// Whether the transaction of `receipt`, which has its call, did what the call was for.
+    pub(super) fn is_carried_in(&self, receipt: &Receipt) -> bool {
+        let is_announcement = |log: &Log| Some(log.address) == self.unsigned.to;
+        receipt.succeeded && (!self.is_announced || receipt.logs.iter().any(is_announcement))
+    }
+
     pub(super) fn is_in_flight(&self) -> bool {
         self.status.state.is_in_flight()
     }
@@ -87,14 +96,6 @@ pub(super) fn in_flight(newest_first: &[Shipment]) -> Vec<&Parcel> {
     parcels.sort_by_key(|parcel| parcel.status.nonce);
     parcels.dedup_by_key(|parcel| parcel.status.nonce);
     parcels
-}
-
-/// The nonces, from the node's next one on, that no transaction in flight holds. One that has no
-/// bytes to send holds none, or later payments could wait behind it for ever.
-pub(super) fn free_nonces(next: u64, open: &[Shipment]) -> impl Iterator<Item = u64> + use<> {
-    let sendable = in_flight(open).into_iter().filter(|parcel| parcel.raw.is_some());
-    let held: BTreeSet<u64> = sendable.map(|parcel| parcel.status.nonce).collect();
-    (next..u64::MAX).filter(move |nonce| !held.contains(nonce))
 }
 
 impl Gate {

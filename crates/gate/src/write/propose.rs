@@ -14,10 +14,11 @@ use super::{
     call::{Next, Writing},
     outbox::{Shipment, in_flight},
     realm::Realm,
-    repeats::{self, Idempotency, Progress, Remainder},
+    repeats::{self, Idempotency},
     request::sends,
-    tool::{Common, Proposal},
-    warnings,
+    runs::{Course, Instalment, Purpose, Remainder},
+    tool::{Common, Proposal, Source},
+    unpaid, warnings,
 };
 use crate::{Account, Context, Output, Stage};
 
@@ -27,7 +28,9 @@ const MAX_KEY_CHARS: usize = 200;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Memo {
     pub(super) tool: Value,
-    pub(super) progress: Progress,
+    /// None for an export, and for a replacement, which belongs to its original's run.
+    #[serde(default)]
+    pub(super) run: Option<Instalment>,
     pub(super) idempotency: Option<Idempotency>,
     pub(super) replaces: Option<B256>,
 }
@@ -36,9 +39,22 @@ impl Memo {
     pub(super) fn of(asked: &ApprovalRequested) -> Result<Self> {
         Self::deserialize(&asked.memo).map_err(Problem::internal)
     }
+
+    fn is_continuation(&self) -> bool {
+        self.run.as_ref().is_some_and(Instalment::is_continuation)
+    }
 }
 
 impl Writing<'_> {
+    /// The memo of a request, in today's format whichever version asked for it.
+    pub(super) async fn memo(&self, asked: &ApprovalRequested) -> Result<Memo> {
+        let mut memo = Memo::of(asked)?;
+        if memo.run.is_none() {
+            memo.run = self.context.upgraded_instalment(asked).await?;
+        }
+        Ok(memo)
+    }
+
     pub(super) async fn propose_calls(
         &self,
         call: Box<dyn ChainCall>,
@@ -58,21 +74,31 @@ impl Writing<'_> {
             return Ok(Next::End(Ok(Output::new(proposal.title))));
         }
         let whole: Vec<Call> = proposal.steps.iter().map(|step| step.call.clone()).collect();
+        let purpose = match idempotency {
+            _ if common.again => Purpose::Again,
+            Some(_) => Purpose::NewKey,
+            None => Purpose::Unsaid,
+        };
         let twin = self.made_in_this_task(&whole, common.export)?;
-        if let (Some(first), None) = (twin, &idempotency) {
+        if let (Some(first), Purpose::Unsaid) = (twin, purpose) {
             return self.repeat(first).await;
         }
 
-        let all = std::mem::take(&mut proposal.steps);
-        let Remainder { steps, progress } = match common.export {
-            true => Remainder { steps: all, ..Remainder::default() },
-            false => match self.gate.remainder(&realm, from, all).await? {
-                Ok(remainder) => remainder,
-                Err(other) => return Ok(Next::Wait(Status::Running, paying_already(other))),
-            },
+        let (all, source) = (std::mem::take(&mut proposal.steps), proposal.source.take());
+        let course = match (common.export || proposal.replaces.is_some(), &source) {
+            (true, Some(Source { continues: Some(_), .. })) => return Err(continued_export()),
+            (true, _) => Course::Send(Box::new(Remainder::whole(all))),
+            (false, _) => self.context.course(&realm, from, all, source.as_ref(), purpose).await?,
+        };
+        let Remainder { steps, instalment: run, warning, by_hand } = match course {
+            Course::Send(remainder) => *remainder,
+            Course::Join(first) => return self.repeat(first).await,
+            Course::Wait(other) => {
+                return Ok(Next::Wait(Status::Running, self.paying_already(other)));
+            }
         };
         let memo =
-            Memo { tool: proposal.memo.take(), progress, idempotency, replaces: proposal.replaces };
+            Memo { tool: proposal.memo.take(), run, idempotency, replaces: proposal.replaces };
         if steps.is_empty() {
             return Ok(Next::End(self.nothing_left(&proposal.title, from, memo).await));
         }
@@ -92,25 +118,19 @@ impl Writing<'_> {
             notes: [std::mem::take(&mut proposal.notes), simulation.gaps].concat(),
             ..self.request(proposal.title.clone(), common.export)?
         };
-        let repeat = self
-            .gate
-            .made_before(&realm, &whole)
-            .await?
-            .filter(|_| memo.progress.earlier.is_empty() && memo.replaces.is_none());
-        let repeats_a_batch =
-            repeat.is_some() && memo.progress.has_keys() && memo.idempotency.is_none();
-        let by_hand = changed.is_some() || twin.is_some() || repeats_a_batch;
-        let repeat = match repeat {
-            None if memo.replaces.is_none() => self.gate.asked_before(&request).await?,
-            repeat => repeat,
+        let repeat = match warning {
+            None if memo.replaces.is_none() => match self.gate.made_before(&realm, &whole).await? {
+                None => self.gate.asked_before(&request).await?,
+                made => made,
+            },
+            warning => warning,
         };
-        request.warnings.extend(
-            changed
-                .into_iter()
-                .chain(repeat)
-                .chain(partly_paid(&memo.progress, &request))
-                .collect::<Vec<_>>(),
-        );
+        let repeats_a_file = repeat.is_some()
+            && source.is_some()
+            && purpose == Purpose::Unsaid
+            && !memo.is_continuation();
+        let by_hand = by_hand || changed.is_some() || twin.is_some() || repeats_a_file;
+        request.warnings.extend(changed.into_iter().chain(repeat));
         self.scrutinize(&realm, &mut request, proposal, &memo).await?;
         let memo = serde_json::to_value(memo).map_err(Problem::internal)?;
         self.file(&ApprovalRequested { call: self.number, request, block, by_hand, memo }).await
@@ -125,7 +145,7 @@ impl Writing<'_> {
         memo: &Memo,
     ) -> Result<()> {
         let mut named = proposal.beneficiaries;
-        if !memo.progress.earlier.is_empty() {
+        if memo.is_continuation() {
             named.retain(|&address| request.effects.transfers.iter().any(|it| it.to == address));
         }
         let gainers = gainers(request, &named);
@@ -201,6 +221,7 @@ impl Writing<'_> {
                 );
             }
         };
+        unpaid::check(self.context.evm(), &prepared.transactions, &prepared.simulation).await?;
         if replaces.is_some() {
             super::upkeep::outbid(&mut prepared.transactions, replaced)?;
         }
@@ -208,6 +229,13 @@ impl Writing<'_> {
             format!("{} at block {}", count(calls.len(), "transaction"), prepared.simulation.block);
         self.scope().observer.stage(Stage::Simulation, detail);
         Ok(prepared)
+    }
+
+    fn paying_already(&self, other: ApprovalId) -> String {
+        format!(
+            "An earlier run is still paying some of this, under {other}. `avalanche-ai outbox list` shows its transactions. Once they are mined: avalanche-ai tasks resume {}",
+            self.scope().journal.task()
+        )
     }
 }
 
@@ -239,21 +267,9 @@ fn check(proposal: &Proposal, from: Address) -> Result<()> {
     Ok(())
 }
 
-fn paying_already(other: ApprovalId) -> String {
-    format!(
-        "An earlier run is still paying some of this, under {other}. `avalanche-ai outbox list` shows its transactions; resume this task once they are mined."
-    )
-}
-
-fn partly_paid(progress: &Progress, request: &ApprovalRequest) -> Option<Warning> {
-    (!progress.earlier.is_empty()).then(|| Warning {
-        code: "partly-paid".to_owned(),
-        message: format!(
-            "An unfinished earlier run has already paid {}. Only the other {} will be sent.",
-            count(progress.earlier.len(), "step"),
-            request.transactions.len()
-        ),
-    })
+fn continued_export() -> Problem {
+    let message = "continues= finishes a run that was sent from here, and this is an export";
+    Problem::input("bad-argument", message, "Export a file that has only the unpaid rows.")
 }
 
 impl Context {

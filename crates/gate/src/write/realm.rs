@@ -1,6 +1,6 @@
 //! The chain to which nonces, caps and payees belong.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, pin::pin, sync::Arc, time::Duration};
 
 use avalanche_ai_chain::Network;
 use avalanche_ai_policy::{ApprovalRequest, BoundNetwork};
@@ -8,7 +8,10 @@ use avalanche_ai_store::Lock;
 use avalanche_ai_types::{Digest, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::Gate;
+use crate::{Event, Gate};
+
+/// How long a process waits for another before it says so.
+const QUIET_WAIT: Duration = Duration::from_secs(2);
 
 /// A chain under any of its names. Each generation of the sandbox is another one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +71,24 @@ impl Gate {
 
     /// Held, across processes, while caps are counted, nonces are given out or the outbox changes.
     pub(super) async fn turn(&self, realm: &Realm) -> Result<Lock> {
-        self.store().lock(&format!("outbox-{}", realm.0)).await
+        let name = format!("outbox-{}", realm.0);
+        let mut locking = pin!(self.store().lock(&name));
+        let chain = realm.0.split('.').next().unwrap_or_default();
+        let holder = format!("another avalanche-ai process, which is sending on chain {chain}");
+        let locked = match tokio::time::timeout(QUIET_WAIT, &mut locking).await {
+            Ok(locked) => locked,
+            Err(_) => {
+                let message =
+                    format!("waiting for {holder}. If it was suspended, bring it back with `fg`");
+                self.means().waits.tell(Event::Notice { message });
+                locking.await
+            }
+        };
+        locked.map_err(|mut problem| {
+            if problem.code == "lock-busy" {
+                problem.message = format!("gave up waiting for {holder}");
+            }
+            problem
+        })
     }
 }

@@ -1,28 +1,48 @@
 //! Checking mined transactions against what was exported for somebody else to sign.
 
-use alloy_primitives::keccak256;
 use avalanche_ai_chain::{Receipt, Transaction};
 use avalanche_ai_evidence::record::{
     ApprovalRequested, ApprovalState, Case, Check, Comparison, Decision,
 };
-use avalanche_ai_policy::ApprovalRequest;
-use avalanche_ai_store::{Batch, Expect, Write};
-use avalanche_ai_types::{ApprovalId, B256, Fact, Problem, Result, TaskId, UnsignedTx, Verdict};
+use avalanche_ai_policy::{ApprovalRequest, Request};
+use avalanche_ai_simulate::{Call, mined_effects};
+use avalanche_ai_store::Batch;
+use avalanche_ai_types::{
+    Address, B256, Capability, Fact, Problem, Result, Risk, TaskId, Transfer, text::count,
+};
 use serde_json::json;
 
 use super::{
-    compare::{comparison, examine},
+    compare::{Examined, comparison, examine},
     conclude::effect_facts,
     realm::{Realm, bound_network},
     request::{sender, sends},
+    safe::{self, Execution},
+    screen::amount,
+    settlement::{self, Part},
 };
-use crate::{Context, Gate, Output, Scope};
+use crate::{Context, Gate, Output, Scope, pipeline::allowed, target};
 
-/// By hash, the export that a transaction has settled; by export, the first such hash.
-const RECONCILED: &str = "reconciled";
-/// What a Safe emits when the call that it was asked to make has succeeded.
-const SAFE_SUCCESSES: [&str; 2] =
-    ["ExecutionSuccess(bytes32,uint256)", "ExecutionFromModuleSuccess(address)"];
+/// The name by which policy and the ledger know a reconciliation.
+pub const RECONCILE: &str = "reconcile";
+
+/// How some transactions compare with one export.
+struct Judgement {
+    comparison: Comparison,
+    facts: Vec<Fact>,
+    /// The parts that make its calls, and that have settled nothing yet.
+    news: Vec<Part>,
+}
+
+/// What one transaction does of an export.
+struct Match {
+    /// The parts that make exported calls, each with whether it has settled this export before.
+    parts: Vec<(Part, bool)>,
+    /// All that the exporting Safe executed in it.
+    executions: Vec<Execution>,
+    /// The places among those of the export's own.
+    own: Vec<usize>,
+}
 
 impl Gate {
     /// The requests among a task's `cases` that were exported.
@@ -48,16 +68,28 @@ impl Gate {
     ) -> Result<()> {
         let context = Context::new(self, scope, self.networks().resolve(&scope.network)?);
         let call = scope.journal.next_call();
+        let ruling = self.policy().evaluate(&Request {
+            capabilities: &[Capability::ChainRead.into()],
+            risk: Risk::Low,
+            actor: &scope.actor,
+            tool: Some(RECONCILE),
+            domain: None,
+            network: target(context.network()),
+            money: None,
+        });
         scope.journal.note(&Decision {
             call,
-            tool: "reconcile".to_owned(),
+            tool: RECONCILE.to_owned(),
             arguments: json!({"task": exports.first().map(|it| it.request.task), "hashes": hashes}),
             domain: None,
             network: Some(scope.network.clone()),
-            verdict: Verdict::Allow,
-            rules: vec!["baseline-allow".to_owned()],
+            verdict: ruling.verdict,
+            rules: ruling.rules.clone(),
         })?;
-        let output = self.best_fit(&context, exports, hashes).await;
+        let output = match allowed(&ruling) {
+            Ok(()) => self.best_fit(&context, exports, hashes).await,
+            Err(denial) => Err(denial),
+        };
         scope.journal.note(&context.conclude(call, output)).map(drop)
     }
 
@@ -85,25 +117,17 @@ impl Gate {
         for asked in exports {
             judged.push((self.judge(context, asked, &mined).await?, &asked.request));
         }
-        let best = judged.into_iter().min_by_key(|((comparison, _), _)| comparison.verdict);
-        let ((comparison, facts), request) = best.ok_or_else(|| Problem::internal("no export"))?;
+        let best = judged.into_iter().min_by_key(|(judgement, _)| judgement.comparison.verdict);
+        let (Judgement { comparison, facts, news }, request) =
+            best.ok_or_else(|| Problem::internal("no export"))?;
         let verdict = match comparison.verdict {
             Check::Verified => "Paid as approved",
             Check::Unverifiable => "Not confirmed",
             Check::Failed => "Not as approved",
         };
         if comparison.verdict == Check::Verified {
-            let (realm, mut writes) = (Realm::of(bound_network(request)?), Vec::new());
-            for (tx, _) in &mined {
-                let key = realm.key(tx.hash);
-                if self.store().get(RECONCILED, &key).await?.is_none() {
-                    writes.push(Write::put(RECONCILED, key, &request.id)?.expect(Expect::Absent));
-                }
-            }
-            if let Some((first, _)) = mined.first().filter(|_| !writes.is_empty()) {
-                let settled = Write::put(RECONCILED, request.id, &first.hash)?;
-                writes.push(settled.expect(Expect::Absent));
-            }
+            let writes =
+                settlement::settle(&Realm::of(bound_network(request)?), request.id, &news)?;
             context.scope.journal.commit(Batch { records: Vec::new(), writes }).await?;
         }
         context.scope.journal.note(&comparison)?;
@@ -119,9 +143,12 @@ impl Gate {
         context: &Context,
         asked: &ApprovalRequested,
         mined: &[(Transaction, Receipt)],
-    ) -> Result<(Comparison, Vec<Fact>)> {
+    ) -> Result<Judgement> {
         let request = &asked.request;
-        let ends = |verdict, detail| Ok((comparison(request, verdict, detail)?, Vec::new()));
+        let ends = |verdict, detail| {
+            let comparison = comparison(request, verdict, detail)?;
+            Ok(Judgement { comparison, facts: Vec::new(), news: Vec::new() })
+        };
         let bound = bound_network(request)?;
         if self.bind(context.network()).await? != *bound {
             return ends(
@@ -129,27 +156,18 @@ impl Gate {
                 format!("it was exported for another chain than {} is now", bound.name),
             );
         }
-        let mut left: Vec<&UnsignedTx> = request.transactions.iter().collect();
-        let mut is_news = false;
+        let mut left: Vec<Call> = request.transactions.iter().map(Call::from).collect();
+        let mut matches = Vec::new();
         for (tx, receipt) in mined {
             let hash = tx.hash;
-            let claimed = self.store().get(RECONCILED, &Realm::of(bound).key(hash)).await?;
-            is_news |= claimed.is_none();
-            if let Some(other) = claimed
-                .map(|it| it.read::<ApprovalId>())
-                .transpose()?
-                .filter(|it| *it != request.id)
-            {
-                return ends(Check::Failed, format!("{hash} has already settled {other}"));
-            } else if asked.block.is_some_and(|block| receipt.block_number <= block) {
+            if asked.block.is_some_and(|block| receipt.block_number <= block) {
                 return ends(Check::Failed, format!("{hash} was mined before this was asked for"));
             } else if !receipt.succeeded {
                 return ends(Check::Failed, format!("{hash} reverted"));
-            } else if !strike(request, &mut left, tx, receipt) {
-                return ends(
-                    Check::Failed,
-                    format!("{hash} makes none of the exported calls of {}", sender(request)),
-                );
+            }
+            match self.strike(request, &mut left, tx, receipt).await? {
+                Ok(found) => matches.push(found),
+                Err(why_not) => return ends(Check::Failed, format!("{hash} {why_not}")),
             }
         }
         if !left.is_empty() {
@@ -160,45 +178,108 @@ impl Gate {
             );
             return ends(Check::Unverifiable, detail);
         }
-        let settled = self.store().get(RECONCILED, &request.id.to_string()).await?;
-        if let Some(first) = settled.map(|it| it.read::<B256>()).transpose()?.filter(|_| is_news) {
+        let parts = matches.iter().flat_map(|it| &it.parts);
+        let news: Vec<_> = parts.filter(|(_, is_known)| !is_known).map(|(part, _)| *part).collect();
+        let settled = self.settlement(request).await?.filter(|_| !news.is_empty());
+        if let Some(first) = settled.as_ref().and_then(|it| it.hashes.first()) {
             return ends(
                 Check::Failed,
                 format!("{first} had already paid it, so it was paid twice"),
             );
         }
         let receipts: Vec<Receipt> = mined.iter().map(|(_, receipt)| receipt.clone()).collect();
-        let examined = examine(context.evm(), request, &receipts).await?;
-        let mut facts = effect_facts(&examined.effects, &examined.assets);
+        let mut effects = mined_effects(context.evm(), &receipts).await?;
+        for (whole, Match { executions, own, .. }) in effects.iter_mut().zip(&matches) {
+            if executions.len() > 1 || executions.iter().any(|it| it.refund.is_some()) {
+                whole.effects =
+                    safe::share(executions, own, whole, &request.effects, sender(request));
+            }
+        }
+        let Examined { effects, assets, mut comparison } = examine(request, effects)?;
+        for refund in matches.iter().flat_map(Match::refunds) {
+            let paid = amount(&assets, refund.asset, refund.amount);
+            comparison.detail +=
+                &format!(". The Safe also refunded a fee of {paid} to {}", refund.to);
+        }
+        let others: usize = matches.iter().map(|it| it.executions.len() - it.own.len()).sum();
+        if others > 0 {
+            let others = count(others, "other transaction");
+            comparison.detail += &format!(". The Safe executed {others} with it, not checked here");
+        }
+        let mut facts = effect_facts(&effects, &assets);
         facts.extend(receipts.iter().map(|it| Fact::new(it.transaction_hash, "status", "mined")));
-        Ok((examined.comparison, facts))
+        Ok(Judgement { comparison, facts, news })
+    }
+
+    /// Takes the exported calls that a mined transaction makes out of `left`. The inner error says
+    /// why it makes none.
+    async fn strike(
+        &self,
+        request: &ApprovalRequest,
+        left: &mut Vec<Call>,
+        tx: &Transaction,
+        receipt: &Receipt,
+    ) -> Result<Result<Match, String>> {
+        let (realm, from) = (Realm::of(bound_network(request)?), sender(request));
+        let executions = safe::executions(from, tx, receipt);
+        let mut why_not = format!("makes none of the exported calls of {from}");
+        let (mut parts, mut own) = (Vec::new(), Vec::new());
+        for place in 0..executions.len().max(1) {
+            let execution = executions.get(place);
+            let rest = match execution {
+                Some(it) => it.calls.as_ref().and_then(|calls| without(left, calls)),
+                None => without_loosely(left, from, tx, receipt),
+            };
+            let Some(rest) = rest.filter(|rest| rest.len() < left.len()) else { continue };
+            let part = Part { hash: tx.hash, execution: (executions.len() > 1).then_some(place) };
+            match self.settled_by(&realm, part).await? {
+                _ if execution.is_some_and(|it| !it.succeeded) => {
+                    "succeeded, but the Safe's execution in it failed and paid nobody"
+                        .clone_into(&mut why_not);
+                }
+                Some(other) if other != request.id => {
+                    why_not = format!("has already settled {other}")
+                }
+                settled => {
+                    *left = rest;
+                    parts.push((part, settled.is_some()));
+                    own.extend(execution.map(|_| place));
+                }
+            }
+        }
+        Ok(if parts.is_empty() { Err(why_not) } else { Ok(Match { parts, executions, own }) })
     }
 }
 
-/// Takes the exported calls that a mined transaction makes out of `left`. False if it makes none.
-fn strike(
-    request: &ApprovalRequest,
-    left: &mut Vec<&UnsignedTx>,
+impl Match {
+    fn refunds(&self) -> impl Iterator<Item = &Transfer> {
+        self.own.iter().filter_map(|&place| self.executions.get(place)?.refund.as_ref())
+    }
+}
+
+/// What is `left` once `calls` are made. None if one of them is not in it.
+fn without(left: &[Call], calls: &[Call]) -> Option<Vec<Call>> {
+    let mut rest = left.to_vec();
+    for call in calls {
+        rest.remove(rest.iter().position(|it| it == call)?);
+    }
+    Some(rest)
+}
+
+/// What is `left` after a transaction that has no execution of a Safe's owners: the sender's own,
+/// or one in which a module acted for the Safe.
+fn without_loosely(
+    left: &[Call],
+    from: Address,
     tx: &Transaction,
     receipt: &Receipt,
-) -> bool {
-    let (from, before) = (sender(request), left.len());
-    let is_success = |topic: &B256| SAFE_SUCCESSES.iter().any(|event| keccak256(event) == *topic);
+) -> Option<Vec<Call>> {
     if tx.from == from {
-        let same = |it: &&UnsignedTx| (it.to, it.value.0, &it.data) == (tx.to, tx.value, &tx.input);
-        if let Some(place) = left.iter().position(same) {
-            left.remove(place);
-        }
-    } else if receipt
-        .logs
-        .iter()
-        .any(|log| log.address == from && log.topics.first().is_some_and(is_success))
-    {
-        // Safe's calldata holds each call's target and data verbatim, alone or packed by MultiSend.
-        // The effects, which are compared next, settle the amounts.
-        let holds =
-            |part: &[u8]| part.is_empty() || tx.input.windows(part.len()).any(|it| it == part);
-        left.retain(|it| !(it.to.is_some_and(|to| holds(to.as_slice())) && holds(&it.data)));
+        return without(left, &[Call::from(tx)]);
     }
-    left.len() < before
+    // A module's calldata holds each call's target and data verbatim. The effects, which are
+    // compared next, settle the amounts.
+    let holds = |part: &[u8]| part.is_empty() || tx.input.windows(part.len()).any(|it| it == part);
+    let is_made = |it: &Call| it.to.is_some_and(|to| holds(to.as_slice())) && holds(&it.data);
+    safe::has_acted(from, receipt).then(|| left.iter().filter(|it| !is_made(it)).cloned().collect())
 }

@@ -1,7 +1,6 @@
-//! Telling a retry from a second payment: idempotency keys, the keys of a batch's steps, and calls
-//! that were made before.
+//! Calls that were made before: under an idempotency key, or with just the same transactions.
 
-use std::collections::{HashMap, hash_map::Entry};
+use std::collections::HashMap;
 
 use avalanche_ai_policy::{ApprovalRequest, Warning};
 use avalanche_ai_simulate::Call;
@@ -9,19 +8,13 @@ use avalanche_ai_store::{Expect, Write};
 use avalanche_ai_types::{
     Address, ApprovalId, Digest, Problem, Result, TaskId, Timestamp, text::quoted,
 };
-use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{
-    realm::Realm,
-    request::sends,
-    tool::{DoneStep, Step},
-};
+use super::{realm::Realm, request::sends};
 use crate::Gate;
 
 const KEYS: &str = "idempotency-keys";
-const STEPS: &str = "steps";
 const MADE: &str = "calls-made";
 
 /// An idempotency key as one call uses it.
@@ -39,36 +32,6 @@ struct Claim {
     asks: Digest,
 }
 
-/// Where a keyed step was last sent.
-#[derive(Serialize, Deserialize)]
-struct Sent {
-    approval: ApprovalId,
-    index: usize,
-}
-
-/// A step's key, with the version of its document when the step was proposed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct StepKey {
-    key: String,
-    seen: Option<u64>,
-}
-
-/// A proposal's steps, less those that an unfinished run has paid.
-#[derive(Default)]
-pub(super) struct Remainder {
-    pub(super) steps: Vec<Step>,
-    pub(super) progress: Progress,
-}
-
-/// How a request's transactions fit into the steps of its proposal.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Progress {
-    /// One for each transaction.
-    keys: Vec<Option<StepKey>>,
-    /// The steps that were paid before, each with its place in the proposal and its key.
-    pub(super) earlier: Vec<(usize, String, DoneStep)>,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Made {
     task: TaskId,
@@ -83,25 +46,11 @@ impl Idempotency {
     }
 }
 
-impl Progress {
-    pub(super) fn has_keys(&self) -> bool {
-        self.keys.iter().any(Option::is_some)
-    }
-
-    /// The writes that say that `approval` is paying the keyed steps.
-    pub(super) fn claims(&self, approval: ApprovalId) -> Result<Vec<Write>> {
-        let keyed =
-            self.keys.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)));
-        keyed
-            .map(|(index, StepKey { key, seen })| {
-                let write = Write::put(STEPS, key, &Some(Sent { approval, index }))?;
-                Ok(write.expect(seen.map_or(Expect::Absent, Expect::Version)))
-            })
-            .collect()
-    }
+pub(super) fn repeat_warning(message: String) -> Warning {
+    Warning { code: "repeat".to_owned(), message }
 }
 
-fn made_key(realm: &Realm, calls: impl Iterator<Item = Call>) -> Result<String> {
+pub(super) fn made_key(realm: &Realm, calls: impl Iterator<Item = Call>) -> Result<String> {
     let calls = calls.map(|it| (it.from, it.to, it.value.to_string(), it.data));
     realm.digest_key(&calls.collect::<Vec<_>>())
 }
@@ -152,70 +101,6 @@ impl Gate {
         Ok(Some(claim.approval))
     }
 
-    /// Leaves out the steps that an unfinished run has paid. The error is the approval under
-    /// which one of them is still in flight.
-    pub(super) async fn remainder(
-        &self,
-        realm: &Realm,
-        from: Address,
-        steps: Vec<Step>,
-    ) -> Result<Result<Remainder, ApprovalId>> {
-        let (mut remainder, mut shipments) = (Remainder::default(), HashMap::new());
-        for (place, step) in steps.into_iter().enumerate() {
-            let mut step_key = None;
-            if let Some(name) = &step.key {
-                let key = realm.digest_key(&(from, name))?;
-                let document = self.store().get(STEPS, &key).await?;
-                let sent = document.as_ref().map(|it| it.read::<Option<Sent>>()).transpose()?;
-                if let Some(Sent { approval, index }) = sent.flatten() {
-                    if let Entry::Vacant(vacant) = shipments.entry(approval) {
-                        let (shipment, _) = self.follow(approval, self.means().mining_wait).await?;
-                        vacant.insert(shipment);
-                    }
-                    match shipments.get(&approval).and_then(|it| it.parcels.get(index)) {
-                        Some(parcel) if parcel.is_in_flight() => return Ok(Err(approval)),
-                        Some(parcel) if !parcel.is_unpaid() => {
-                            let hash = parcel.carried_by.unwrap_or(parcel.status.hash);
-                            let done =
-                                DoneStep { label: step.label, hash, contract: None, earlier: true };
-                            remainder.progress.earlier.push((place, key, done));
-                            continue;
-                        }
-                        _ => {}
-                    }
-                }
-                step_key = Some(StepKey { key, seen: document.map(|it| it.version) });
-            }
-            remainder.progress.keys.push(step_key);
-            remainder.steps.push(step);
-        }
-        Ok(Ok(remainder))
-    }
-
-    /// Whether another run has taken up one of the keyed steps since they were proposed.
-    pub(super) async fn is_overtaken(&self, progress: &Progress) -> Result<bool> {
-        let keys: Vec<_> = progress.keys.iter().flatten().collect();
-        let lookups: Vec<_> = keys.iter().map(|it| self.store().get(STEPS, &it.key)).collect();
-        let found = try_join_all(lookups).await?;
-        Ok(keys.iter().zip(found).any(|(key, found)| key.seen != found.map(|it| it.version)))
-    }
-
-    /// The writes that end a run whose every step is paid, so that the next one is a new batch. A
-    /// step that a later run has taken up is that run's to end.
-    pub(super) async fn finish(
-        &self,
-        progress: &Progress,
-        approval: Option<ApprovalId>,
-    ) -> Result<Vec<Write>> {
-        let mut keys: Vec<_> = progress.earlier.iter().map(|(_, key, _)| key).collect();
-        for StepKey { key, .. } in progress.keys.iter().flatten() {
-            let document = self.store().get(STEPS, key).await?;
-            let sent = document.map(|it| it.read::<Option<Sent>>()).transpose()?.flatten();
-            keys.extend((sent.map(|it| it.approval) == approval).then_some(key));
-        }
-        keys.into_iter().map(|key| Write::put(STEPS, key, &None::<Sent>)).collect()
-    }
-
     /// A warning, if exactly these calls were approved before.
     pub(super) async fn made_before(
         &self,
@@ -225,10 +110,9 @@ impl Gate {
         let document = self.store().get(MADE, &made_key(realm, calls.iter().cloned())?).await?;
         Ok(document.map(|it| it.read()).transpose()?.map(|Made { task, time, exported }| {
             let how = if exported { "exported" } else { "sent" };
-            let message = format!(
+            repeat_warning(format!(
                 "Exactly this was already {how} at {time:#}, in {task}. Approving does it again."
-            );
-            Warning { code: "repeat".to_owned(), message }
+            ))
         }))
     }
 }

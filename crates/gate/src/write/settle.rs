@@ -18,7 +18,8 @@ use avalanche_ai_types::{
 use futures::future::try_join_all;
 
 use super::{
-    outbox::{Parcel, Shipment, free_nonces, in_flight},
+    nonces::{free_nonces, remember_mined},
+    outbox::{Parcel, Shipment, in_flight},
     realm::Realm,
     taker::{Taker, taker},
 };
@@ -63,6 +64,32 @@ impl Gate {
             }
         }
         Ok((shipment, None))
+    }
+
+    /// A shipment after one more look at the chain. That includes the transactions that could not
+    /// be traced before, since this endpoint may have the history that the last one lacked.
+    pub(super) async fn look_again(&self, id: ApprovalId) -> Result<Shipment> {
+        let is_lost = |parcel: &Parcel| parcel.status.state == State::Untraceable;
+        let (shipment, _) = self.follow(id, Duration::ZERO).await?;
+        if !shipment.parcels.iter().any(is_lost) {
+            return Ok(shipment);
+        }
+        let _turn = self.turn(&shipment.realm).await?;
+        let mut shipment = self.shipment(id).await?;
+        let mut traced = [shipment.clone()];
+        for parcel in traced.iter_mut().flat_map(|it| &mut it.parcels).filter(|it| is_lost(it)) {
+            parcel.becomes(State::Unknown, None);
+        }
+        let evm = Evm::new(self.networks().resolve(&shipment.network)?, Trace::default());
+        self.settle(&evm, evm.nonce(shipment.from).await?, &mut traced).await?;
+        let [Shipment { parcels: traced, .. }] = traced;
+        for (parcel, traced) in shipment.parcels.iter_mut().zip(traced) {
+            if is_lost(parcel) && !traced.is_in_flight() {
+                *parcel = traced;
+            }
+        }
+        self.store().commit(shipment.write()?.into()).await?;
+        Ok(shipment)
     }
 
     /// One round for a shipment's account.
@@ -112,8 +139,11 @@ impl Gate {
     }
 
     async fn keep(&self, before: &[Shipment], after: &[Shipment]) -> Result<()> {
+        let changed = after.iter().zip(before).filter(|(after, before)| before != after);
+        let changed: Vec<_> = changed.map(|(after, _)| after).collect();
         let mut batch = Batch::default();
-        for (_, shipment) in before.iter().zip(after).filter(|(before, after)| before != after) {
+        batch.writes.extend(remember_mined(&changed)?);
+        for shipment in changed {
             batch.writes.push(shipment.write()?);
             if !shipment.is_open() {
                 let paid = !shipment.parcels.iter().all(Parcel::is_unpaid);
@@ -166,7 +196,8 @@ impl Gate {
                     {
                         let Some(receipt) = evm.receipt(hash).await? else { continue };
                         let same = Call::from(&rival.unsigned) == Call::from(&parcel.unsigned);
-                        parcel.carried_by = (same && receipt.succeeded).then_some(hash);
+                        parcel.carried_by =
+                            (same && parcel.is_carried_in(&receipt)).then_some(hash);
                         parcel.becomes(
                             State::Replaced,
                             Some(format!("{hash} was mined in its place")),
@@ -181,6 +212,12 @@ impl Gate {
                 }
                 Taker::Delegate(block) => {
                     let detail = format!("nonce {nonce} was used elsewhere, in block {block}");
+                    parcel.becomes(State::Dropped, Some(detail));
+                }
+                Taker::Export(block) => {
+                    let detail = format!(
+                        "nonce {nonce} was used by an export to the P- or X-Chain, in block {block}"
+                    );
                     parcel.becomes(State::Dropped, Some(detail));
                 }
                 Taker::Unfounded => {
@@ -275,6 +312,6 @@ impl Parcel {
         self.status.block = exact(receipt.block_number);
         self.status.gas_used = exact(receipt.gas_used);
         self.status.fee_wei = receipt.fee();
-        self.carried_by = receipt.succeeded.then_some(self.status.hash);
+        self.carried_by = self.is_carried_in(receipt).then_some(self.status.hash);
     }
 }

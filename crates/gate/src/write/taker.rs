@@ -1,14 +1,22 @@
 //! Finding what used a nonce, with no index but the chain's own history.
 
+use alloy_primitives::b256;
 use avalanche_ai_chain::{ChainError, Evm};
 use avalanche_ai_types::{Address, B256, Result};
 use futures::future::try_join;
+
+/// A C-Chain block's `extDataHash` when it has no import or export: the hash of an empty RLP string.
+const NO_ATOMIC_TRANSACTIONS: B256 =
+    b256!("56e81f171bcc55a6ff8345e692c0f86e5b48e01b996cadc001622fb5e363b421");
 
 /// What a chain says of a nonce that it has passed.
 pub(super) enum Taker {
     Transaction(B256),
     /// It rose in this block with no transaction of the account, which had delegated to code.
     Delegate(u64),
+    /// It rose in this block, which has imports or exports. An export from the C-Chain uses a nonce
+    /// and is none of the block's transactions.
+    Export(u64),
     /// No block bears the node's count out, so the nonce may well be unused.
     Unfounded,
     /// The node no longer has the history to tell.
@@ -39,6 +47,10 @@ pub(super) async fn taker(evm: &Evm, from: Address, nonce: u64) -> Result<Taker>
         let found = block.transactions.iter().find(|tx| (tx.from, tx.nonce) == (from, nonce));
         if let Some(found) = found {
             return Ok(Taker::Transaction(found.hash));
+        }
+        if block.ext_data_hash.is_some_and(|hash| hash != NO_ATOMIC_TRANSACTIONS && !hash.is_zero())
+        {
+            return Ok(Taker::Export(passed));
         }
         let (before, after) =
             try_join(evm.at(unused).code(from), evm.at(passed).code(from)).await?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use avalanche_ai_policy::{Minimum, Warning};
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, AssetInfo, B256, Effects, Result};
+use avalanche_ai_types::{Address, AssetInfo, B256, Digest, Effects, Result, TaskId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,7 +13,7 @@ use crate::{Account, Output, Permit, Tool};
 
 /// A tool that writes to a chain. It only proposes: the gate simulates, asks, signs and sends.
 ///
-/// The gate adds the arguments `from`, `export` and `idempotency_key`.
+/// The gate adds the arguments `from`, `export`, `idempotency_key` and `again`.
 pub trait WriteTool: Tool {
     /// The calls that `from` has to make. Bad input is refused here, before anyone is asked.
     fn prepare(
@@ -49,10 +49,13 @@ pub(crate) struct Common {
     pub(crate) export: bool,
     /// Any text, such as an invoice number. A later call with the same key pays nothing more.
     pub(crate) idempotency_key: Option<String>,
+    /// Make it although the same is still unfinished. Only if the operator wants it a second time.
+    #[serde(default)]
+    pub(crate) again: bool,
 }
 
 impl Common {
-    pub(crate) const NAMES: [&str; 3] = ["from", "export", "idempotency_key"];
+    pub(crate) const NAMES: [&str; 4] = ["from", "export", "idempotency_key", "again"];
 }
 
 /// What a chain write would do. Its text is shown to the approver, so it holds none of a model's
@@ -79,6 +82,19 @@ pub struct Proposal {
     pub memo: Value,
     /// The transaction in the outbox whose nonce the only step takes, at a higher fee.
     pub replaces: Option<B256>,
+    /// The file whose rows the steps are. After an interruption, only its unpaid rows are sent.
+    pub source: Option<Source>,
+}
+
+/// A file of payments, as a tool read it.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Its path, as the call gave it.
+    pub path: String,
+    /// The digest of all that it says, unused cells too.
+    pub digest: Digest,
+    /// A task of the unfinished run that the caller wants finished from this file.
+    pub continues: Option<TaskId>,
 }
 
 impl Proposal {
@@ -90,7 +106,7 @@ impl Proposal {
     /// Adds a transaction.
     #[must_use]
     pub fn step(mut self, label: impl Into<String>, call: Call) -> Self {
-        self.steps.push(Step { label: label.into(), call, key: None });
+        self.steps.push(Step { label: label.into(), call });
         self
     }
 
@@ -123,9 +139,6 @@ pub struct Step {
     pub label: String,
     /// The call. Its sender is the `from` that the tool was given.
     pub call: Call,
-    /// What the step is, the same on every run and different from its siblings. A step that an
-    /// unfinished earlier run has paid or is paying is left out.
-    pub key: Option<String>,
 }
 
 /// A proposal that was carried out.

@@ -1,14 +1,19 @@
 //! The writes behind the operator's own commands. No model or client is offered them, and they
 //! take the same path as any other.
 
+use std::time::Duration;
+
 use avalanche_ai_evidence::tree::Head;
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, Digest, Problem, Result, UnsignedTx, parse_hash};
+use avalanche_ai_types::{Address, B256, Digest, Problem, Result, UnsignedTx, parse_hash};
 use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::outbox::Parcel;
+use super::{
+    conclude::fate,
+    outbox::{Parcel, Shipment},
+};
 use crate::{Catalog, Context, Fill, Permit, Proposal, Spec, Tool, WriteTool};
 
 /// The tool behind `outbox speed-up`.
@@ -69,14 +74,33 @@ impl<const SAME_CALL: bool> WriteTool for Replace<SAME_CALL> {
     }
 }
 
-async fn in_flight(context: &Context, hash: avalanche_ai_types::B256) -> Result<Parcel> {
+/// The transaction `hash`, if it can still be replaced.
+async fn in_flight(context: &Context, hash: B256) -> Result<Parcel> {
     let approval = context.gate.shipment_of(hash).await?.approval;
-    let (shipment, _) = context.gate.follow(approval, std::time::Duration::ZERO).await?;
-    shipment.parcel(hash).filter(|it| it.is_in_flight()).cloned().ok_or_else(settled)
+    let (shipment, _) = context.gate.follow(approval, Duration::ZERO).await?;
+    replaceable(&shipment, hash).cloned()
 }
 
-fn settled() -> Problem {
-    let hint = "`avalanche-ai outbox list --all` shows what became of it.";
+/// The parcel `hash` of a shipment. If it is no longer in flight, the error says what became of it.
+pub(super) fn replaceable(shipment: &Shipment, hash: B256) -> Result<&Parcel> {
+    let parcel = shipment.parcel(hash).ok_or_else(settled)?;
+    let Some(paid) = parcel.carried_by else {
+        let mut settled = settled();
+        settled.message = format!("there is nothing left to replace: {}", fate(shipment, parcel));
+        return Some(parcel).filter(|it| it.is_in_flight()).ok_or(settled);
+    };
+    Err(Problem::input(
+        "not-in-flight",
+        format!("the original is already paid: {paid} was mined, so nothing more was sent"),
+        format!(
+            "Do not pay it again. `avalanche-ai tasks resume {}` gives its receipt.",
+            shipment.task
+        ),
+    ))
+}
+
+pub(super) fn settled() -> Problem {
+    let hint = "Do not pay again before you have looked: `avalanche-ai outbox list --all`.";
     Problem::input("not-in-flight", "the transaction is no longer in flight", hint)
 }
 
@@ -148,7 +172,13 @@ mod tests {
             ..opaque(Effects::default()).transactions.remove(0)
         };
         let status = Transaction::signed(B256::ZERO, String::new(), "local".into(), ME, 9);
-        let original = Parcel { status, unsigned: with_fees(0, 400), raw: None, carried_by: None };
+        let original = Parcel {
+            status,
+            unsigned: with_fees(0, 400),
+            raw: None,
+            carried_by: None,
+            is_announced: false,
+        };
         let mut replacements = [with_fees(0, 400), with_fees(7, 900)];
         outbid(&mut replacements, Some(&original)).unwrap();
         let bids =

@@ -167,7 +167,7 @@ async fn a_speed_up_that_reverts_or_comes_too_late_pays_nothing() {
     rig.trip().await;
     rig.node.mine(1).await;
     task.go().await.is("tx-replaced", "was mined in its place");
-    late.approve().await.is("nonce-used", "");
+    late.approve().await.is("not-in-flight", "nothing left to replace");
 }
 
 #[tokio::test]
@@ -212,7 +212,7 @@ async fn a_count_that_no_block_bears_out_drops_nothing_unless_the_account_has_co
 async fn a_payment_that_the_node_has_forgotten_may_have_been_paid() {
     let mut rig = Rig::new().await;
     rig.stall();
-    let batch = json!({"legs": [{"to": ANN, "avax": 1, "key": "a"}]});
+    let batch = json!({"file": "pay.csv", "legs": [{"to": ANN, "avax": 1}]});
     let task = rig.in_flight(batch.clone()).await;
     rig.send(ME, 0).await;
     rig.node.rewrite(COUNT, |params, real| match params[1] == "0x0" {
@@ -221,7 +221,11 @@ async fn a_payment_that_the_node_has_forgotten_may_have_been_paid() {
     });
     task.go().await.is("tx-untraceable", "It may have been paid");
     assert_eq!(verdict(&task), Check::Unverifiable);
-    rig.task("transfer", batch).go().await.is("done", "Nothing more was sent");
+    rig.task("transfer", batch.clone()).go().await.is("tx-untraceable", "1 row of the file");
+    // A node with more history shows that it was never mined.
+    rig.heal();
+    rig.ask(batch).await.approve().await.is("done", "");
+    assert_eq!(rig.holds(ANN).await, 1);
 }
 
 #[tokio::test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::rig::*;
 
 fn batch() -> Value {
-    json!({"legs": [{"to": ANN, "avax": 1, "key": "a"}, {"to": BOB, "avax": 2, "key": "b"}]})
+    json!({"file": "pay.csv", "legs": [{"to": ANN, "avax": 1}, {"to": BOB, "avax": 2}]})
 }
 
 fn keyed(arguments: Value) -> Value {
@@ -104,7 +104,7 @@ async fn a_batch_that_was_paid_unseen_is_finished_by_its_rerun() {
     let first = rig.in_flight(batch()).await;
     rig.heal();
     let rerun = rig.task("transfer", batch()).go().await;
-    assert_eq!(rerun.is("done", "already paid all 2 steps").steps("earlier"), json!([true, true]));
+    assert_eq!(rerun.is("done", "already paid all 2 rows").steps("earlier"), json!([true, true]));
     assert_eq!(balances(&rig).await, [1, 2]);
 
     // The first run ends late, and must leave the steps of a new run alone.
@@ -115,12 +115,11 @@ async fn a_batch_that_was_paid_unseen_is_finished_by_its_rerun() {
 }
 
 #[tokio::test]
-async fn of_two_approved_runs_of_a_batch_the_second_is_asked_anew() {
+async fn of_two_approved_runs_of_a_file_the_second_pays_nothing() {
     let rig = Rig::new().await;
     let [first, second] = [rig.ask(batch()).await, rig.ask(batch()).await];
     first.approve().await.is("done", "");
-    second.approve().await.is("awaiting-approval", "");
-    assert!(second.warning("changed").unwrap().contains("another run"));
+    second.approve().await.is("done", "Nothing more was sent");
     assert_eq!(balances(&rig).await, [1, 2]);
 }
 
@@ -130,4 +129,57 @@ async fn a_repeat_names_the_latest_request_for_the_same() {
     let [_, second, third] =
         [rig.ask(batch()).await, rig.ask(batch()).await, rig.ask(batch()).await];
     assert!(third.warning("repeat").unwrap().contains(&second.id().to_string()));
+}
+
+/// A run of [`batch`] whose first row is paid, and whose second lost its nonce.
+async fn half_paid() -> (Rig, Task) {
+    let mut rig = Rig::new().await;
+    rig.stall();
+    let first = rig.in_flight(batch()).await;
+    rig.node.mine(0).await;
+    rig.heal();
+    rig.send(ME, 0).await;
+    first.go().await.is("nonce-used", "");
+    (rig, first)
+}
+
+#[tokio::test]
+async fn a_file_that_may_be_a_retry_or_a_new_batch_is_not_guessed_at() {
+    let (rig, first) = half_paid().await;
+    let (task, retitled) = (first.scope.journal.task(), with(batch(), "title", "February"));
+    for unclear in [retitled.clone(), keyed(batch())] {
+        let asked = rig.task("transfer", unclear).go().await;
+        asked.is("unfinished-run", &format!("continues={task}")).is("unfinished-run", "--again");
+    }
+    let [rest, all] = [with(retitled.clone(), "continues", task), with(retitled, "again", true)];
+    assert_eq!(rig.ask(all).await.request().labels, ["leg 1", "leg 2"]);
+    rig.task("transfer", with(rest.clone(), "again", true)).go().await.is("bad-argument", "");
+    rig.task("transfer", with(rest.clone(), "export", true)).go().await.is("bad-argument", "");
+    rig.ask(rest.clone()).await.approve().await.is("done", "");
+    rig.task("transfer", rest).go().await.is("no-unfinished-run", "");
+    assert_eq!(balances(&rig).await, [1, 2]);
+}
+
+#[tokio::test]
+async fn a_file_whose_failed_row_was_changed_pays_only_that_row_and_only_once() {
+    let (rig, _) = half_paid().await;
+    let mended = with(batch(), "legs", json!([{"to": BOB, "avax": 3}, {"to": ANN, "avax": 1}]));
+    let [rerun, rival] = [rig.ask(mended.clone()).await, rig.ask(mended.clone()).await];
+    assert_eq!(rerun.request().labels, ["leg 1"]);
+    rerun.approve().await.is("done", "");
+    rival.approve().await.is("done", "Nothing more was sent");
+    assert_eq!(balances(&rig).await, [1, 3]);
+    assert!(rig.ask(mended).await.warning("repeat").unwrap().contains("These very rows"));
+}
+
+#[tokio::test]
+async fn a_file_of_another_name_is_paid_in_full_and_leaves_the_first_to_be_finished() {
+    let (rig, first) = half_paid().await;
+    let other = rig.ask(with(batch(), "file", "next.csv")).await;
+    let warning = other.warning("repeat").unwrap();
+    assert!(warning.contains(&format!("continues={}", first.scope.journal.task())), "{warning}");
+    other.approve().await.is("done", "");
+    assert_eq!(balances(&rig).await, [2, 2]);
+    rig.ask(batch()).await.approve().await.is("done", "");
+    assert_eq!(balances(&rig).await, [2, 4]);
 }

@@ -59,7 +59,7 @@ async fn it_pays_its_recipients_unasked_until_its_cap_or_its_revocation() {
 #[tokio::test]
 async fn what_may_be_a_mistake_waits_for_a_person() {
     let (mut rig, _) = granted().await;
-    let batch = json!({"legs": [{"to": ANN, "avax": 1, "key": "row"}]});
+    let batch = json!({"file": "pay.csv", "legs": [{"to": ANN, "avax": 1}]});
     rig.task("transfer", batch.clone()).go().await.is("done", "");
     rig.ask(batch.clone()).await;
     rig.task("transfer", with(batch, "idempotency_key", "again")).go().await.is("done", "");

@@ -6,5 +6,5 @@ mod prompt;
 mod run;
 
 pub(crate) use driver::Driver;
-pub(crate) use planner::summarize;
+pub(crate) use planner::{has_condition, summarize};
 pub(crate) use run::Run;

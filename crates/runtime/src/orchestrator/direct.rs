@@ -5,13 +5,21 @@ use avalanche_ai_gate::{Call, Reach, Stage};
 use avalanche_ai_types::{Capability, Problem, Result, text::shorten};
 use serde_json::{Map, Value};
 
-use super::{Job, Work, ending::Stop, job::Start};
+use super::{
+    Job, Work,
+    ending::Stop,
+    job::{AGAIN, Start},
+};
 use crate::{Options, Runtime, Task, agent, domains::Domain};
 
 impl Runtime {
     /// Takes one tool through the gate. `arguments` is a JSON object.
     pub async fn call(&self, tool: &str, arguments: Value, options: Options) -> Result<Task> {
-        let arguments = self.without_empty(tool, arguments, &options)?;
+        let mut arguments = self.without_empty(tool, arguments, &options)?;
+        // As an argument, it is refused by a tool that has no use for it.
+        if let Some(arguments) = arguments.as_object_mut().filter(|_| options.again) {
+            arguments.insert(AGAIN.to_owned(), true.into());
+        }
         let written = write_out(tool, &arguments);
         let on_chain = self.gate().catalog().tool(tool).is_ok_and(|it| it.reach == Reach::Chain);
         let named = arguments.get("network").filter(|it| on_chain && !it.is_null()).map(plain);

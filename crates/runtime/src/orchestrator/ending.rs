@@ -10,8 +10,13 @@ use avalanche_ai_gate::{Stage, external_source};
 use avalanche_ai_store::Write;
 use avalanche_ai_types::{Problem, ProblemKind, Result, Verdict};
 
-use super::{Job, job::STATES, writes};
-use crate::{Task, verify};
+use super::{
+    Job,
+    job::{STATES, VERIFY},
+    order::{Order, not_carried_out},
+    writes,
+};
+use crate::{Task, task::NOT_PROVEN, verify};
 
 /// How the work on a task stopped.
 pub(crate) enum Stop {
@@ -73,10 +78,13 @@ impl Job {
         };
         let is_models = !answer.is_empty() && !journal.records::<ModelTurn>()?.is_empty();
         let mut answer = if is_models { self.check_claims(&answer)? } else { Answer::new(answer) };
-        if is_models {
-            let corrected = written.correct(answer.text.clone());
+        let mut undone = None;
+        if !journal.records::<ModelTurn>()?.is_empty() {
+            let order = self.order(&answer.text);
+            let corrected = written.correct(answer.text.clone(), order != Order::None);
             answer = if corrected.starts_with(&answer.text) { answer } else { Answer::new("") };
             answer.text = corrected;
+            undone = (order == Order::Plain && written.account.is_empty()).then(not_carried_out);
         }
         answer.text = naming_servers(naming_networks(answer.text, &results), &results);
         if !answer.text.is_empty() {
@@ -92,7 +100,8 @@ impl Job {
         }
 
         let denial = results.into_iter().filter_map(|result| result.error).find(is_denial);
-        let problem = denial.or(written.failure).or_else(|| refuted(&verifications)).or(failure);
+        let problem = denial.or(written.failure).or_else(|| refuted(&verifications));
+        let problem = problem.or(failure).or(undone);
         let (status, error) = match problem {
             _ if written.sent && (cancelled || problem.as_ref().is_some_and(is_denial)) => {
                 (Status::Failed, Some(writes::after_sending(problem)))
@@ -104,9 +113,13 @@ impl Job {
             None => (Status::Completed, None),
         };
         let mut receipt = Receipt::new(journal.task(), status, self.driver()?, self.strictest()?);
+        receipt.labels = written.labels;
+        if self.lacks_a_verdict(&verifications) && !receipt.labels.iter().any(|it| it == NOT_PROVEN)
+        {
+            receipt.labels.push(NOT_PROVEN.to_owned());
+        }
         receipt.verifiers = verifications.into_iter().map(|it| (it.kind, it.verdict)).collect();
         receipt.error = error;
-        receipt.labels = written.labels;
         journal.note(&receipt)?;
         if self.lock.is_some() {
             journal.write(Write::delete(STATES, journal.task().to_string()));
@@ -115,6 +128,13 @@ impl Job {
         journal.flush().await?;
         self.scope.observer.stage(Stage::Receipt, status.name());
         Task::of(journal.task(), &journal.entries())
+    }
+
+    /// Whether a verifier that the caller asked for could not judge.
+    fn lacks_a_verdict(&self, verifications: &[Verification]) -> bool {
+        let asked = self.intent.constraints.get(VERIFY).and_then(|it| it.as_array());
+        let is_asked = |kind: &str| asked.into_iter().flatten().any(|it| it == kind);
+        verifications.iter().any(|it| it.verdict == Check::Unverifiable && is_asked(&it.kind))
     }
 
     fn driver(&self) -> Result<String> {

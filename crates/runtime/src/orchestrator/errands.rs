@@ -47,6 +47,11 @@ impl Runtime {
         self.refuse(id, ApprovalState::Revoked, "the operator took it back").await
     }
 
+    /// Closes a request whose time has run out, and ends its task as denied.
+    pub(crate) async fn expire(&self, id: ApprovalId) -> Result<Task> {
+        self.refuse(id, ApprovalState::Expired, "its time ran out before it was used").await
+    }
+
     async fn refuse(&self, id: ApprovalId, state: ApprovalState, reason: &str) -> Result<Task> {
         let task = self.gate().close(id, state, reason).await?;
         self.stop(task, Stop::Done { answer: String::new(), failure: None }).await

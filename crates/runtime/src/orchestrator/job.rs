@@ -16,6 +16,10 @@ use tokio_util::sync::CancellationToken;
 use crate::{Options, Runtime, agent::Run, context::Layers, tasks::TaskRow, verify};
 
 pub(super) const STATES: &str = "task-state";
+/// The intent's constraint that gives each chain write `again=true`.
+pub(super) const AGAIN: &str = "again";
+/// The intent's constraint that lists the verifiers whose verdicts the caller asked for.
+pub(super) const VERIFY: &str = "verify";
 
 /// A task in the hands of this process.
 pub(crate) struct Job {
@@ -68,7 +72,13 @@ impl Job {
         options: Options,
     ) -> Result<Self> {
         runtime.check_team_policy().await?;
-        let Start { action, objective, words, layers, capabilities, constraints } = start;
+        let Start { action, objective, words, layers, capabilities, mut constraints } = start;
+        if options.again {
+            constraints.insert(AGAIN.to_owned(), true.into());
+        }
+        if !options.verifiers.is_empty() {
+            constraints.insert(VERIFY.to_owned(), verify::asked(&options.verifiers).into());
+        }
         let network = layers.network();
         let network = runtime.gate().networks().resolve(network).map_or_else(
             |_| avalanche_ai_types::text::shorten(network, 64).into_owned(),
@@ -81,7 +91,7 @@ impl Job {
             risk: Risk::of(capabilities.iter().copied()),
             capabilities,
             constraints,
-            expected: verify::expected(options.verifiers),
+            expected: verify::expected(&options.verifiers),
             network: Some(network.clone()),
             conversation: options.conversation,
         };

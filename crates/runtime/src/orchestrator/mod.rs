@@ -7,6 +7,7 @@ mod ending;
 mod errands;
 mod job;
 mod objective;
+mod order;
 mod recovered;
 mod takeover;
 mod writes;

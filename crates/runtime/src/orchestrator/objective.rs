@@ -181,6 +181,7 @@ impl Job {
         self.scope.observer.stage(Stage::Plan, shown.collect::<Vec<_>>().join(", then "));
         let domains = steps.iter().map(|step| step.domain.clone()).collect();
         self.scope.journal.note(&Plan { steps, driver: driver.name() })?;
+        self.note_turn("(running)").await?;
         let history = conversation::retell(history, driver.history_chars());
         let run = Run::new(domains, history, self.briefing(layers).await?);
         self.drive(run, driver).await
@@ -207,24 +208,27 @@ impl Job {
             let results = journal.records::<ToolResult>()?;
             writes.extend(memory::lessons(&self.scope, &self.intent.objective, answer, &results)?);
         }
-        if let Some(conversation) = self.intent.conversation {
-            let known = self.runtime.gate().networks().resolve(&self.scope.network).is_ok();
-            let turn = Turn {
-                conversation,
-                task: journal.task(),
-                time: Timestamp::now(),
-                objective: self.intent.objective.clone(),
-                answer: if answer.is_empty() {
-                    format!("({})", status.name())
-                } else {
-                    answer.into()
-                },
-                domains: steps.into_iter().map(|step| step.domain).collect(),
-                network: known.then(|| self.scope.network.clone()),
-            };
-            writes.extend(turn.writes()?);
-        }
         writes.into_iter().for_each(|write| journal.write(write));
+        let status = format!("({})", status.name());
+        self.note_turn(if answer.is_empty() { &status } else { answer }).await
+    }
+
+    /// Adds the task to its conversation, with what it has said so far, in its next commit.
+    pub(super) async fn note_turn(&self, answer: &str) -> Result<()> {
+        let Some(conversation) = self.intent.conversation else { return Ok(()) };
+        let journal = &self.scope.journal;
+        let steps = journal.records::<Plan>()?.pop().map(|plan| plan.steps).unwrap_or_default();
+        let known = self.runtime.gate().networks().resolve(&self.scope.network).is_ok();
+        let turn = Turn {
+            conversation,
+            task: journal.task(),
+            time: Timestamp::now(),
+            objective: self.intent.objective.clone(),
+            answer: answer.to_owned(),
+            domains: steps.into_iter().map(|step| step.domain).collect(),
+            network: known.then(|| self.scope.network.clone()),
+        };
+        self.runtime.turn_writes(&turn).await?.into_iter().for_each(|write| journal.write(write));
         Ok(())
     }
 }

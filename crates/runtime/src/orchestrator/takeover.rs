@@ -77,7 +77,7 @@ impl Runtime {
         // Read after locking, since the last holder may have added records up to that moment.
         let (task, entries) = self.checked_task(id).await?;
         if task.receipt.is_some() {
-            return Ok(Taken::Ended(Box::new(task)));
+            return Ok(Taken::Ended(Box::new(self.with_settlements(task, &entries).await?)));
         }
         let lock = lock?;
         let intent =

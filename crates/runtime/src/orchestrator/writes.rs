@@ -1,14 +1,18 @@
 //! A task's side of a write: waiting for it, and what it means for how the task ends.
 
 use avalanche_ai_evidence::record::{
-    ApprovalRequested, ApprovalUsed, Decision, Status, TaskState, ToolResult, Transactions, Waiting,
+    ApprovalRequested, ApprovalUsed, Check, Comparison, Decision, Status, TaskState, ToolResult,
+    Transactions, Waiting,
 };
 use avalanche_ai_gate::{Call, Caller, Outcome, Scope};
 use avalanche_ai_store::Write;
 use avalanche_ai_types::{Capability, Digest, Problem, ProblemKind, Result, TaskId, Timestamp};
 
-use super::{Job, Work, ending::Stop};
-use crate::{Options, Task};
+use super::{Job, Work, ending::Stop, job::AGAIN};
+use crate::{
+    Options, Task, agent,
+    task::{EXPORTED, NOT_PROVEN},
+};
 
 const RETRIES: &str = "retried-tasks";
 
@@ -16,6 +20,10 @@ const RETRIES: &str = "retried-tasks";
 pub(super) struct Written {
     /// Whether anything was signed, and so may have been paid.
     pub(super) sent: bool,
+    /// Whether a write to a chain was refused or failed.
+    was_tried: bool,
+    /// The gate's own words on each write to a chain that succeeded. Empty if none did.
+    pub(super) account: String,
     /// The write that failed and was not made good.
     pub(super) failure: Option<Problem>,
     /// What the receipt must say of them.
@@ -28,13 +36,19 @@ impl Job {
     pub(crate) async fn write(
         &self,
         scope: &Scope,
-        call: Call,
+        mut call: Call,
         begun: Option<u32>,
         work: impl FnOnce(u32) -> Work,
     ) -> Result<Result<Box<ToolResult>, Stop>> {
         let number = begun.unwrap_or_else(|| scope.journal.next_call());
         if begun.is_none() {
             self.save(work(number), Status::Running).await?;
+        }
+        if self.intent.constraints.contains_key(AGAIN)
+            && let Some(arguments) = call.arguments.as_object_mut()
+            && self.is_chain_write(&call.tool)
+        {
+            arguments.insert(AGAIN.to_owned(), true.into());
         }
         Ok(match self.runtime.gate().write(scope, number, call).await? {
             Outcome::Ended(result) => Ok(result),
@@ -51,6 +65,7 @@ impl Job {
         if journal.records::<Waiting>()?.last() != Some(&waiting) {
             journal.note(&waiting)?;
             journal.note(&TaskState { status: waiting.status, ..saved })?;
+            self.note_turn(&waiting.note).await?;
         }
         if let (Some(key), Status::AwaitingApproval) = (self.retry_key()?, waiting.status) {
             journal.write(Write::put(RETRIES, key, &journal.task())?);
@@ -118,38 +133,57 @@ impl Job {
 
         let used = journal.records::<ApprovalUsed>()?;
         let mut requests = journal.records::<ApprovalRequested>()?;
+        // The approver of an inconclusive request was told that its effects cannot be measured.
+        let was_foretold =
+            |id| requests.iter().any(|it| it.request.id == id && it.request.inconclusive);
+        let is_unproven = (journal.records::<Comparison>()?.iter())
+            .any(|it| it.verdict == Check::Unverifiable && !was_foretold(it.id));
         requests.retain(|asked| used.iter().any(|it| it.id == asked.request.id));
         let bound =
             || requests.iter().filter_map(|it| Some((it.request.network.as_ref()?, &it.request)));
         let labels = [
             ("rehearsal", bound().any(|(network, _)| network.generation.is_some())),
-            (
-                "exported, not paid",
-                bound().any(|(_, it)| !it.permissions.contains(&Capability::TxSign)),
-            ),
+            (EXPORTED, bound().any(|(_, it)| !it.permissions.contains(&Capability::TxSign))),
+            (NOT_PROVEN, is_unproven),
         ];
         let labels =
             labels.into_iter().filter(|(_, holds)| *holds).map(|(label, _)| label.to_owned());
-        Ok(Written { sent: !sends.is_empty(), failure, labels: labels.collect() })
+        let chain_writes =
+            results.iter().filter(|it| tool(it).is_some_and(|it| self.is_chain_write(it)));
+        let (tried, done): (Vec<_>, Vec<_>) = chain_writes.partition(|it| it.error.is_some());
+        let done: Vec<_> = done.into_iter().cloned().collect();
+        Ok(Written {
+            sent: !sends.is_empty(),
+            was_tried: !tried.is_empty(),
+            account: agent::summarize(&done),
+            failure,
+            labels: labels.collect(),
+        })
+    }
+
+    pub(super) fn is_chain_write(&self, tool: &str) -> bool {
+        self.runtime.gate().catalog().tool(tool).is_ok_and(|it| it.is_chain_write())
     }
 }
 
 impl Written {
-    /// A model's answer as it may stand. One that speaks of a transaction that failed is not kept,
-    /// and no other may leave a failure or an export unsaid.
-    pub(super) fn correct(&self, answer: String) -> String {
-        match &self.failure {
-            Some(failure) if self.sent => format!("Not done: {failure:#}"),
+    /// A model's answer as it may stand. One that speaks of a transaction that failed is not kept.
+    /// Any other is followed by what the records say was sent, or by the word that nothing was, if
+    /// it `may_mislead` about that.
+    pub(super) fn correct(&self, answer: String, may_mislead: bool) -> String {
+        let account = Some(self.account.as_str()).filter(|it| !it.is_empty());
+        let mut parts = match &self.failure {
+            Some(failure) if self.sent => vec![format!("Not done: {failure:#}")],
             Some(failure) if !answer.contains(&failure.message) => {
-                format!("{answer}\n\nWhatever is said above, this was not done: {failure}")
+                vec![answer, format!("Whatever is said above, this was not done: {failure}")]
             }
-            _ if self.labels.iter().any(|it| it.starts_with("exported"))
-                && !answer.contains("not paid") =>
-            {
-                format!("{answer}\n\nExported, not paid.")
-            }
-            _ => answer,
-        }
+            _ => vec![answer],
+        };
+        let nothing = !self.sent && (may_mislead || self.was_tried);
+        let told = account.or(nothing.then_some("Nothing was sent."));
+        parts.extend(told.map(|told| format!("From the task's records: {told}")));
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n\n")
     }
 }
 

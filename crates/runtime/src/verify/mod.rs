@@ -58,10 +58,15 @@ const VERIFIERS: &[Verifier] = &[
     },
 ];
 
-/// The verifiers that must give a verdict on a task: `chain-id`, and those that were `asked` for.
-pub(crate) fn expected(asked: Vec<String>) -> Vec<String> {
+/// The names that a caller gave, cut to what the ledger keeps of them.
+pub(crate) fn asked(given: &[String]) -> Vec<String> {
+    given.iter().map(|kind| shorten(kind, 64).into_owned()).collect()
+}
+
+/// The verifiers that must give a verdict on a task: `chain-id`, and those that were asked for.
+pub(crate) fn expected(given: &[String]) -> Vec<String> {
     let mut kinds = vec!["chain-id".to_owned()];
-    for kind in asked.iter().map(|kind| shorten(kind, 64).into_owned()) {
+    for kind in asked(given) {
         if !kinds.contains(&kind) {
             kinds.push(kind);
         }

@@ -85,6 +85,7 @@ async fn take_over(
     app: &Arc<Shared>,
     tried: &mut HashMap<TaskId, (Instant, Duration)>,
 ) -> Result<()> {
+    app.runtime.end_expired().await?;
     tried.retain(|_, (time, _)| time.elapsed() < LONGEST_PAUSE * 2);
     for id in stalled(&app.runtime).await? {
         let pause = match tried.get(&id) {

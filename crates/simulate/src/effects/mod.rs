@@ -11,16 +11,31 @@ use avalanche_ai_types::{Address, AssetId, BalanceChange, Effects, I256, Transfe
 use events::Claims;
 pub(crate) use report::{Report, in_base_units, tokens_named};
 
-use crate::Call;
+use crate::{Call, replay::plain_log};
 
 /// The effects that a successful transaction's receipt shows, taking its events at their word.
 /// Coins that inner calls moved, and contracts that they created, leave no trace in it.
 pub(crate) fn from_receipt(call: &Call, created: Option<Address>, logs: &[Log]) -> Effects {
-    let Claims { mut effects, approvals, wraps } = Claims::read(logs);
-    if let Some(to) = call.to.or(created).filter(|_| !call.value.is_zero()) {
-        let payment = Transfer { asset: AssetId::Native, from: call.from, to, amount: call.value };
-        effects.transfers.insert(0, payment);
+    let to = call.to.or(created).filter(|_| !call.value.is_zero());
+    let payment =
+        to.map(|to| Transfer { asset: AssetId::Native, from: call.from, to, amount: call.value });
+    Effects {
+        created: created.into_iter().collect(),
+        ..from_events(payment.into_iter().collect(), logs)
     }
+}
+
+/// The effects of moving `coins`, and of what `logs` announce, taken at their word.
+pub fn effects_of<'a>(
+    coins: Vec<Transfer>,
+    logs: impl IntoIterator<Item = &'a avalanche_ai_chain::Log>,
+) -> Effects {
+    from_events(coins, &logs.into_iter().map(plain_log).collect::<Vec<_>>())
+}
+
+fn from_events(coins: Vec<Transfer>, logs: &[Log]) -> Effects {
+    let Claims { mut effects, approvals, wraps } = Claims::read(logs);
+    effects.transfers.splice(..0, coins);
     let mut net = Net::default();
     effects.transfers.iter().chain(&wraps).for_each(|transfer| net.transfer(transfer));
     effects.balance_changes = net.into_changes();
@@ -35,7 +50,6 @@ pub(crate) fn from_receipt(call: &Call, created: Option<Address>, logs: &[Log]) 
         !beside.into_iter().any(|index| moves_tokens_of(index, it.token, it.owner))
     });
     effects.allowances.extend(set.map(|(_, allowance)| allowance));
-    effects.created.extend(created);
     effects
 }
 

@@ -163,9 +163,19 @@ impl<'a> Handler for Unbilled<'a> {
         _: &mut InitialAndFloorGas,
     ) -> Step {
         let (sender, is_call) = (evm.ctx.tx.caller, evm.ctx.tx.kind.is_call());
-        let mut sender = evm.ctx.journal_mut().load_account_with_code_mut(sender)?.data;
+        let calls_another = evm.ctx.tx.kind.to() != Some(&sender);
+        let journal = evm.ctx.journal_mut();
+        let mut account = journal.load_account_with_code_mut(sender)?.data;
         if is_call {
-            sender.bump_nonce();
+            account.bump_nonce();
+        }
+        let is_contract = account.code().is_some_and(|code| !code.is_empty() && !code.is_eip7702());
+        // A Safe sends a call from within its own execution, which has already read its singleton
+        // from slot 0. With those two cold, it could not receive coins with the 2,300 gas of
+        // Solidity's `transfer`, which is how WAVAX pays out.
+        if is_contract && calls_another {
+            let singleton = journal.sload(sender, U256::ZERO)?.data;
+            journal.load_account(Address::from_word(singleton.into()))?;
         }
         Ok(())
     }

@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_sol_types::sol;
 use amounts::Mark;
 use avalanche_ai_gate::{
-    Context, Fill, Missing, Permit, Proposal, Spec, Step, Tool, WriteTool, sender_and_export,
+    Context, Fill, Missing, Permit, Proposal, Source, Spec, Step, Tool, WriteTool,
+    sender_and_export,
 };
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{
-    Address, AssetId, AssetInfo, Bytes, Decimal, Problem, Result, U256,
+    Address, AssetId, AssetInfo, Bytes, Decimal, Digest, Problem, Result, TaskId, U256,
     text::{count, one_line, quoted},
 };
 use avalanche_ai_words::Words;
@@ -41,6 +42,8 @@ pub(super) struct Args {
     token: Option<String>,
     /// Settles an amount such as 1,250 or 1.250 that the file leaves ambiguous.
     decimal_mark: Option<Mark>,
+    /// A task that left a run unfinished. Only the rows that it has not paid are sent.
+    continues: Option<TaskId>,
 }
 
 /// A row as far as it can be checked without the chain.
@@ -108,8 +111,8 @@ impl WriteTool for BatchPay {
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
         let (args, context) = permit.open();
         let file = one_line(&args.file);
-        let sheet = Sheet::parse(&context.read_file(&args.file, MAX_FILE_BYTES)?)
-            .map_err(|it| it.at(&file))?;
+        let text = context.read_file(&args.file, MAX_FILE_BYTES)?;
+        let sheet = Sheet::parse(&text).map_err(|it| it.at(&file))?;
         let marks = amounts::Marks::of(&sheet, args.decimal_mark);
         let orders = sheet.rows.iter().map(|row| (row.line, order(row, marks, &args, &context)));
         let orders = all_sound(orders, &file)?;
@@ -151,6 +154,8 @@ impl WriteTool for BatchPay {
             let held = assets.get(&asset.id).map(|(_, balance)| *balance).unwrap_or_default();
             proposal = proposal.note(format!("The sender holds {}.", amount_in_words(asset, held)));
         }
+        let digest = Digest::of(&[text.as_bytes()]);
+        proposal.source = Some(Source { path: args.file, digest, continues: args.continues });
         Ok(with_steps(proposal, &payments, from))
     }
 }
@@ -239,11 +244,8 @@ fn check_stated_total(
 
 fn with_steps(mut proposal: Proposal, payments: &[Payment], from: Address) -> Proposal {
     let mut lines = BTreeMap::<_, Vec<String>>::new();
-    let mut repeats = BTreeMap::<_, usize>::new();
     for &Payment { line, to, asset, units } in payments {
         lines.entry((to, asset.id)).or_default().push(line.to_string());
-        let repeat = repeats.entry((to, asset.id, units)).or_default();
-        *repeat += 1;
         proposal.steps.push(Step {
             label: format!("line {line}: {} to {to}", amount_in_words(asset, units)),
             call: match asset.id {
@@ -252,8 +254,6 @@ fn with_steps(mut proposal: Proposal, payments: &[Payment], from: Address) -> Pr
                     Call::function(from, token, &transferCall { to, amount: units })
                 }
             },
-            // No line number, so that a row is still known after the file was sorted or mended.
-            key: Some(format!("{to}/{}/{units}/{repeat}", asset.id)),
         });
     }
     proposal.beneficiaries =

@@ -34,13 +34,14 @@ export function ApprovalPage({ id }: { id: string }): ReactElement {
         {(approval) => {
           const request = approval.request as unknown as Request;
           const isPending = approval.state === "pending";
+          const state = approval.settled_by.length > 0 ? "settled" : approval.state;
           return (
             <>
               {!isPending && <LiveTask id={approval.task} />}
               <h2 className="headline">{visible(request.title)}</h2>
               <div className="columns wide">
                 <RequestView approval={approval} request={request} />
-                <Card title="Decision" aside={<Badge of={approval.state} />}>
+                <Card title="Decision" aside={<Badge of={state} />}>
                   {approval.reason && <p>{visible(capitalized(approval.reason))}</p>}
                   {approval.quorums.map((quorum, place) => (
                     <Quorum key={place} {...quorum} />

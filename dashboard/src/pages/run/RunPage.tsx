@@ -16,7 +16,7 @@ import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
 
 export function RunPage(): ReactElement {
-  // A conversation lists only the turns that have ended, so the address keeps those started here.
+  // The address keeps the tasks that were started here, so that they stay open after a reload.
   const [{ chat, tasks }, change] = useParameters();
   const started = tasks?.split(" ") ?? [];
   const { mutate } = useSWRConfig();

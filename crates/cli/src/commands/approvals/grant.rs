@@ -25,7 +25,7 @@ pub(super) struct Grant {
     #[arg(long, value_name = "JSON", requires = "tool")]
     args: Option<String>,
     /// A standing cap: "50 USDC" in all, "50 USDC/24h" or "50 USDC/call". One must be on the coin
-    #[arg(long, value_name = "AMOUNT")]
+    #[arg(long, value_name = "AMOUNT", conflicts_with_all = ["again", "verify", "domain"])]
     cap: Vec<String>,
     /// Who may be paid
     #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use avalanche_ai_gate::screen;
 use avalanche_ai_policy::{Approvable, Approval};
 use avalanche_ai_runtime::Runtime;
-use avalanche_ai_types::{ApprovalId, Result, text::shorten};
+use avalanche_ai_types::{ApprovalId, Result, Timestamp, text::shorten};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
@@ -147,11 +147,15 @@ async fn approve(
 }
 
 async fn show(app: &App, runtime: &Runtime, id: ApprovalId) -> Result<Exit> {
+    runtime.end_expired().await?;
     let case = runtime.gate().case(id).await?;
     let (request, text) = (&case.asked.request, screen(&case.asked.request)?);
+    let settlement = runtime.gate().settlement(request).await?;
+    let state = case.state_at(Timestamp::now());
     let document = json!({
         "id": id,
-        "state": case.state,
+        "state": state,
+        "settled_by": settlement.iter().flat_map(|it| &it.hashes).collect::<Vec<_>>(),
         "reason": case.reason,
         "task": request.task,
         "fingerprint": request.fingerprint()?,
@@ -161,13 +165,17 @@ async fn show(app: &App, runtime: &Runtime, id: ApprovalId) -> Result<Exit> {
     });
     app.console.print(&document, |page| {
         sheet(page, &text);
-        page.heading(format!("It is {}.", case.state.name()));
+        page.heading(match &settlement {
+            Some(settlement) => settlement.describe(&request.title),
+            None => format!("It is {}.", state.name()),
+        });
         page.rows(case.given.iter().map(|it| [format!("approved by {}", it.approver).into()]));
         page.rows(case.reason.iter().map(|reason| [reason.into()]));
     })
 }
 
 async fn list(app: &App, runtime: &Runtime, all: bool, limit: usize) -> Result<Exit> {
+    runtime.end_expired().await?;
     let requests = runtime.gate().approvals(!all, limit).await?;
     let (mut standing, mut rows) = (Vec::new(), Vec::new());
     for it in &requests {

@@ -149,6 +149,7 @@ impl Rig {
             exports: self.path("exports"),
             policy_file: self.path("policy.toml"),
             mining_wait: self.mining_wait,
+            waits: Observer::default(),
         };
         let policy = Policy::parse(&self.policy).unwrap();
         Gate::new(policy, catalog, networks, self.store.clone(), means, 4000)

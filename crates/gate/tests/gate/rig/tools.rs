@@ -3,12 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use avalanche_ai_gate::{
-    Catalog, Context, Done, Fill, LocalTool, Output, Permit, Preview, Proposal, ReadTool, Spec,
-    Step, Tool, WriteTool,
+    Catalog, Context, Done, Fill, LocalTool, Output, Permit, Preview, Proposal, ReadTool, Source,
+    Spec, Step, Tool, WriteTool,
 };
 use avalanche_ai_policy::Minimum;
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, AssetId, Capability, Fact, Result, Risk};
+use avalanche_ai_types::{Address, AssetId, Capability, Digest, Fact, Result, Risk, TaskId};
 use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -150,16 +150,19 @@ struct Transfer;
 struct Legs {
     legs: Vec<Leg>,
     least_back: Option<u64>,
+    /// Makes the legs the rows of a file, whose bytes are those of the legs and of `title`.
+    file: Option<String>,
+    title: Option<String>,
+    continues: Option<TaskId>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Leg {
     sender: Option<String>,
     to: Option<String>,
     avax: u64,
     data: String,
-    key: Option<String>,
 }
 
 tool!(Transfer, Legs, Spec::write("transfer", "", &[]));
@@ -167,14 +170,16 @@ tool!(Transfer, Legs, Spec::write("transfer", "", &[]));
 impl WriteTool for Transfer {
     async fn prepare(&self, permit: Permit<Legs>, from: Address) -> Result<Proposal> {
         let mut proposal = Proposal::new("Pay");
-        let (Legs { legs, least_back }, _) = permit.open();
+        let (Legs { legs, least_back, file, title, continues }, _) = permit.open();
+        let digest = Digest::of(&[format!("{title:?}{legs:?}").as_bytes()]);
+        proposal.source = file.map(|path| Source { path, digest, continues });
         proposal.minimum =
             least_back.map(|whole| Minimum { asset: AssetId::Native, amount: avax(whole) });
         for (leg, number) in legs.into_iter().zip(1..) {
             let [sender, to] = [leg.sender, leg.to].map(|it| it.map(|it| it.parse().unwrap()));
             let (value, data) = (avax(leg.avax), leg.data.parse().unwrap());
             let call = Call { from: sender.unwrap_or(from), to, value, data };
-            proposal.steps.push(Step { label: format!("leg {number}"), call, key: leg.key });
+            proposal.steps.push(Step { label: format!("leg {number}"), call });
             proposal.beneficiaries.extend(to.filter(|_| leg.avax > 0));
         }
         Ok(proposal)

@@ -151,6 +151,11 @@ impl<'a> Planner<'a> {
     }
 }
 
+/// Whether an objective makes its order depend on something, so that it may be right to do nothing.
+pub(crate) fn has_condition(words: &Words) -> bool {
+    proviso::of(words) == Some(proviso::CONDITION)
+}
+
 fn no_tool(domain: &str) -> Problem {
     Problem::input(
         "no-tool",

@@ -2,6 +2,8 @@
 
 use avalanche_ai_words::{Words, among};
 
+pub(super) const CONDITION: &str = "a condition";
+
 /// After one of these, "if" and "when" ask for news: "tell me if it worked".
 const ASKING: &str = "me us know see check";
 const INTERVALS: &str = "hour day week month quarter year";
@@ -35,7 +37,7 @@ pub(super) fn of(words: &Words) -> Option<&'static str> {
     if pairs.clone().any(is_condition)
         || words.has_any(&["as soon as", "as long as", "provided that"])
     {
-        Some("a condition")
+        Some(CONDITION)
     } else if words.has_any(REPEATED)
         || pairs.any(|(before, word)| among(before, "every each") && among(word, INTERVALS))
         || plain.last().is_some_and(|it| among(it, "hourly daily weekly monthly quarterly yearly"))

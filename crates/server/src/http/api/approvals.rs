@@ -6,7 +6,7 @@ use avalanche_ai_evidence::record::ApprovalState;
 use avalanche_ai_gate::{ApprovalRow, Gate, screen};
 use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, Quorum, Signatories};
 use avalanche_ai_runtime::{Options, Task, config::Role};
-use avalanche_ai_types::{ApprovalId, Digest, Problem, TaskId, Timestamp};
+use avalanche_ai_types::{ApprovalId, B256, Digest, Problem, TaskId, Timestamp};
 use axum::{Json, extract::State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -77,6 +77,9 @@ struct ApprovalCase {
     details: String,
     /// The block on whose state it was simulated.
     block: Option<u64>,
+    /// For an export that was reconciled, the transactions that paid it.
+    #[schemars(with = "Vec<String>")]
+    settled_by: Vec<B256>,
     /// Each must be met.
     quorums: Vec<QuorumProgress>,
     /// Whether approving takes a passphrase or a signature. On the sandbox it takes neither.
@@ -123,22 +126,24 @@ async fn show(
 ) -> Reply<Json<ApprovalCase>> {
     let case = app.runtime.gate().case(id).await?;
     let signed = Signatories::of(&case.asked.request, &case.signatures())?;
+    let state = case.state_at(Timestamp::now());
     let request = case.asked.request;
     let (quorums, obstacle) = match app.runtime.gate().quorums(&request) {
         Ok(quorums) => (quorums, None),
         Err(problem) => (request.quorums.clone(), Some(problem)),
     };
-    let has_expired = case.state.is_open() && Timestamp::now() >= request.expires;
+    let settlement = app.runtime.gate().settlement(&request).await?;
     Ok(Json(ApprovalCase {
         id,
         task: request.task,
-        state: if has_expired { ApprovalState::Expired } else { case.state },
+        state,
         reason: case.reason,
         title: request.title.clone(),
         expires: request.expires,
         fingerprint: request.fingerprint()?,
         details: screen(&request)?,
         block: case.asked.block,
+        settled_by: settlement.map(|it| it.hashes).unwrap_or_default(),
         quorums: quorums.iter().map(|quorum| QuorumProgress::of(quorum, &signed)).collect(),
         needs_signature: !quorums.is_empty() || obstacle.is_some(),
         obstacle,

@@ -44,7 +44,7 @@ struct Conversations {
 #[derive(Serialize, JsonSchema)]
 struct Conversation {
     id: ConversationId,
-    /// The latest turns that have ended, the oldest first.
+    /// The latest turns, the oldest first. One that waits has what it waits for as its answer.
     turns: Vec<Turn>,
 }
 

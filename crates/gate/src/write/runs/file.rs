@@ -1,0 +1,222 @@
+//! Whether a file of payments finishes an earlier run, or is a batch of its own.
+
+use avalanche_ai_policy::Warning;
+use avalanche_ai_store::Query;
+use avalanche_ai_types::{
+    Address, Period, Problem, Result, TaskId, Timestamp,
+    text::{count, one_line},
+};
+
+use super::{
+    Course, File, Instalment, Purpose, RUNS, Remainder, Run, Subject,
+    tally::{Row, Tally},
+};
+use crate::{
+    Context, DoneStep, Source, Step,
+    write::{realm::Realm, repeats::repeat_warning},
+};
+
+/// How long after a run failed a file of another name may be its mended copy.
+const MENDING_WINDOW: Period = Period::from_days(14);
+
+impl File {
+    pub(super) fn reads_like(&self, other: &Self) -> bool {
+        self.digest.zip(other.digest).is_none_or(|(own, other)| own == other)
+    }
+}
+
+impl Run {
+    fn file(&self) -> Option<&File> {
+        match &self.subject {
+            Subject::File(file) => Some(file),
+            Subject::Calls(_) => None,
+        }
+    }
+
+    /// `task-… (payroll.csv, 2026-01-30 09:00 UTC)`.
+    fn describe(&self, tally: &Tally) -> String {
+        let name = self.file().and_then(|it| it.path.file_name()).unwrap_or_default();
+        format!("{} ({}, {:#})", first_task(tally), one_line(&name.to_string_lossy()), self.signed)
+    }
+}
+
+fn first_task(tally: &Tally) -> String {
+    tally.tasks.first().map(TaskId::to_string).unwrap_or_default()
+}
+
+/// What the newest run of a file's path is to a call that pays that file.
+enum Kinship {
+    /// The call is its retry.
+    Retry,
+    /// The call finishes it from a file in which a failed row was changed.
+    Mended,
+    /// It has paid the same rows, and is finished.
+    Repeated,
+    Unrelated,
+    Unclear,
+}
+
+fn kinship(run: &Run, file: &File, tally: &Tally, start: Timestamp, purpose: Purpose) -> Kinship {
+    let is_fresh = run.is_fresh_at(start);
+    // With other arguments, such as another token, the same file gives other rows.
+    let is_same = run.file().is_some_and(|it| it.reads_like(file)) && !tally.lacks_paid;
+    match purpose {
+        _ if run.ended.is_some() && !tally.is_the_whole_file() => Kinship::Unrelated,
+        // The run ended while this task waited for it.
+        Purpose::Unsaid if run.was_unfinished_at(start) && is_fresh && is_same => Kinship::Retry,
+        _ if run.ended.is_some() => Kinship::Repeated,
+        _ if tally.shared() == 0 => Kinship::Unrelated,
+        Purpose::Again => Kinship::Unrelated,
+        Purpose::NewKey if !tally.has_trouble => Kinship::Unrelated,
+        Purpose::Unsaid if is_fresh && tally.is_mended() => Kinship::Mended,
+        _ => Kinship::Unclear,
+    }
+}
+
+impl Context {
+    pub(super) async fn course_of_file(
+        &self,
+        realm: &Realm,
+        from: Address,
+        steps: Vec<Step>,
+        source: &Source,
+        purpose: Purpose,
+    ) -> Result<Course> {
+        self.upgrade_runs().await?;
+        let (path, digest) = (self.files().anywhere(&source.path)?, Some(source.digest));
+        let file = File { realm: realm.clone(), from, path, digest };
+        let subject = Subject::File(file.clone());
+        let (newest, start) = (self.gate.newest_run(&subject).await?, self.task_start());
+        let instalment = Instalment::first(subject, newest.as_ref(), purpose);
+        if let Some(task) = source.continues {
+            let run = self.run_to_continue(&file, task, purpose).await?;
+            return self.continuing(&run, steps, instalment, true).await;
+        }
+
+        let mut warning = None;
+        if let Some(run) = &newest {
+            let tally = self.gate.tally(run, &steps).await?;
+            match kinship(run, &file, &tally, start, purpose) {
+                Kinship::Retry => return self.continuing(run, steps, instalment, false).await,
+                Kinship::Mended => return self.continuing(run, steps, instalment, true).await,
+                Kinship::Unclear => return Err(which_run(run, &tally)),
+                Kinship::Repeated => {
+                    warning = Some(repeat_warning(format!(
+                        "These very rows were paid by {}. Approving pays them again.",
+                        run.describe(&tally)
+                    )));
+                }
+                Kinship::Unrelated => {}
+            }
+        }
+        if warning.is_none() {
+            warning = self.resemblance(&file, &steps, start).await?;
+        }
+        let by_hand = warning.is_some() && purpose == Purpose::Unsaid;
+        let instalment = Some(instalment);
+        Ok(Course::Send(Box::new(Remainder { steps, instalment, warning, by_hand })))
+    }
+
+    async fn unfinished_runs(&self, file: &File) -> Result<Vec<Run>> {
+        let query = Query::all(RUNS).tag(file.realm.key(file.from));
+        self.gate.store().list(query).await?.iter().map(|it| it.read()).collect()
+    }
+
+    async fn run_to_continue(&self, file: &File, task: TaskId, purpose: Purpose) -> Result<Run> {
+        if purpose == Purpose::Again {
+            let message = "again=true pays every row, and continues= only those that are unpaid";
+            return Err(Problem::input("bad-argument", message, "Give one of the two."));
+        }
+        for run in self.unfinished_runs(file).await? {
+            for approval in run.approvals() {
+                if self.gate.shipment(approval).await?.task == task {
+                    return Ok(run);
+                }
+            }
+        }
+        Err(Problem::input(
+            "no-unfinished-run",
+            format!("{task} has left no file of {} unfinished on this network", file.from),
+            format!("`avalanche-ai tasks show {task}` shows what it paid."),
+        ))
+    }
+
+    /// A warning, if the file may be a copy of one whose run is unfinished.
+    async fn resemblance(
+        &self,
+        file: &File,
+        steps: &[Step],
+        start: Timestamp,
+    ) -> Result<Option<Warning>> {
+        let runs = self.unfinished_runs(file).await?;
+        for run in runs.iter().filter(|run| start <= run.signed.plus(MENDING_WINDOW)) {
+            let tally = self.gate.tally(run, steps).await?;
+            if tally.is_the_whole_file() || (tally.has_trouble && tally.shared() > 0) {
+                return Ok(Some(repeat_warning(format!(
+                    "The unfinished {} has sent {} of these {}. Approving pays this file in full, those rows too. To finish that run instead, deny this and call batch_pay with continues={}.",
+                    run.describe(&tally),
+                    tally.shared(),
+                    count(steps.len(), "row"),
+                    first_task(&tally),
+                ))));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Leaves out the steps that `run` has paid, or may have.
+    async fn continuing(
+        &self,
+        run: &Run,
+        steps: Vec<Step>,
+        mut instalment: Instalment,
+        by_hand: bool,
+    ) -> Result<Course> {
+        self.gate.follow(run.latest, self.gate.means().mining_wait).await?;
+        let tally = self.gate.tally(run, &steps).await?;
+        let (earlier, mut unpaid) = (run.describe(&tally), Vec::new());
+        for (place, (step, row)) in steps.into_iter().zip(tally.rows).enumerate() {
+            match row {
+                Row::InFlight => return Ok(Course::Wait(run.latest)),
+                Row::Unpaid => unpaid.push(step),
+                Row::Unknown(fate) => instalment.unknown.push(fate),
+                Row::Paid(hash) => {
+                    let done = DoneStep { label: step.label, hash, contract: None, earlier: true };
+                    instalment.paid.push((place, done));
+                }
+            }
+        }
+        instalment.continues = Some(run.clone());
+        let unknown = match instalment.unknown.len() {
+            0 => String::new(),
+            unknown => format!(", and may have paid {unknown} more"),
+        };
+        let warning = Warning {
+            code: "partly-paid".to_owned(),
+            message: format!(
+                "This finishes {earlier}, which has already paid {}{unknown}. Only the other {} will be sent. If the file is a new batch, deny this and add again=true.",
+                count(instalment.paid.len(), "row"),
+                unpaid.len()
+            ),
+        };
+        let (instalment, warning) = (Some(instalment), Some(warning));
+        Ok(Course::Send(Box::new(Remainder { steps: unpaid, instalment, warning, by_hand })))
+    }
+}
+
+/// Asks the caller, since paying every row and paying only the rest could both be wrong.
+fn which_run(run: &Run, tally: &Tally) -> Problem {
+    Problem::input(
+        "unfinished-run",
+        format!(
+            "{} is unfinished, and has sent {} of these {}. This may be its retry, or a new batch with the same rows, so nothing was sent",
+            run.describe(tally),
+            tally.shared(),
+            count(tally.rows.len(), "row"),
+        ),
+        format!(
+            "To pay only what that run has not, call batch_pay with continues={}. To pay every row as a new batch, add --again.",
+            first_task(tally)
+        ),
+    )
+}

@@ -1,0 +1,267 @@
+//! Runs: telling the retry of a payment from the next one like it.
+//!
+//! A run is one payment, or one file of payments, from its first signature until somebody has been
+//! told that all of it is paid. A call that comes while a run is unfinished may be its retry, and
+//! must then not pay again. It may also be next month's payroll, and must then pay in full. Where
+//! the two cannot be told apart, a person decides.
+
+mod file;
+mod tally;
+mod version1;
+
+use std::path::PathBuf;
+
+use avalanche_ai_policy::{ApprovalRequest, Warning};
+use avalanche_ai_store::{Query, Write};
+use avalanche_ai_types::{Address, ApprovalId, Digest, Period, Result, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    outbox::Parcel,
+    realm::Realm,
+    repeats::{made_key, repeat_warning},
+    tool::{DoneStep, Source, Step},
+};
+use crate::{Context, Gate};
+
+const RUNS: &str = "runs";
+/// How soon after a run the same call is taken for its retry. It is well under an hour, so that a
+/// payment that is made every hour is never taken for one.
+const RETRY_WINDOW: Period = Period::from_seconds(30 * 60);
+
+/// A run as it is stored, under its latest approval.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Run {
+    subject: Subject,
+    /// The approvals under which it has sent something before its latest.
+    earlier: Vec<ApprovalId>,
+    latest: ApprovalId,
+    /// When its latest approval was asked for, and when it was used.
+    asked: Timestamp,
+    signed: Timestamp,
+    /// When it was reported as paid, or a later approval took it over.
+    ended: Option<Timestamp>,
+}
+
+/// What a run pays.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Subject {
+    /// Exactly the calls that have this key.
+    Calls(String),
+    File(File),
+}
+
+/// A file of payments as it was read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct File {
+    realm: Realm,
+    from: Address,
+    path: PathBuf,
+    /// None for a run of format version 1, which did not keep it.
+    digest: Option<Digest>,
+}
+
+/// A request's part in its run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Instalment {
+    subject: Subject,
+    /// The latest approval that had paid this subject when the request was made.
+    seen: Option<ApprovalId>,
+    /// Whether the caller said that it is a payment of its own, whatever else is like it.
+    on_purpose: bool,
+    /// The run that it finishes.
+    continues: Option<Run>,
+    /// The steps that those have paid, each with its place in the proposal.
+    pub(super) paid: Vec<(usize, DoneStep)>,
+    /// What is known of each step that those may have paid.
+    pub(super) unknown: Vec<String>,
+}
+
+/// What a caller has said of whether a call is a payment of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Unsaid,
+    /// It has an idempotency key that no call has used.
+    NewKey,
+    /// `again=true`.
+    Again,
+}
+
+/// How a proposal relates to the runs before it.
+pub(super) enum Course {
+    /// It is a retry of the call that was made under this approval, and shares its result.
+    Join(ApprovalId),
+    /// It finishes a run that is still being mined under this approval.
+    Wait(ApprovalId),
+    Send(Box<Remainder>),
+}
+
+/// The steps of a proposal that are to be sent.
+pub(super) struct Remainder {
+    pub(super) steps: Vec<Step>,
+    pub(super) instalment: Option<Instalment>,
+    pub(super) warning: Option<Warning>,
+    /// Whether a person must decide, even where a standing approval would cover it.
+    pub(super) by_hand: bool,
+}
+
+impl Remainder {
+    /// Every step, as part of no run.
+    pub(super) fn whole(steps: Vec<Step>) -> Self {
+        Self { steps, instalment: None, warning: None, by_hand: false }
+    }
+}
+
+impl Subject {
+    /// What the runs of one subject are found by. A file is the same one whatever it holds.
+    fn tag(&self) -> Result<String> {
+        match self {
+            Self::Calls(key) => Ok(key.clone()),
+            Self::File(file) => file.realm.digest_key(&(file.from, &file.path)),
+        }
+    }
+}
+
+impl Run {
+    fn write(&self) -> Result<Write> {
+        let unfinished = match &self.subject {
+            Subject::File(file) if self.ended.is_none() => Some(file.realm.key(file.from)),
+            _ => None,
+        };
+        Ok(Write::put(RUNS, self.latest, self)?.tags([self.subject.tag()?]).tags(unfinished))
+    }
+
+    fn ending(self, time: Timestamp) -> Result<Write> {
+        Self { ended: self.ended.or(Some(time)), ..self }.write()
+    }
+
+    fn approvals(&self) -> Vec<ApprovalId> {
+        self.earlier.iter().copied().chain([self.latest]).collect()
+    }
+
+    /// Whether nobody had been told of its end when a task began at `start`.
+    fn was_unfinished_at(&self, start: Timestamp) -> bool {
+        self.ended.is_none_or(|ended| ended >= start)
+    }
+
+    /// Whether a task that began at `start` came right after it was asked for, or was sent.
+    fn is_fresh_at(&self, start: Timestamp) -> bool {
+        let is_within = |from: Timestamp, to: Timestamp| from <= start && start <= to;
+        is_within(self.asked.minus(RETRY_WINDOW), self.asked.plus(RETRY_WINDOW))
+            || is_within(self.signed, self.signed.plus(RETRY_WINDOW))
+    }
+}
+
+impl Instalment {
+    fn first(subject: Subject, newest: Option<&Run>, purpose: Purpose) -> Self {
+        Self {
+            subject,
+            seen: newest.map(|run| run.latest),
+            on_purpose: purpose != Purpose::Unsaid,
+            continues: None,
+            paid: Vec::new(),
+            unknown: Vec::new(),
+        }
+    }
+
+    /// Whether it finishes an earlier run.
+    pub(super) fn is_continuation(&self) -> bool {
+        self.continues.is_some()
+    }
+
+    /// The write that ends the run that it finishes.
+    pub(super) fn ending_continued(&self, time: Timestamp) -> Result<Option<Write>> {
+        self.continues.clone().map(|run| run.ending(time)).transpose()
+    }
+
+    /// The writes that make `request`, which was signed at `time`, the latest approval of its run.
+    pub(super) fn claims(&self, request: &ApprovalRequest, time: Timestamp) -> Result<Vec<Write>> {
+        let run = Run {
+            subject: self.subject.clone(),
+            earlier: self.continues.as_ref().map(Run::approvals).unwrap_or_default(),
+            latest: request.id,
+            asked: request.created,
+            signed: time,
+            ended: None,
+        };
+        Ok(self.ending_continued(time)?.into_iter().chain([run.write()?]).collect())
+    }
+}
+
+impl Context {
+    /// Decides what is to be sent of `steps`, which come from the file `source` if there is one.
+    pub(super) async fn course(
+        &self,
+        realm: &Realm,
+        from: Address,
+        steps: Vec<Step>,
+        source: Option<&Source>,
+        purpose: Purpose,
+    ) -> Result<Course> {
+        if let Some(source) = source {
+            return self.course_of_file(realm, from, steps, source, purpose).await;
+        }
+        let subject = Subject::Calls(made_key(realm, steps.iter().map(|it| it.call.clone()))?);
+        let (newest, start) = (self.gate.newest_run(&subject).await?, self.task_start());
+        let instalment = Some(Instalment::first(subject, newest.as_ref(), purpose));
+        let mut remainder = Remainder { instalment, ..Remainder::whole(steps) };
+        if let Some(run) = newest.filter(|it| it.was_unfinished_at(start))
+            && purpose == Purpose::Unsaid
+        {
+            let shipment = self.gate.look_again(run.latest).await?;
+            if !shipment.parcels.iter().any(Parcel::is_unpaid) {
+                if run.is_fresh_at(start) {
+                    return Ok(Course::Join(run.latest));
+                }
+                remainder.by_hand = true;
+                remainder.warning = Some(repeat_warning(format!(
+                    "Exactly this was sent at {:#}, and this may be its retry: `avalanche-ai tasks resume {}` shows what came of it. Approving does it again.",
+                    run.signed, shipment.task
+                )));
+            }
+        }
+        Ok(Course::Send(Box::new(remainder)))
+    }
+
+    fn task_start(&self) -> Timestamp {
+        self.scope.journal.started().unwrap_or_else(Timestamp::now)
+    }
+
+    /// The write that ends the run whose latest approval is `approval`.
+    pub(super) async fn ending_run(&self, approval: ApprovalId) -> Result<Option<Write>> {
+        self.gate.run(approval).await?.map(|run| run.ending(Timestamp::now())).transpose()
+    }
+}
+
+impl Gate {
+    /// Whether another call has sent the same since a request was made, so that the request may
+    /// now be a retry. A person who approves a single payment has seen that the other was asked for.
+    pub(super) async fn is_overtaken(
+        &self,
+        instalment: &Instalment,
+        is_unattended: bool,
+    ) -> Result<bool> {
+        if let Some(continued) = &instalment.continues {
+            return Ok(self.run(continued.latest).await?.is_none_or(|run| run.ended.is_some()));
+        }
+        let newest = self.newest_run(&instalment.subject).await?;
+        let Some(rival) = newest.filter(|run| Some(run.latest) != instalment.seen) else {
+            return Ok(false);
+        };
+        Ok(!instalment.on_purpose
+            && match (&instalment.subject, &rival.subject) {
+                (Subject::File(own), Subject::File(other)) => own.reads_like(other),
+                _ => is_unattended,
+            })
+    }
+
+    async fn run(&self, latest: ApprovalId) -> Result<Option<Run>> {
+        self.store().get(RUNS, &latest.to_string()).await?.map(|it| it.read()).transpose()
+    }
+
+    async fn newest_run(&self, subject: &Subject) -> Result<Option<Run>> {
+        let query = Query { limit: 1, ..Query::all(RUNS).tag(subject.tag()?) };
+        self.store().list(query).await?.pop().map(|it| it.read()).transpose()
+    }
+}
