@@ -11,7 +11,7 @@ use avalanche_ai_types::{Address, AvaxAddress, Period, Problem, Result, TaskId, 
 
 use crate::{
     Account, Directory, Event, Files, Gate, Journal, Location, NameSource, Output, Scope,
-    check_project, files, pipeline,
+    check_project, files, pipeline, spreadsheet::Document,
 };
 
 /// What a tool may reach during one call. Every read through it is traced, and every read of the
@@ -77,12 +77,12 @@ impl Context {
 
     /// Every address that an account stands for on this network.
     pub fn locate(&self, account: &Account) -> Result<Vec<Location>> {
-        self.directory().locate(account, self.network.chain_id())
+        self.directory().locate(account, &self.network)
     }
 
     /// The EVM address of an account.
     pub fn address(&self, account: &Account) -> Result<Address> {
-        self.pick(account, Location::evm)
+        self.directory().address(account, &self.network)
     }
 
     /// The EVM address of an account, or of a listed token or contract. A listed name comes after
@@ -99,12 +99,7 @@ impl Context {
 
     /// The P- and X-Chain address of an account.
     pub fn avax_address(&self, account: &Account) -> Result<AvaxAddress> {
-        self.pick(account, Location::avax)
-    }
-
-    fn pick<T>(&self, account: &Account, side: fn(Location) -> Result<T>) -> Result<T> {
-        let sides = self.locate(account)?.into_iter().map(side);
-        sides.reduce(Result::or).unwrap_or_else(|| Err(Problem::internal("a name has no address")))
+        self.directory().pick(account, &self.network, Location::avax)
     }
 
     /// The project folder.
@@ -144,15 +139,29 @@ impl Context {
 
     /// The same with its byte order mark, for a file that another program will read as it is.
     pub fn read_file_as_saved(&self, path: &str, limit: u64) -> Result<String> {
+        let text = files::utf8(self.read_bytes(path, limit)?, path)?;
+        self.screen_file(path, &text).map(|()| text)
+    }
+
+    /// Reads a workbook, or a text as a spreadsheet saves it, under the same rules.
+    pub fn read_document(&self, path: &str, limit: u64) -> Result<Document> {
+        let document = Document::parse(&self.read_bytes(path, limit)?);
+        let document = document.map_err(|problem| problem.at(quoted(path)))?;
+        self.screen_file(path, &document.text()).map(|()| document)
+    }
+
+    fn read_bytes(&self, path: &str, limit: u64) -> Result<Vec<u8>> {
         let real = if self.scope.caller.operator_said(path) {
             self.files().anywhere(path)?
         } else {
             self.files().inside(path)?
         };
-        let text = files::read_as_saved(&real, path, limit)?;
-        avalanche_ai_words::screen(&text, &self.directory().addresses())
-            .map_err(|problem| problem.at(quoted(path)))?;
-        Ok(text)
+        files::read_bytes(&real, path, limit)
+    }
+
+    fn screen_file(&self, path: &str, text: &str) -> Result<()> {
+        avalanche_ai_words::screen(text, &self.directory().addresses())
+            .map_err(|problem| problem.at(quoted(path)))
     }
 
     /// Reports how far a long job has got.

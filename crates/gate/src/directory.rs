@@ -2,8 +2,10 @@
 
 use std::{collections::HashMap, fmt, str::FromStr};
 
+use avalanche_ai_chain::Network;
 use avalanche_ai_types::{
     Address, AvaxAddress, IdKind, Problem, Result, parse_address, serde_as_text,
+    split_chain_prefix,
     text::{quoted, suggest},
 };
 
@@ -41,10 +43,15 @@ impl FromStr for Location {
     type Err = Problem;
 
     fn from_str(text: &str) -> Result<Self> {
-        if looks_like_bech32(text) {
-            text.parse().map(Self::Avax)
-        } else {
-            parse_address(text).map(Self::Evm)
+        match split_chain_prefix(text) {
+            (None, _) if looks_like_bech32(text) => text.parse().map(Self::Avax),
+            // A location is tied to no network, so only Avalanche's own prefix can be dropped.
+            (Some(prefix), _) if !prefix.eq_ignore_ascii_case("avax") => Err(Problem::input(
+                "wrong-network",
+                format!("{} is marked as an address of the chain {}", quoted(text), quoted(prefix)),
+                "If the address is right for Avalanche too, leave the prefix out.",
+            )),
+            (_, address) => parse_address(address).map(Self::Evm),
         }
     }
 }
@@ -72,6 +79,8 @@ fn looks_like_bech32(text: &str) -> bool {
 pub enum Account {
     /// The address itself.
     At(Location),
+    /// An address behind the EIP-3770 prefix of the only chain on which it holds: `avax:0x…`.
+    Prefixed(String, Address),
     /// A name to look up.
     Named(String),
 }
@@ -87,7 +96,10 @@ impl FromStr for Account {
     type Err = Problem;
 
     fn from_str(text: &str) -> Result<Self> {
-        let text = text.trim();
+        let (prefix, text) = split_chain_prefix(text);
+        if let Some(prefix) = prefix {
+            return Ok(Self::Prefixed(prefix.to_owned(), parse_address(text)?));
+        }
         let hex = text.starts_with("0x") || text.starts_with("0X");
         let bare_hex = text.len() >= 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         if text.is_empty() || hex || bare_hex || looks_like_bech32(text) {
@@ -105,6 +117,7 @@ impl fmt::Display for Account {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::At(location) => location.fmt(f),
+            Self::Prefixed(prefix, address) => write!(f, "{prefix}:{address}"),
             Self::Named(name) => f.write_str(name),
         }
     }
@@ -184,7 +197,8 @@ impl Directory {
         self.names.iter().filter(move |name| name.holds_on(chain_id))
     }
 
-    pub(crate) fn called(&self, name: &str, chain_id: u64) -> impl Iterator<Item = &Name> {
+    /// The entries for a name, in any letter case, that hold on a chain.
+    pub fn called(&self, name: &str, chain_id: u64) -> impl Iterator<Item = &Name> {
         let places = self.places.get(&name.to_lowercase()).into_iter().flatten();
         places.filter_map(|&place| self.names.get(place)).filter(move |it| it.holds_on(chain_id))
     }
@@ -194,10 +208,29 @@ impl Directory {
         self.names.iter().filter_map(|name| name.location.evm().ok()).collect()
     }
 
+    /// The EVM address of an account.
+    pub fn address(&self, account: &Account, network: &Network) -> Result<Address> {
+        self.pick(account, network, Location::evm)
+    }
+
+    pub(crate) fn pick<T>(
+        &self,
+        account: &Account,
+        network: &Network,
+        side: fn(Location) -> Result<T>,
+    ) -> Result<T> {
+        let sides = self.locate(account, network)?.into_iter().map(side);
+        sides.reduce(Result::or).unwrap_or_else(|| Err(Problem::internal("a name has no address")))
+    }
+
     /// The addresses that an account stands for. A name can have one on each side.
-    pub fn locate(&self, account: &Account, chain_id: u64) -> Result<Vec<Location>> {
+    pub fn locate(&self, account: &Account, network: &Network) -> Result<Vec<Location>> {
+        let chain_id = network.chain_id();
         let wanted = match account {
             Account::At(location) => return Ok(vec![*location]),
+            Account::Prefixed(prefix, address) => {
+                return network.check_prefix(prefix).map(|()| vec![Location::Evm(*address)]);
+            }
             Account::Named(wanted) => wanted,
         };
         let found: Vec<Location> = self.called(wanted, chain_id).map(|it| it.location).collect();

@@ -78,14 +78,19 @@ impl Files {
 
 /// Reads a regular file of at most `limit` bytes as UTF-8.
 pub(crate) fn read_text(real: &Path, shown: &str, limit: u64) -> Result<String> {
-    read_as_saved(real, shown, limit).map(without_bom)
+    utf8(read_bytes(real, shown, limit)?, shown).map(without_bom)
 }
 
 pub(crate) fn without_bom(text: String) -> String {
     text.trim_start_matches('\u{FEFF}').to_owned()
 }
 
-pub(crate) fn read_as_saved(real: &Path, shown: &str, limit: u64) -> Result<String> {
+pub(crate) fn utf8(bytes: Vec<u8>, shown: &str) -> Result<String> {
+    String::from_utf8(bytes)
+        .map_err(|error| unreadable(shown, &io::Error::new(io::ErrorKind::InvalidData, error)))
+}
+
+pub(crate) fn read_bytes(real: &Path, shown: &str, limit: u64) -> Result<Vec<u8>> {
     let metadata = real.metadata().map_err(|error| unreadable(shown, &error))?;
     if !metadata.is_file() {
         return Err(unreadable(shown, &io::Error::other("it is not a regular file")));
@@ -94,8 +99,9 @@ pub(crate) fn read_as_saved(real: &Path, shown: &str, limit: u64) -> Result<Stri
         let message = format!("{} is {} bytes, over {limit}", quoted(shown), metadata.len());
         return Err(Problem::input("too-large", message, "Split the file."));
     }
-    let text = File::open(real).and_then(|file| io::read_to_string(file.take(limit)));
-    text.map_err(|error| unreadable(shown, &error))
+    let mut bytes = Vec::new();
+    let read = File::open(real).and_then(|file| file.take(limit).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| unreadable(shown, &error))
 }
 
 fn unreadable(path: &str, error: &io::Error) -> Problem {

@@ -16,6 +16,7 @@ mod pipeline;
 mod project;
 mod schema;
 mod scope;
+pub mod spreadsheet;
 mod tool;
 mod view;
 mod write;

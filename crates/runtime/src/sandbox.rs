@@ -3,7 +3,7 @@
 use avalanche_ai_chain::{Evm, Trace};
 use avalanche_ai_gate::Account;
 use avalanche_ai_simulate::sandbox::{ACCOUNT, Origin};
-use avalanche_ai_types::{Decimal, Problem, Result, SANDBOX_CHAIN_ID, Wei};
+use avalanche_ai_types::{Decimal, Result, SANDBOX_CHAIN_ID, Wei};
 use serde::Serialize;
 
 use crate::Runtime;
@@ -64,11 +64,10 @@ impl Runtime {
     pub async fn fund_in_sandbox(&self, account: &str, amount: &str) -> Result<Holding> {
         let (account, amount): (Account, Decimal) = (account.parse()?, amount.parse()?);
         let workspace = self.workspace(&self.layers(Some(SANDBOX)).await?).await?;
-        let sides = workspace.directory.locate(&account, SANDBOX_CHAIN_ID)?.into_iter();
-        let address = sides.map(|side| side.evm()).reduce(Result::or);
-        let address = address.ok_or_else(|| Problem::internal("a name has no address"))??;
+        let network = self.gate().networks().resolve(SANDBOX)?;
+        let address = workspace.directory.address(&account, &network)?;
         let balance = self.sandbox().fund(address, amount.to_units(Wei::DECIMALS)?).await?;
-        let symbol = self.gate().networks().resolve(SANDBOX)?.symbol().to_owned();
+        let symbol = network.symbol().to_owned();
         Ok(Holding { address: address.to_string(), balance: Wei(balance).to_string(), symbol })
     }
 }

@@ -25,6 +25,22 @@ pub fn parse_address(text: &str) -> Result<Address> {
     Ok(address)
 }
 
+/// Parts `avax:0x…` into the chain that it names and the address, as EIP-3770 writes them. The
+/// chain of `eip155:43114:0x…` is its id.
+pub fn split_chain_prefix(text: &str) -> (Option<&str>, &str) {
+    let is_name =
+        |it: &str| !it.is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    let text = text.trim();
+    match text.strip_prefix("eip155:").unwrap_or(text).split_once(':') {
+        Some((chain, address))
+            if is_name(chain) && matches!(address.get(..2), Some("0x" | "0X")) =>
+        {
+            (Some(chain), address)
+        }
+        _ => (None, text),
+    }
+}
+
 /// Reads a 32-byte `0x` hash.
 pub fn parse_hash(text: &str) -> Result<B256> {
     hex_digits(text.trim(), IdKind::Hash)?.parse().map_err(Problem::internal)

@@ -16,7 +16,7 @@ mod time;
 mod transaction;
 pub mod wire;
 
-pub use address::{parse_address, parse_hash};
+pub use address::{parse_address, parse_hash, split_chain_prefix};
 pub use alloy_primitives::{Address, B256, Bytes, I256, U256};
 pub use amount::{Decimal, NanoAvax, Wei};
 pub use avalanche::{AvaxAddress, Chain, Id, NodeId};

@@ -2,8 +2,8 @@
 
 use crate::{Kind, stem::among};
 
-const EXTENSIONS: &str = "abi bin bundle csv env hex html json jsonl md sol toml tsv txt vy xls \
-    xlsx yaml yml";
+const EXTENSIONS: &str = "abi bin bundle csv env hex html json jsonl md ods sol toml tsv txt vy xls \
+    xlsm xlsx yaml yml";
 const LONGEST_PATH: usize = 1024;
 
 /// The leading letters and digits of `text`.

@@ -20,6 +20,7 @@ mod words;
 
 pub use identifier::{alphanumeric, identifier};
 pub use name::MY_WALLET;
+pub use network::OTHER_CHAINS;
 pub use phrase::{Match, Phrase};
 pub use screen::screen;
 pub use stem::{among, terms};

@@ -1,6 +1,9 @@
 //! When a word names the network to work on.
 
+use avalanche_ai_types::split_chain_prefix;
+
 use crate::{
+    identifier::alphanumeric,
     name::Names,
     stem::{among, is_stop_word},
     token::{Gap, Shape, Tokens},
@@ -15,7 +18,28 @@ const LOCAL_THINGS: &str = "machine computer disk file files folder directory pr
     variable variables time storage wallet build currency";
 /// A network after one of these is spoken of, and not chosen.
 const ASIDES: &str = "not never dont before unlike like than instead ready without as";
-const OTHER_CHAINS: &str = "ethereum polygon arbitrum optimism solana bsc sepolia goerli holesky";
+/// Chains that are not Avalanche's, by names that mean nothing else.
+pub const OTHER_CHAINS: &str =
+    "ethereum polygon arbitrum optimism solana bsc sepolia goerli holesky";
+/// EIP-3770 short names of well-known chains.
+const SHORT_NAMES: &str = "avax fuji eth sep oeth arb1 matic pol bnb gno base ftm zksync linea";
+/// What people put before a colon and an address to say what the address is for.
+const LABELS: &str = "to from address addr wallet account recipient receiver payee sender owner \
+    spender token contract safe pool feed is";
+
+/// The chain that an EIP-3770 prefix at the start of `text` names, and the prefix's length. A word
+/// with a capital is taken for a label, as in `Alice:0x…`, unless it is a well-known chain.
+pub(crate) fn prefix(text: &str) -> Option<(&str, usize)> {
+    const LONGEST: usize = 96;
+    let head = text.get(..text.floor_char_boundary(LONGEST))?.split(char::is_whitespace).next()?;
+    let (chain, address) = split_chain_prefix(head);
+    let (chain, lower) = (chain?, chain?.to_ascii_lowercase());
+    let is_chain = among(&lower, SHORT_NAMES)
+        || among(&lower, OTHER_CHAINS)
+        || (chain == lower && !among(chain, LABELS));
+    (is_chain && alphanumeric(address).len() == 42 && chain.starts_with(char::is_alphanumeric))
+        .then_some((chain, head.len() - address.len()))
+}
 
 /// The network of the lexicon that is chosen at `at`, and where its name ends.
 pub(crate) fn known<'a>(tokens: &Tokens, at: usize, names: &Names<'a>) -> Option<(&'a str, usize)> {

@@ -5,6 +5,7 @@ use std::{collections::HashMap, ops::Range};
 use crate::{
     Kind,
     identifier::{alphanumeric, identifier, path},
+    network,
     stem::{among, is_real_word, stem},
 };
 
@@ -41,16 +42,23 @@ pub(crate) struct Token {
 pub(crate) struct Tokens {
     pub(crate) text: String,
     pub(crate) all: Vec<Token>,
+    /// The chains that address prefixes name. They are no tokens: `avax:0x…` speaks of no AVAX.
+    pub(crate) prefixes: Vec<String>,
 }
 
 impl Tokens {
     pub(crate) fn new(text: String) -> Self {
         let closers = closers(&text);
         let mut all: Vec<Token> = Vec::new();
-        let (mut at, mut gap) = (0, Gap::Sentence);
+        let (mut at, mut gap, mut prefixes) = (0, Gap::Sentence, Vec::new());
         while let Some((done, rest)) = text.split_at_checked(at)
             && let Some(next) = rest.chars().next()
         {
+            if let Some((chain, length)) = network::prefix(rest) {
+                prefixes.push(chain.to_owned());
+                at += length;
+                continue;
+            }
             let before = all.last().map_or("", |token| token.lower.as_str());
             let Some((shape, length)) = token(done, rest, before, &closers) else {
                 at += next.len_utf8();
@@ -63,7 +71,7 @@ impl Tokens {
             all.push(Token { span: at..at + length, shape, gap, lower, stem, doubtful });
             (at, gap) = (at + length, Gap::Attached);
         }
-        Self { text, all }
+        Self { text, all, prefixes }
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -110,6 +110,12 @@ impl Words {
         self.distinct(Kind::Account)
     }
 
+    /// The chains that EIP-3770 prefixes name, as `avax` in `avax:0x…`. An account's text is
+    /// without its prefix.
+    pub fn chain_prefixes(&self) -> Vec<&str> {
+        self.tokens.prefixes.iter().map(String::as_str).collect()
+    }
+
     /// 32-byte hashes, each once.
     pub fn hashes(&self) -> Vec<&str> {
         self.distinct(Kind::Hash)

@@ -1,6 +1,7 @@
 //! The networks that the runtime knows.
 
 mod config;
+mod prefix;
 mod primary;
 mod registry;
 mod twins;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use avalanche_ai_types::{
-    Address, AssetId, IdKind, Period, Problem, Result, parse_address,
+    Address, AssetId, IdKind, Period, Problem, Result, parse_address, split_chain_prefix,
     text::{quoted, suggest},
 };
 use serde::Deserialize;
@@ -140,7 +140,8 @@ impl Network {
     /// The asset that `text` names: the coin's symbol, a listed symbol or a token's address.
     /// What a contract calls itself never counts.
     pub fn asset_id(&self, text: &str) -> Result<AssetId> {
-        let text = text.trim();
+        let (prefix, text) = split_chain_prefix(text);
+        prefix.map_or(Ok(()), |prefix| self.check_prefix(prefix))?;
         if [self.symbol(), "native"].iter().any(|name| name.eq_ignore_ascii_case(text)) {
             return Ok(AssetId::Native);
         }

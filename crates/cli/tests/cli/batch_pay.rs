@@ -88,7 +88,7 @@ fn a_bad_file_is_refused_with_its_line_before_anyone_is_asked() {
             "token_type,token_address,receiver,amount\nnft,{B},{A},1".into(),
             "neither erc20 nor native",
         ),
-        ("to,recipient,amount\n{A},{B},1".into(), "mean the same"),
+        ("to,recipient,amount\n{A},{B},1".into(), "columns disagree"),
         ("{A},5,memo\nto,amount,note\n{B},1,".into(), "above the header"),
         ("who,what\nx,y".into(), "names an address column"),
         ("to,amount\n".into(), "no payments"),

@@ -6,7 +6,7 @@ use avalanche_ai_evidence::record::Intent;
 use avalanche_ai_policy::{Action, ApprovalRequest, Beneficiary, Origin};
 use avalanche_ai_simulate::sandbox;
 use avalanche_ai_store::{Query, Write};
-use avalanche_ai_types::{Address, AssetId, Result};
+use avalanche_ai_types::{Address, AssetId, Result, text::printable};
 use avalanche_ai_words::{Lexicon, Words};
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
@@ -203,7 +203,8 @@ impl Context {
         let mut addresses = HashSet::new();
         for path in parsed.files().into_iter().chain(given).collect::<BTreeSet<_>>() {
             // A word that only looks like a file's name is no fault.
-            let Ok(text) = self.read_file(path, MAX_FILE_BYTES) else { continue };
+            let Ok(document) = self.read_document(path, MAX_FILE_BYTES) else { continue };
+            let text = printable(&document.text().replace('\r', "\n")).into_owned();
             let is_operators = matches!(self.scope.caller, Caller::Operator { .. });
             if !(is_operators && self.was_written(&self.files().anywhere(path)?).await?) {
                 addresses.extend(addresses_in(&text));

@@ -18,6 +18,7 @@ fn text_that_looks_like_an_address_is_never_taken_for_a_name() {
     let kind = |text: &str| match text.parse() {
         Ok(Account::Named(_)) => "name",
         Ok(Account::At(_)) => "address",
+        Ok(Account::Prefixed(..)) => "prefixed",
         Err(_) => "refused",
     };
     for name in ["ann", "cafe", &"f".repeat(31), &"z".repeat(40), "avax1-treasury-team1"] {
@@ -29,6 +30,7 @@ fn text_that_looks_like_an_address_is_never_taken_for_a_name() {
         assert_eq!(kind(broken), "refused", "{broken}");
     }
     assert_eq!([kind(ON_P), kind(&ANN.to_string())], ["address"; 2]);
+    assert_eq!([kind(&format!("avax:{ANN}")), kind("avax:0xann")], ["prefixed", "refused"]);
     assert_eq!("My Account".parse::<Account>().unwrap(), Account::mine());
     assert_eq!("ann".parse::<Account>().unwrap().to_string(), "ann");
 }

@@ -7,8 +7,7 @@ use avalanche_ai_evidence::record::{ApprovalState, Case, Plan};
 use avalanche_ai_gate::{Account, Gate, Standing};
 use avalanche_ai_policy::{Approval, StandingApproval, StandingCap, Window};
 use avalanche_ai_types::{
-    Address, ApprovalId, B256, Capability, Decimal, Period, Problem, Result, TaskId, Timestamp,
-    text::quoted,
+    ApprovalId, B256, Capability, Decimal, Period, Problem, Result, TaskId, Timestamp, text::quoted,
 };
 use serde_json::Map;
 
@@ -69,13 +68,7 @@ impl Runtime {
         }
         let directory = self.workspace(&layers).await?.directory;
         directory.check_undisputed()?;
-        let address = |account: &Account| -> Result<Address> {
-            let sides =
-                directory.locate(account, network.chain_id())?.into_iter().map(|it| it.evm());
-            sides
-                .reduce(Result::or)
-                .unwrap_or_else(|| Err(Problem::internal("a name has no address")))
-        };
+        let address = |account: &Account| directory.address(account, &network);
         let (evm, mut caps) = (Evm::new(network.clone(), Trace::default()), Vec::new());
         for text in &terms.caps {
             let (amount, asset, window) = cap(text)?;

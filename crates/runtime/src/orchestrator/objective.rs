@@ -29,6 +29,7 @@ impl Runtime {
         let network = self.choose_network(objective, &options, history.last())?;
         let layers = self.layers(network.as_deref()).await?;
         self.screen(objective, &layers)?;
+        self.check_prefixes(objective, layers.network())?;
         let forced = options.domain.as_deref().map(|id| self.domains().get(id)).transpose()?;
         let driver = Driver::of(self)?;
 
@@ -95,6 +96,13 @@ impl Runtime {
             symbols: crate::runtime::symbols(networks),
             networks: names.collect(),
         }
+    }
+
+    /// Refuses an address of another chain now, since a model may leave its prefix out of a call.
+    fn check_prefixes(&self, objective: &str, network: &str) -> Result<()> {
+        let words = Words::parse(objective, &Lexicon::default());
+        let check = |prefix| self.gate().networks().resolve(network)?.check_prefix(prefix);
+        words.chain_prefixes().into_iter().try_for_each(check)
     }
 
     /// The network that the caller or the objective names, or that the conversation is on.

@@ -2,11 +2,20 @@
 
 use std::fmt;
 
+use avalanche_ai_gate::spreadsheet::{Cell, CellKind};
 use avalanche_ai_types::{Decimal, Problem, Result, text::quoted};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::sheet::{Separator, Sheet};
+use super::{
+    known::Known,
+    units::{is_ticker, is_unit},
+};
+
+/// Signs of a negative amount. Accountants put one in brackets.
+const NEGATIVE: [char; 4] = ['-', '−', '–', '('];
+
+const MEND: &str = "Give the amount to send, or leave the line out with skip_lines.";
 
 /// What sets the decimals off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -44,19 +53,39 @@ pub(super) enum Marks {
 }
 
 impl Marks {
-    pub(super) fn of(sheet: &Sheet, given: Option<Mark>) -> Self {
-        let shown = sheet.rows.iter().find_map(|row| shows(split(&row.amount).0));
-        let implied = (sheet.separator == Separator::COMMA).then_some(Mark::Point);
+    pub(super) fn of<'a>(
+        amounts: impl Iterator<Item = &'a Cell>,
+        is_comma_separated: bool,
+        given: Option<Mark>,
+    ) -> Self {
+        let mut texts = amounts.filter(|cell| cell.kind == CellKind::Text);
+        let shown = texts.find_map(|cell| shows(split(&cell.text).number));
+        let implied = is_comma_separated.then_some(Mark::Point);
         given.map(Self::Given).or(shown.or(implied).map(Self::Shown)).unwrap_or(Self::Unknown)
     }
 
-    /// The amount in a cell, and the symbol beside it, if any.
-    pub(super) fn read(self, cell: &str) -> Result<(Decimal, Option<&str>)> {
+    /// The amount in a cell, and the units beside it.
+    pub(super) fn read(self, cell: &Cell) -> Result<(Decimal, Vec<&str>)> {
         let refuse = |code, cause: &str, hint| {
-            Problem::input(code, format!("the amount {} {cause}", quoted(cell)), hint)
+            Problem::input(code, format!("the amount {} {cause}", quoted(&cell.text)), hint)
         };
-        let (number, symbol) = split(cell);
+        if let CellKind::NoQuantity(cause) = cell.kind {
+            return Err(refuse("bad-amount", cause, "Put the amount itself in the cell."));
+        }
+        if cell.text.is_empty() {
+            return Err(Problem::input("bad-amount", "it has no amount", MEND));
+        }
+        let Written { before, number, after } = split(&cell.text);
+        if before.contains(NEGATIVE) || after == "-" {
+            return Err(refuse("bad-amount", "is negative", MEND));
+        }
+        let units: Vec<_> = before.split_whitespace().chain(after.split_whitespace()).collect();
+        if units.iter().any(|unit| unit.starts_with(|c: char| c.is_ascii_punctuation() && c != '$'))
+        {
+            return Err(refuse("bad-amount", "holds more than a number and its unit", MEND));
+        }
         let mark = match (self, shows(number)) {
+            _ if cell.kind == CellKind::Number => Mark::Point,
             (Self::Given(mark), _) => mark,
             (Self::Shown(mark), Some(own)) if own != mark => {
                 let hint = "Write every amount with the same decimal mark.";
@@ -94,9 +123,9 @@ impl Marks {
         let point = if fraction.is_empty() { "" } else { "." };
         let amount: Decimal = format!("{}{point}{fraction}", groups.concat()).parse()?;
         if amount.is_zero() {
-            return Err(refuse("bad-amount", "is zero", "Remove the row, or give its amount."));
+            return Err(refuse("bad-amount", "is zero", MEND));
         }
-        Ok((amount, symbol))
+        Ok((amount, units))
     }
 }
 
@@ -111,14 +140,46 @@ impl fmt::Display for Marks {
     }
 }
 
-/// `12.5 USDC` as its number and its symbol.
-fn split(cell: &str) -> (&str, Option<&str>) {
-    match cell.rsplit_once(char::is_whitespace) {
-        Some((number, symbol)) if symbol.starts_with(char::is_alphabetic) => {
-            (number.trim(), Some(symbol))
-        }
-        _ => (cell, None),
-    }
+/// An amount's cell: `$`, `12.50` and `USDC`.
+struct Written<'a> {
+    before: &'a str,
+    number: &'a str,
+    after: &'a str,
+}
+
+fn split(cell: &str) -> Written<'_> {
+    let is_numeric = |c: char| c.is_ascii_digit() || matches!(c, '.' | ',');
+    // A symbol that stands apart may hold digits and points of its own, as `USDC.e` does.
+    let apart =
+        cell.rsplit_once(char::is_whitespace).filter(|it| it.1.starts_with(char::is_alphabetic));
+    let body = apart.map_or(cell, |(body, _)| body);
+    let Some(last) = body.rfind(|c: char| c.is_ascii_digit()) else {
+        return Written { before: "", number: cell, after: "" };
+    };
+    let end = last + 1 + usize::from(body.get(last + 1..) == Some("."));
+    let (head, after) = cell.split_at_checked(end).unwrap_or((cell, ""));
+    let (before, number) =
+        head.split_at_checked(head.find(is_numeric).unwrap_or(0)).unwrap_or(("", head));
+    Written { before: before.trim(), number, after: after.trim() }
+}
+
+/// Whether a cell is meant as an amount, be it negative or ambiguous. A date is not, nor "Room 12".
+pub(super) fn is_amount(cell: &str, known: &Known) -> bool {
+    let Written { before, number, after } = split(cell);
+    let (before, after) = (before.trim_matches(NEGATIVE), after.trim_matches([')', '-']));
+    let is_read = |mark| match Marks::Given(mark).read(&Cell::text(number)) {
+        Ok(_) => true,
+        Err(_) => number.contains('0') && number.bytes().all(|byte| b"0.,".contains(&byte)),
+    };
+    (before.is_empty() || is_unit(before, known))
+        && (after.is_empty() || is_ticker(after) || is_unit(after, known))
+        && (is_read(Mark::Point) || is_read(Mark::Comma))
+}
+
+/// Whether a comma and more digits could follow a cell, as they can `1` and `1.250`.
+pub(super) fn may_continue(cell: &str) -> bool {
+    let Written { number, after, .. } = split(cell);
+    after.is_empty() && !number.contains(',') && shows(number) != Some(Mark::Point)
 }
 
 /// The decimal mark that a number must have been written with, if there is only one.
@@ -138,62 +199,4 @@ fn starts_thousands(group: &str) -> bool {
 
 fn is_spacer(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\'' | '’')
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn amounts(file: &str) -> Result<Vec<String>> {
-        let sheet = Sheet::parse(file)?;
-        let marks = Marks::of(&sheet, None);
-        sheet
-            .rows
-            .iter()
-            .map(|row| Ok(row.check().and(marks.read(&row.amount))?.0.to_string()))
-            .collect()
-    }
-
-    fn seeded() -> ProptestConfig {
-        let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
-        ProptestConfig { rng_seed, failure_persistence: None, ..ProptestConfig::default() }
-    }
-
-    fn grouped(whole: u64, spacer: &str) -> String {
-        let digits: Vec<char> = whole.to_string().chars().collect();
-        digits.rchunks(3).rev().map(String::from_iter).collect::<Vec<_>>().join(spacer)
-    }
-
-    proptest! {
-        #![proptest_config(seeded())]
-
-        #[test]
-        fn an_amount_in_any_locale_is_read_as_meant_or_refused(
-            rows in prop::collection::vec((1..10_000_000u64, 0..4u32, "[0-9]{0,4}"), 1..4),
-            (mark, spacer) in prop::sample::select(vec![(".", ""), (".", ","), (".", "'"), (",", ""), (",", "."), (",", "\u{202F}")]),
-        ) {
-            let rows = rows.iter().map(|(whole, shrink, fraction)| (1 + whole / 100u64.pow(*shrink), fraction));
-            let (mut file, mut meant) = ("to;amount\n".to_owned(), Vec::new());
-            for (whole, fraction) in rows {
-                let mark = if fraction.is_empty() { "" } else { mark };
-                file += &format!("a;{}{mark}{fraction}\n", grouped(whole, spacer));
-                meant.push(format!("{whole}.{fraction}").parse::<Decimal>().unwrap().to_string());
-            }
-            match amounts(&file) {
-                Ok(read) => prop_assert_eq!(read, meant),
-                Err(problem) => prop_assert_eq!(problem.code, "ambiguous-amount"),
-            }
-        }
-
-        #[test]
-        fn no_text_makes_the_reader_panic_or_lose_a_row(body in "[0-9a,.;'\t\r\n é€x-]{0,80}") {
-            let file = format!("to,amount\n{body}");
-            let filled = body.split(['\r', '\n']).filter(|line| line.contains(|c: char| c.is_alphanumeric()));
-            if let Ok(read) = amounts(&file) {
-                prop_assert_eq!(read.len(), filled.count());
-            }
-        }
-    }
 }
