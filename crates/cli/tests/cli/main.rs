@@ -70,6 +70,7 @@ mod reported;
 mod restored;
 mod routing;
 mod safe;
+mod safe_batches;
 mod sandbox;
 mod security;
 mod settings;

@@ -46,7 +46,7 @@ impl Writing<'_> {
             Some(_) if sends(request) => self.await_mining(case).await,
             Some(_) => match self.gate.settlement(request).await {
                 Ok(Some(settlement)) => Ok(Next::End(Ok(settlement.output(request)))),
-                Ok(None) => self.export(request).map(|output| Next::End(Ok(output))),
+                Ok(None) => self.export(&case.asked).await.map(|output| Next::End(Ok(output))),
                 Err(problem) => Err(problem),
             },
             None => Ok(Next::End(Err(Problem::failed(

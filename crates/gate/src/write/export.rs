@@ -1,41 +1,48 @@
-//! Approved transactions for somebody else to sign: unsigned, and as a Safe batch file.
+//! Approved transactions for somebody else to sign: unsigned, and as Safe batch files.
 
-use std::fs;
+use std::{fs, path::Path};
 
-use alloy_primitives::keccak256;
-use avalanche_ai_policy::{Approvable, ApprovalRequest};
+use avalanche_ai_evidence::record::ApprovalRequested;
 use avalanche_ai_types::{Fact, Problem, Result, text::count};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
-    call::Writing, realm::bound_network, request::sender, screen::amount, warnings::payments,
+    call::Writing, realm::bound_network, request::sender, safe_batch, screen::amount,
+    warnings::payments,
 };
 use crate::Output;
 
 impl Writing<'_> {
-    /// Writes the batch file. The result depends on the request alone, so doing it twice is harmless.
-    pub(super) fn export(&self, request: &ApprovalRequest) -> Result<Output> {
-        let (batch, network) = (safe_batch(request)?, &bound_network(request)?.name);
-        let folder = &self.gate.means().exports;
-        let file = batch.as_ref().map(|_| folder.join(format!("{}.safe.json", request.id)));
-        if let Some((batch, file)) = batch.as_ref().zip(file.as_ref()) {
-            fs::create_dir_all(folder)
-                .and_then(|()| fs::write(file, format!("{batch:#}\n")))
-                .map_err(|error| {
-                    let message = format!("cannot write {}: {error}", file.display());
-                    Problem::failed(
-                        "bad-file",
-                        message,
-                        "Check the folder's permissions and free space.",
-                    )
-                })?;
+    /// Writes the batch files. They depend only on the request and on the block at which it was
+    /// simulated, so doing it twice is harmless.
+    pub(super) async fn export(&self, asked: &ApprovalRequested) -> Result<Output> {
+        let request = &asked.request;
+        let network = &bound_network(request)?.name;
+        let batches = safe_batch::files(request, self.block_gas_limit(asked).await?)?;
+        let mut files = Vec::new();
+        for (batch, number) in batches.iter().zip(1..) {
+            let name = match batches.len() {
+                1 => format!("{}.safe.json", request.id),
+                all => format!("{}.{number}-of-{all}.safe.json", request.id),
+            };
+            files.push(save(&self.gate.means().exports, &name, batch)?);
         }
-        let wallet = file.as_ref().map_or_else(
-            || "They are in this task's JSON; a Safe batch cannot hold a deployment.".to_owned(),
-            |file| format!("Load {} in Safe's Transaction Builder, or give a wallet those in this task's JSON.", file.display()),
-        );
+        let wallet = match files.as_slice() {
+            [] => "They are in this task's JSON; a Safe batch cannot hold a deployment.".to_owned(),
+            [file] => format!(
+                "Load {file} in Safe's Transaction Builder, or give a wallet those in this task's JSON."
+            ),
+            several => format!(
+                "One Safe transaction cannot hold them all, so load and execute each of these {} \
+                 files once, in order, in Safe's Transaction Builder: {}. Or give a wallet those \
+                 in this task's JSON.",
+                several.len(),
+                several.join(", ")
+            ),
+        };
+        let hashes = vec!["HASH"; files.len().max(1)].join(" ");
         let summary = format!(
-            "Exported, not paid: {}. {} on {network}, for {} to sign. {wallet} Once mined, check with: avalanche-ai tasks reconcile {} HASH",
+            "Exported, not paid: {}. {} on {network}, for {} to sign. {wallet} Once mined, check with: avalanche-ai tasks reconcile {} {hashes}",
             request.title,
             count(request.transactions.len(), "unsigned transaction"),
             sender(request),
@@ -51,51 +58,36 @@ impl Writing<'_> {
             .facts(planned.map(|fact| fact.on(network)))
             .with("exported", true)
             .with("unsigned_transactions", &request.transactions)
-            .with("safe_batch", batch)
-            .with("file", file.map(|it| it.display().to_string())))
+            // A program that knows only these two must not take the first batch for the whole.
+            .with("safe_batch", batches.first().filter(|_| batches.len() == 1))
+            .with("file", files.first().filter(|_| files.len() == 1))
+            .with("safe_batches", batches)
+            .with("files", files))
+    }
+
+    async fn block_gas_limit(&self, asked: &ApprovalRequested) -> Result<u64> {
+        // One call cannot be split, so the node need not be asked.
+        let Some(number) = asked.block.filter(|_| asked.request.transactions.len() > 1) else {
+            return Ok(u64::MAX);
+        };
+        let evm = self.context.evm();
+        match evm.block(number).await? {
+            Some(block) => Ok(block.gas_limit),
+            None => Ok(evm.head().await?.gas_limit),
+        }
     }
 }
 
-/// The file that Safe's Transaction Builder imports. None if a transaction is a deployment.
-fn safe_batch(request: &ApprovalRequest) -> Result<Option<Value>> {
-    let calls = request.transactions.iter().map(|tx| {
-        Some(json!({"to": tx.to?.to_string(), "value": tx.value.0.to_string(), "data": tx.data}))
-    });
-    let Some(calls) = calls.collect::<Option<Vec<_>>>() else { return Ok(None) };
-    let description = format!("{}, fingerprint {}", request.id, request.fingerprint()?);
-    let mut batch = json!({
-        "version": "1.0",
-        "chainId": bound_network(request)?.chain_id.to_string(),
-        "createdAt": request.created.millis(),
-        "meta": {
-            "name": null,
-            "description": description,
-            "createdFromSafeAddress": sender(request).to_string(),
-        },
-        "transactions": calls,
-    });
-    // The checksum is over the file without it, and with a null name.
-    let checksum = keccak256(checksum_text(&batch));
-    if let Some(Value::Object(meta)) = batch.get_mut("meta") {
-        meta.extend([("name".into(), json!(request.title)), ("checksum".into(), json!(checksum))]);
-    }
-    Ok(Some(batch))
-}
-
-/// Safe's own spelling of JSON: an object is its sorted keys, then each value and a comma.
-fn checksum_text(value: &Value) -> String {
-    match value {
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(checksum_text).collect::<Vec<_>>().join(","))
-        }
-        Value::Object(members) => {
-            let mut members: Vec<_> = members.iter().collect();
-            members.sort_by_key(|(key, _)| *key);
-            let keys: Vec<_> = members.iter().map(|(key, _)| key).collect();
-            let values: String =
-                members.iter().map(|(_, value)| checksum_text(value) + ",").collect();
-            format!("{{{}{values}}}", json!(keys))
-        }
-        plain => plain.to_string(),
+/// Writes a batch file, and gives its path.
+fn save(folder: &Path, name: &str, batch: &Value) -> Result<String> {
+    let file = folder.join(name);
+    let shown = file.display().to_string();
+    match fs::create_dir_all(folder).and_then(|()| fs::write(file, format!("{batch:#}\n"))) {
+        Ok(()) => Ok(shown),
+        Err(error) => Err(Problem::failed(
+            "bad-file",
+            format!("cannot write {shown}: {error}"),
+            "Check the folder's permissions and free space.",
+        )),
     }
 }

@@ -32,6 +32,7 @@ mod request;
 mod restored;
 mod runs;
 mod safe;
+mod safe_batch;
 #[cfg(test)]
 mod samples;
 mod screen;
