@@ -208,7 +208,7 @@ fn bad_messages_get_an_error_while_the_server_keeps_serving() {
     for (tool, arguments, cause) in [
         ("balance_gte", json!({}), "Did you mean `balance_get`"),
         ("balance_get", json!({"address": [1]}), "expected a string"),
-        ("task_get", json!({"id": 7}), "16 hex digits"),
+        ("task_get", json!({"id": 7}), "not a task's id"),
         ("objective_run", json!({}), "missing field `objective`"),
     ] {
         let result =
