@@ -1,6 +1,7 @@
 //! Copying a profile's whole folder, while other commands run.
 
 use std::{
+    collections::HashMap,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -65,6 +66,8 @@ struct FolderCopy<'a> {
     from: &'a Home,
     to: &'a Home,
     left_out: Vec<PathBuf>,
+    /// The files that get another name in the backup, and that name.
+    renamed: HashMap<PathBuf, PathBuf>,
     /// The real paths of the backup, and of the folders that are being copied.
     entered: Vec<PathBuf>,
     files: Vec<PathBuf>,
@@ -79,11 +82,26 @@ impl<'a> FolderCopy<'a> {
             sqlite.iter().map(|it| from.data().join(format!("ledger.db{it}"))).collect();
         // The mirror may be ahead of the database's copy. It is written anew from that copy.
         left_out.extend(ledger::files(from, config).mirror);
-        // This names the socket of a running signer, which must not sign for the copy.
-        let signer = from.signer();
-        left_out.extend(signer.accounts()?.into_iter().map(|it| signer.account(it).unlocked()));
+        let mut renamed = HashMap::new();
+        for account in from.signer().accounts()? {
+            let files = from.signer().account(account);
+            // This names the socket of a running signer, which must not sign for the copy.
+            left_out.push(files.unlocked());
+            if !files.has_only_backup() {
+                left_out.push(files.journal_backup());
+                renamed.insert(files.journal(), to.signer().account(account).journal_backup());
+            }
+        }
         let entered = vec![to.folder().canonicalize().map_err(|it| unreadable(to.folder(), &it))?];
-        Ok(Self { from, to, left_out, entered, files: Vec::new(), other_homes: Vec::new() })
+        Ok(Self {
+            from,
+            to,
+            left_out,
+            renamed,
+            entered,
+            files: Vec::new(),
+            other_homes: Vec::new(),
+        })
     }
 
     fn folder(&mut self, name: &Path) -> Result<()> {
@@ -113,15 +131,18 @@ impl<'a> FolderCopy<'a> {
         if self.left_out.contains(&path) {
             return Ok(());
         }
+        let name_there =
+            self.renamed.get(&path).and_then(|it| it.strip_prefix(self.to.folder()).ok());
+        let name_there = name_there.unwrap_or(&name).to_owned();
         let copied = match path.metadata() {
             Ok(it) if it.is_dir() => return self.folder(&name),
-            Ok(it) if it.is_file() => copy_private(&path, &self.to.folder().join(&name)),
+            Ok(it) if it.is_file() => copy_private(&path, &self.to.folder().join(&name_there)),
             // A socket or a pipe holds nothing.
             Ok(_) => return Ok(()),
             Err(error) => Err(unreadable(&path, &error)),
         };
         match copied {
-            Ok(()) => self.files.push(name),
+            Ok(()) => self.files.push(name_there),
             // Another command's temporary file has gone since the folder was listed.
             Err(_) if path.symlink_metadata().is_err() => {}
             Err(problem) => return Err(problem),

@@ -121,6 +121,17 @@ impl AccountFolder {
         self.0.join("journal")
     }
 
+    /// Where a backup keeps the journal. Under that other name, copying the backup over a home
+    /// folder cannot replace the present journal, which knows what was paid since.
+    pub fn journal_backup(&self) -> PathBuf {
+        self.0.join("journal.backup")
+    }
+
+    /// Whether the files come from a backup, and the present journal is lost.
+    pub fn has_only_backup(&self) -> bool {
+        !self.journal().exists() && self.journal_backup().exists()
+    }
+
     /// The file whose lock is held while its enrolment or its journal changes.
     pub fn lock(&self) -> PathBuf {
         self.0.join("lock")

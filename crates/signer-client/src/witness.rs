@@ -49,9 +49,9 @@ impl Mark {
 
 impl AccountFolder {
     /// Where the files stand, and the journal's lines since `earlier`. None on a machine that has
-    /// no journal of the account, such as a team's other servers.
+    /// only the account's enrolment, as a team's other servers do.
     pub fn since(&self, earlier: Option<&Mark>) -> Result<Option<(Mark, Tail)>> {
-        if !self.journal().exists() {
+        if !self.journal().exists() && !self.keystore().exists() {
             return Ok(None);
         }
         let _lock = match File::open(self.lock()).and_then(|it| it.lock_shared().map(|()| it)) {

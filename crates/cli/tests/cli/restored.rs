@@ -26,6 +26,10 @@ fn forgetting(world: &World, act: impl FnOnce() -> Ran) -> Ran {
     ran
 }
 
+fn invoice(world: &World, amount: &str) -> Ran {
+    world.call("transfer", json!({"to": PAYEE, "amount": amount, "idempotency_key": "invoice-7"}))
+}
+
 fn paid_and_forgotten(world: &World, amount: &str) -> Ran {
     let parked = pay(world, amount).exits(4);
     approve_only(world, &parked);
@@ -66,11 +70,10 @@ fn a_restored_request_that_no_longer_holds_is_neither_asked_anew_nor_called_unpa
 fn a_forgotten_idempotency_key_still_pays_once() {
     let anvil = Anvil::start();
     let world = World::on(&anvil).with_account();
-    let invoice = |amount| json!({"to": PAYEE, "amount": amount, "idempotency_key": "invoice-7"});
-    let first = forgetting(&world, || approve(&world, &world.call("transfer", invoice("2"))));
+    let first = forgetting(&world, || approve(&world, &invoice(&world, "2")));
 
-    assert_eq!(hash(&world.call("transfer", invoice("2")).ok()), hash(&first));
-    world.call("transfer", invoice("3")).fails(2, "idempotency-conflict");
+    assert_eq!(hash(&invoice(&world, "2").ok()), hash(&first));
+    invoice(&world, "3").fails(2, "idempotency-conflict");
     assert_eq!(anvil.balance(PAYEE), avax(2));
 }
 
@@ -224,4 +227,50 @@ fn a_forgotten_revocation_of_a_standing_approval_leaves_the_payment_to_a_person(
     let parked = unlocked(&world, || pay(&world, "1")).exits(4);
     approve(&world, &parked).ok();
     assert_eq!(anvil.balance(PAYEE), avax(1));
+}
+
+/// Backs `world` up with a standing approval and an approved request, and then pays both that
+/// request and [`invoice`]. Gives the request's task.
+fn backed_up_and_then_paid(world: &World) -> Ran {
+    let parked = pay(world, "20").exits(4);
+    approve_only(world, &parked);
+    grant(world, &["--cap", "9 AVAX"]);
+    world.cli(&["store", "backup", "copy"]).ok();
+    unlocked(world, || invoice(world, "2")).ok();
+    resume(world, &parked).ok()
+}
+
+#[test]
+fn a_backup_that_is_copied_over_the_home_folder_leaves_the_present_journal() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let paid = backed_up_and_then_paid(&world);
+    for ending in ["", "-wal", "-shm", "-mark"] {
+        fs::remove_file(world.home().join(format!("data/ledger.db{ending}"))).ok();
+    }
+    let backup = world.project().join("copy");
+    let world = world.with_home(&backup);
+
+    unlocked(&world, || invoice(&world, "2")).ok();
+    assert_eq!(hash(&resume(&world, &paid).ok()), hash(&paid));
+    assert_eq!(anvil.balance(PAYEE), avax(22));
+    world.cli(&["store", "backup", "next"]).ok();
+}
+
+#[test]
+fn a_home_that_was_lost_whole_asks_a_person_before_it_pays_again() {
+    let anvil = Anvil::start();
+    let lost = World::on(&anvil).with_account();
+    let paid = backed_up_and_then_paid(&lost);
+    let world = World::default().with_passphrase(World::PASSPHRASE);
+    let world = world.with_home(&lost.project().join("copy"));
+    let is_doubted = |task: Ran| {
+        task.exits(4).text("/approval/details").contains("2 transactions that it does not know")
+    };
+
+    assert!(is_doubted(unlocked(&world, || invoice(&world, "2"))));
+    approve(&world, &pay(&world, "1").exits(4)).ok();
+    assert!(is_doubted(resume(&world, &paid)));
+    unlocked(&world, || pay(&world, "3")).ok();
+    assert_eq!(anvil.balance(PAYEE), avax(22 + 1 + 3));
 }

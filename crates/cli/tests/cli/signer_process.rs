@@ -154,6 +154,7 @@ fn a_deleted_journal_keeps_it_locked_until_the_operator_resets() {
     let world = World::default().with_account();
     fs::remove_file(client_in(&world.home()).folder().account(ACCOUNT).journal()).unwrap();
     world.cli(&["signer", "unlock", "--for", "1s"]).fails(3, "signer-tampered");
+    assert!(world.cli(&["doctor"]).stdout.contains("journal is missing"));
     world.cli(&["signer", "enrol", "--reset"]).ok();
     world.cli(&["signer", "unlock", "--for", "1s"]).ok();
 }

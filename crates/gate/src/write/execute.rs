@@ -66,6 +66,9 @@ impl Writing<'_> {
         {
             return Ok(Next::AskAgain("another run has sent some of the same payments".to_owned()));
         }
+        if let Some(why) = gate.unwarned_doubt(request).await? {
+            return Ok(Next::AskAgain(why));
+        }
         let open = gate.advance(&network, &realm, from).await?;
         if let Some(original) = memo.replaces {
             upkeep::replaceable(&gate.shipment_of(original).await?, original)?;

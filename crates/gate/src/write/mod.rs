@@ -22,6 +22,7 @@ mod filed;
 mod local;
 mod lost_policy;
 mod nonces;
+mod old_journal;
 mod outbox;
 mod own_payments;
 mod propose;

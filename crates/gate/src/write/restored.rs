@@ -57,10 +57,13 @@ impl CaughtUp {
         if tail.events()?.iter().any(is_another) {
             return Ok(None);
         }
-        let was_warned = request.warnings.iter().any(|it| it.code == UNEXPLAINED);
-        let unexplained = seen.unexplained.filter(|_| !was_warned);
+        let unexplained = seen.unexplained.filter(|_| !is_warned(request));
         SignerSeen { account: seen.account, mark, unexplained }.draft().map(Some)
     }
+}
+
+fn is_warned(request: &ApprovalRequest) -> bool {
+    request.warnings.iter().any(|it| it.code == UNEXPLAINED)
 }
 
 fn lock_name(account: Address) -> String {
@@ -73,13 +76,7 @@ impl Gate {
     ///
     /// It waits for no other process, since one that holds the account has caught up itself.
     pub async fn catch_up(&self, account: Address) -> Result<Vec<TaskId>> {
-        let files = self.means().signer.folder().account(account);
-        let seen = self.signer_seen(account).await?.map(|it| it.mark);
-        let Some((mark, _)) = files.since(seen.as_ref())? else { return Ok(Vec::new()) };
-        if let Some(seen) = &seen {
-            mark.check_follows(seen, &files)?;
-        }
-        if seen == Some(mark) && self.unrecorded(account, files.revocations()?).await?.is_empty() {
+        if self.is_caught_up(account).await? {
             return Ok(Vec::new());
         }
         let Some(lock) = self.store().try_lock(&lock_name(account)).await? else {
@@ -101,17 +98,37 @@ impl Gate {
         self.take_in(account, lock, journal).await
     }
 
-    /// Has a person look at a request, if its account made a payment that cannot be put back.
+    /// Has a person look at a request, if its account made payments that cannot be put back.
     pub(super) async fn warn_of_unexplained(&self, asked: &mut ApprovalRequested) -> Result<()> {
         let Some(account) = Self::signing_account(&asked.request) else { return Ok(()) };
-        if let Some(hash) = self.signer_seen(account).await?.and_then(|it| it.unexplained) {
-            let message = format!(
-                "{account} has signed transactions that this database does not know, the last of them {hash}. Check that none of them already made this payment."
-            );
+        let doubt = match self.signer_seen(account).await?.and_then(|it| it.unexplained) {
+            Some(hash) => Some(format!(
+                "{account} has signed transactions that this database does not know, the last of them {hash}"
+            )),
+            None => self.paid_since_backup(&asked.request).await?,
+        };
+        if let Some(doubt) = doubt {
+            let message = format!("This may be paid already, since {doubt}. Look them up first.");
             asked.request.warnings.push(Warning { code: UNEXPLAINED.to_owned(), message });
             asked.by_hand = true;
         }
         Ok(())
+    }
+
+    /// Why a request that its approvers read with no such warning must be asked anew.
+    pub(super) async fn unwarned_doubt(&self, request: &ApprovalRequest) -> Result<Option<String>> {
+        if is_warned(request) { Ok(None) } else { self.paid_since_backup(request).await }
+    }
+
+    async fn is_caught_up(&self, account: Address) -> Result<bool> {
+        let files = self.means().signer.folder().account(account);
+        if files.has_only_backup() {
+            return Ok(false);
+        }
+        let seen = self.signer_seen(account).await?.map(|it| it.mark);
+        let Some((mark, _)) = files.since(seen.as_ref())? else { return Ok(true) };
+        seen.iter().try_for_each(|seen| mark.check_follows(seen, &files))?;
+        Ok(seen == Some(mark) && self.unrecorded(account, files.revocations()?).await?.is_empty())
     }
 
     async fn take_in(
@@ -121,6 +138,7 @@ impl Gate {
         journal: Option<&Journal>,
     ) -> Result<CaughtUp> {
         let mut caught_up = CaughtUp { _lock: Some(lock), ..CaughtUp::default() };
+        self.restore_journal(account).await?;
         let files = self.means().signer.folder().account(account);
         let before = self.signer_seen(account).await?;
         let earlier = before.as_ref().map(|it| it.mark);
