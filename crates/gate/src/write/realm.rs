@@ -71,10 +71,14 @@ impl Gate {
 
     /// Held, across processes, while caps are counted, nonces are given out or the outbox changes.
     pub(super) async fn turn(&self, realm: &Realm) -> Result<Lock> {
-        let name = format!("outbox-{}", realm.0);
-        let mut locking = pin!(self.store().lock(&name));
         let chain = realm.0.split('.').next().unwrap_or_default();
-        let holder = format!("another avalanche-ai process, which is sending on chain {chain}");
+        self.wait_for(&format!("outbox-{}", realm.0), &format!("sending on chain {chain}")).await
+    }
+
+    /// Takes the lock `name`. If that is slow, it says what the process that holds it is `doing`.
+    pub(super) async fn wait_for(&self, name: &str, doing: &str) -> Result<Lock> {
+        let mut locking = pin!(self.store().lock(name));
+        let holder = format!("another avalanche-ai process, which is {doing}");
         let locked = match tokio::time::timeout(QUIET_WAIT, &mut locking).await {
             Ok(locked) => locked,
             Err(_) => {

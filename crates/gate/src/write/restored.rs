@@ -94,7 +94,7 @@ impl Gate {
         journal: Option<&Journal>,
     ) -> Result<CaughtUp> {
         let Some(account) = Self::signing_account(request) else { return Ok(CaughtUp::default()) };
-        let lock = self.store().lock(&lock_name(account)).await?;
+        let lock = self.wait_for(&lock_name(account), &format!("signing for {account}")).await?;
         self.take_in(account, lock, journal).await
     }
 
