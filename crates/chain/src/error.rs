@@ -14,6 +14,12 @@ use crate::{Method, abi::Abis};
 /// The most characters of an endpoint's own words that an error repeats.
 const MAX_QUOTED: usize = 300;
 
+/// The code of an HTTP error that carries no JSON-RPC answer.
+pub(crate) const ERROR_PAGE: &str = "endpoint-error";
+
+/// The code of a request that got no answer in time.
+pub(crate) const TIMEOUT: &str = "endpoint-timeout";
+
 /// A JSON-RPC error object.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
@@ -97,7 +103,7 @@ pub enum ChainError {
         /// The method.
         method: &'static str,
     },
-    /// A log query covers too many blocks, or matches too many logs. A shorter range may work.
+    /// A log query is known to be too large. Most providers say so with an error of another kind.
     LogLimit {
         /// The host.
         endpoint: String,
@@ -149,8 +155,10 @@ impl ChainError {
             Self::Pruned { endpoint }
         } else if error.mentions(BEHIND) {
             Self::Behind { endpoint }
-        } else if method == Method::GetLogs.name() && error.mentions(LOG_LIMIT) {
-            Self::LogLimit { endpoint, max_blocks: error.number_after("maximum is set to") }
+        } else if method == Method::GetLogs.name()
+            && let max_blocks @ Some(_) = error.number_after("maximum is set to")
+        {
+            Self::LogLimit { endpoint, max_blocks }
         } else if error.code == -32601 || error.mentions(NO_METHOD) {
             Self::MissingMethod { endpoint, method }
         } else {
@@ -185,8 +193,19 @@ impl ChainError {
 
     /// Whether another endpoint may answer.
     pub(crate) fn is_local_to_endpoint(&self) -> bool {
-        use ChainError::{Behind, MissingMethod, Pruned, Unavailable};
-        matches!(self, Behind { .. } | MissingMethod { .. } | Pruned { .. } | Unavailable { .. })
+        !matches!(self, Self::Reverted { .. } | Self::Other(_))
+    }
+
+    /// Whether the endpoint turned the request down for a reason that is not understood here.
+    pub(crate) fn is_refusal(&self) -> bool {
+        match self {
+            Self::Unavailable { problem, passing, .. } => !passing && problem.code == ERROR_PAGE,
+            other => matches!(other, Self::Rejected { .. }),
+        }
+    }
+
+    pub(crate) fn is_timeout(&self) -> bool {
+        matches!(self, Self::Unavailable { problem, .. } if problem.code == TIMEOUT)
     }
 
     pub(crate) fn retry_after(&self) -> Option<Duration> {
@@ -223,16 +242,6 @@ const BEHIND: &[&str] = &[
     "block not found",
     "unknown block",
     "beyond current head",
-];
-const LOG_LIMIT: &[&str] = &[
-    "too many blocks",
-    "block range",
-    "range is too",
-    "range too",
-    "returned more than",
-    "too many results",
-    "response size",
-    "is limited to",
 ];
 const NO_METHOD: &[&str] = &[
     "can't find method",

@@ -15,7 +15,7 @@ mod transport;
 
 pub use error::{ChainError, RpcError};
 pub use evm::{
-    AccessListItem, Block, CallRequest, Evm, Fees, Log, LogFilter, Order, Receipt, Replayed,
+    AccessListItem, Block, CallRequest, Drift, Evm, Fees, Log, LogFilter, Order, Receipt, Replayed,
     Transaction, Window, token_text,
 };
 pub use method::{Method, NodeMethod};

@@ -99,9 +99,12 @@ impl ToolInfo {
     }
 }
 
+/// A read tool with its arguments.
+pub(crate) type Read = Box<dyn FnOnce(Context) -> BoxFuture<'static, Result<Output>> + Send>;
+
 /// A call whose arguments have been parsed. It runs when the gate gives it a context.
 pub(crate) enum Parsed {
-    Read(Box<dyn FnOnce(Context) -> BoxFuture<'static, Result<Output>> + Send>),
+    Read(Read),
     Chain(Box<dyn ChainCall>, Common),
     Local(Box<dyn LocalCall>),
 }

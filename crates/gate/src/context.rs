@@ -2,7 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use avalanche_ai_chain::{Evm, Network, Networks, Node, Trace};
@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// What a tool may reach during one call. Every read through it is traced, and every read of the
-/// call's network is pinned to one block.
+/// call's network is pinned to one block for as long as the node has it.
 #[derive(Clone)]
 pub struct Context {
     pub(crate) gate: Gate,
@@ -24,6 +24,8 @@ pub struct Context {
     evm: Evm,
     node: Node,
     trace: Trace,
+    /// The views of the other networks that the call has read.
+    elsewhere: Arc<Mutex<Vec<Evm>>>,
 }
 
 impl Context {
@@ -34,7 +36,15 @@ impl Context {
     fn traced(gate: &Gate, scope: &Scope, network: Arc<Network>, trace: Trace) -> Self {
         let evm = Evm::new(Arc::clone(&network), trace.clone());
         let node = Node::new(Arc::clone(&network), trace.clone());
-        Self { gate: gate.clone(), scope: scope.clone(), network, evm, node, trace }
+        Self {
+            gate: gate.clone(),
+            scope: scope.clone(),
+            network,
+            evm,
+            node,
+            trace,
+            elsewhere: Arc::default(),
+        }
     }
 
     /// The call's network.
@@ -62,7 +72,15 @@ impl Context {
         let network = self.gate.networks().resolve(network)?;
         let tool = self.gate.catalog().tool(tool)?;
         pipeline::allowed(&self.gate.evaluate(&self.scope, tool, pipeline::target(&network)))?;
-        Ok(Self::traced(&self.gate, &self.scope, network, self.trace.clone()))
+        let there = Self::traced(&self.gate, &self.scope, network, self.trace.clone());
+        self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner).push(there.evm.clone());
+        Ok(Self { elsewhere: Arc::clone(&self.elsewhere), ..there })
+    }
+
+    /// The call's view of its own EVM chain, and those of any others.
+    pub(crate) fn views(&self) -> Vec<Evm> {
+        let elsewhere = self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner);
+        [&self.evm].into_iter().chain(&*elsewhere).cloned().collect()
     }
 
     /// How long a write can wait for its approval.
@@ -187,10 +205,20 @@ impl Context {
 
     /// The record of a call that ended in `result`.
     pub(crate) fn conclude(&self, call: u32, result: Result<Output>) -> ToolResult {
+        self.conclude_at(call, result, self.evm.pinned_block())
+    }
+
+    /// The same, with `block` for the facts that name none.
+    pub(crate) fn conclude_at(
+        &self,
+        call: u32,
+        result: Result<Output>,
+        block: Option<u64>,
+    ) -> ToolResult {
         let observed = self.trace.observed();
         let recorded = result.and_then(|mut output| {
             if !observed.identities.is_empty() {
-                self.place(&mut output);
+                self.place(&mut output, block);
             }
             output.into_record()
         });
@@ -200,12 +228,12 @@ impl Context {
         }
     }
 
-    /// Gives each fact the call's network and pinned block, unless the tool gave it others.
-    fn place(&self, output: &mut Output) {
+    /// Gives each fact the call's network and `block`, unless the tool gave it others.
+    fn place(&self, output: &mut Output, block: Option<u64>) {
         for fact in output.facts.iter_mut().filter(|fact| fact.network.is_none()) {
             fact.network = Some(self.network.name().to_owned());
             if fact.height.is_none() {
-                fact.block = fact.block.or(self.evm.pinned_block());
+                fact.block = fact.block.or(block);
             }
         }
     }

@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 use crate::{
     Caller, Catalog, Context, Event, Journal, Means, Reach, Scope, ToolInfo, arguments,
     catalog::{Entry, Parsed},
-    write,
+    read, write,
 };
 
 const CONCURRENT_READS: usize = 8;
@@ -210,7 +210,7 @@ impl Gate {
                     "Register its tool as a write.",
                 ),
             ),
-            Ok((Parsed::Read(run), context)) => context.conclude(call, run(context.clone()).await),
+            Ok((Parsed::Read(run), context)) => Box::pin(read::run(run, context, &decision)).await,
             Ok((_, context)) => {
                 let outcome = Box::pin(self.begin_write(context, decision)).await?;
                 return Ok(Unflushed { outcome, journal: scope.journal.clone() });

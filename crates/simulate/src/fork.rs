@@ -3,7 +3,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use avalanche_ai_chain::{Evm, Network};
-use avalanche_ai_types::{Address, Bytes, Problem, Result, Timestamp, U256};
+use avalanche_ai_types::{Address, Bytes, Problem, Result, U256};
 
 use crate::{
     Call, Outcome, Simulation,
@@ -29,18 +29,9 @@ pub struct Fork {
 }
 
 impl Fork {
-    /// Forks at the block that `evm` is pinned to. Calls run in the block after it: at least one
-    /// second later, and after the latest block no earlier than now.
+    /// Forks at the block that `evm` is pinned to, and follows the pin if the node drops that block.
     pub async fn latest(evm: &Evm) -> Result<Self> {
-        let (head, header) = tokio::try_join!(evm.head(), evm.header())?;
-        let mut env = Env::of(evm.network().chain_id(), &header);
-        env.number += 1;
-        // An idle Avalanche chain makes no blocks, so its last one can be hours old.
-        // Blocks can share a second, but a pool or a market skips its costliest updates within
-        // one, and a gas limit measured without them fails a moment later.
-        let now = if header.number == head.number { Timestamp::now().seconds() } else { 0 };
-        env.time = env.time.saturating_add(1).max(now);
-        Ok(Self::new(evm.clone(), env))
+        Ok(Self::new(evm.clone(), Env::after(evm).await?))
     }
 
     /// Runs in the block `env`, on the state that `evm` is pinned to.
@@ -72,14 +63,14 @@ impl Fork {
     /// still run.
     pub async fn run(&mut self, calls: &[Call]) -> Result<Simulation> {
         self.prefetch(calls).await?;
-        let (calls, network, block) = (calls.to_vec(), self.network(), self.block());
+        let (calls, network) = (calls.to_vec(), self.network());
         let job = move |world: &mut World<'_>| {
             let mut report = Report::default();
             for call in &calls {
                 let run = run_with_safe_limit(world, call, world.env.base_fee.into())?;
                 report.keep(world, call.from, run)?;
             }
-            report.finish(world, &network, block)
+            report.finish(world, &network)
         };
         self.state.solve(job).await
     }

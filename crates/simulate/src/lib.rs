@@ -22,4 +22,4 @@ pub use fork::{Fork, MAX_TRANSACTIONS};
 pub use mined::{Basis, MinedEffects, mined_effects};
 pub use outcome::{Call, Frame, FrameKind, Outcome, Simulation, Status};
 pub use prepare::Prepared;
-pub use replay::{Replay, replay};
+pub use replay::{Replay, logs_of, replay};

@@ -4,7 +4,7 @@ use alloy_primitives::U64;
 use alloy_sol_types::{Revert, SolError};
 use async_trait::async_trait;
 use avalanche_ai_chain::{AccessListItem, Block, CallRequest, ChainError, Evm, Method};
-use avalanche_ai_types::{Address, Bytes, Result, U256};
+use avalanche_ai_types::{Address, Bytes, Result, Timestamp, U256};
 use futures::future::{join, join_all, try_join_all};
 use serde::Deserialize;
 use serde_json::json;
@@ -25,6 +25,20 @@ const MAX_FORESEEN: usize = 4000;
 const PRECOMPILE_GAS: u64 = 200_000;
 
 impl Env {
+    /// The block after the one that `evm` is pinned to: at least one second later, and after the
+    /// latest block no earlier than now.
+    pub(crate) async fn after(evm: &Evm) -> Result<Self> {
+        let (head, header) = tokio::try_join!(evm.head(), evm.header())?;
+        let mut env = Self::of(evm.network().chain_id(), &header);
+        env.number += 1;
+        // An idle Avalanche chain makes no blocks, so its last one can be hours old.
+        // Blocks can share a second, but a pool or a market skips its costliest updates within
+        // one, and a gas limit measured without them fails a moment later.
+        let now = if header.number == head.number { Timestamp::now().seconds() } else { 0 };
+        env.time = env.time.saturating_add(1).max(now);
+        Ok(env)
+    }
+
     /// The block with this header.
     pub(crate) fn of<T>(chain_id: u64, block: &Block<T>) -> Self {
         let c_chain = block.ext_data_hash.is_some() || block.settled_height.is_some();
@@ -98,6 +112,13 @@ impl Node {
 impl Source for Node {
     async fn read(&self, keys: &[Key]) -> Result<Vec<Value>> {
         try_join_all(keys.iter().map(|key| self.value(key))).await
+    }
+
+    async fn moved_on(&self, env: &Env) -> Result<Option<Env>> {
+        if self.0.pinned_block() < Some(env.number) {
+            return Ok(None);
+        }
+        Env::after(&self.0).await.map(Some)
     }
 
     async fn foresee(&self, calls: &[Call]) -> Vec<Key> {

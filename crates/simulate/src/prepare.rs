@@ -30,7 +30,7 @@ impl Fork {
         let evm = self.evm.clone();
         let (fetched, fees) = tokio::join!(self.prefetch(calls), evm.fees());
         let fees = fetched.and(fees.map_err(Problem::from))?;
-        let (calls, network, block) = (calls.to_vec(), self.network(), self.block());
+        let (calls, network) = (calls.to_vec(), self.network());
         let job = move |world: &mut World<'_>| {
             let (mut report, mut purse) = (Report::default(), Purse::default());
             let mut transactions = Vec::with_capacity(calls.len());
@@ -52,7 +52,7 @@ impl Fork {
                 report.keep(world, call.from, run)?;
                 transactions.push(tx);
             }
-            let simulation = report.finish(world, &network, block)?;
+            let simulation = report.finish(world, &network)?;
             all_succeed(&simulation.outcomes)?;
             purse.check(network.symbol())?;
             Ok(Prepared { transactions, simulation })
@@ -65,7 +65,7 @@ impl Fork {
     pub async fn recheck(&mut self, transactions: &[UnsignedTx]) -> Result<Simulation> {
         let calls: Vec<Call> = transactions.iter().map(Call::from).collect();
         self.prefetch(&calls).await?;
-        let (transactions, network, block) = (transactions.to_vec(), self.network(), self.block());
+        let (transactions, network) = (transactions.to_vec(), self.network());
         let job = move |world: &mut World<'_>| {
             let (mut report, mut purse) = (Report::default(), Purse::default());
             for tx in &transactions {
@@ -77,7 +77,7 @@ impl Fork {
                 let run = world.execute(&Tx::new(tx.into(), tx.gas_limit, price))?;
                 report.keep(world, tx.from, run)?;
             }
-            let mut simulation = report.finish(world, &network, block)?;
+            let mut simulation = report.finish(world, &network)?;
             all_succeed(&simulation.outcomes)?;
             purse.check(network.symbol())?;
             let base_fee = world.env.base_fee;

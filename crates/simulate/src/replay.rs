@@ -86,8 +86,7 @@ pub(crate) async fn replay_in(
                 let faithful = agrees(&run.outcome, receipt);
                 let mut report = Report::default();
                 report.keep(world, tx.call.from, run)?;
-                replays
-                    .push(Replay { simulation: report.finish(world, &network, parent)?, faithful });
+                replays.push(Replay { simulation: report.finish(world, &network)?, faithful });
             } else {
                 world.commit(&run.state);
             }
@@ -131,7 +130,8 @@ fn agrees(outcome: &Outcome, receipt: &Receipt) -> bool {
     outcome.succeeded() == receipt.succeeded && outcome.logs == logs_of(receipt)
 }
 
-pub(crate) fn logs_of(receipt: &Receipt) -> Vec<Log> {
+/// A receipt's events as a simulation has them.
+pub fn logs_of(receipt: &Receipt) -> Vec<Log> {
     receipt.logs.iter().map(plain_log).collect()
 }
 

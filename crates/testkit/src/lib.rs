@@ -37,7 +37,7 @@ pub use files::{foundry, npm, root, shared};
 pub use mcp::{JsonLines, McpClient};
 pub use pgbouncer::PgBouncer;
 pub use postgres::Postgres;
-pub use proxy::{Fault, Proxy, rpc_error};
+pub use proxy::{Fault, Proxy, reads_state, rpc_error};
 pub use served::{Answered, Asking, Events, Served};
 pub use token::{Quirk, Token};
 pub use webhook::Webhook;

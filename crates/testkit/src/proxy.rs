@@ -36,6 +36,7 @@ pub enum Fault {
     DropAfter,
 }
 
+type Picker = dyn Fn(&Value) -> bool + Send + Sync;
 type Rewrite = dyn Fn(&Value, &mut Value) + Send + Sync;
 
 /// A loopback proxy in front of a JSON-RPC server. It stops on drop.
@@ -51,6 +52,8 @@ struct Shared {
     latency: Duration,
     batch_limit: Option<usize>,
     log_range: Option<u64>,
+    log_fault: Option<(u64, Fault)>,
+    window: Option<StateWindow>,
     hidden: Vec<String>,
     /// Each waits for a request with a method that starts with its text.
     faults: Vec<(String, Fault)>,
@@ -58,6 +61,17 @@ struct Shared {
     requests: Vec<Vec<Value>>,
     /// The longest chain of answered requests in which each began after the one before had ended.
     round_trips: usize,
+}
+
+/// A node that keeps the state of its last blocks only, on a chain that goes on.
+#[derive(Clone)]
+struct StateWindow {
+    kept: u64,
+    /// How many blocks are mined after an HTTP request with a call that `moves` picks.
+    step: u64,
+    moves: Arc<Picker>,
+    /// The node's latest block, as of the request in hand.
+    head: u64,
 }
 
 impl Proxy {
@@ -103,6 +117,18 @@ impl Proxy {
         self
     }
 
+    /// Serves the state of the last `kept` blocks only, and has the anvil behind it mine `step`
+    /// blocks each time that it has answered a call which `moves` picks.
+    pub fn state_window(
+        &self,
+        kept: u64,
+        step: u64,
+        moves: impl Fn(&Value) -> bool + Send + Sync + 'static,
+    ) -> &Self {
+        self.shared().window = Some(StateWindow { kept, step, moves: Arc::new(moves), head: 0 });
+        self
+    }
+
     /// Denies having the methods that start with `prefix`.
     pub fn hide(&self, prefix: &str) -> &Self {
         self.shared().hidden.push(prefix.into());
@@ -112,6 +138,12 @@ impl Proxy {
     /// Spoils the next `times` HTTP requests.
     pub fn fail(&self, times: usize, fault: Fault) -> &Self {
         self.shared().faults.extend(vec![(String::new(), fault); times]);
+        self
+    }
+
+    /// Spoils every log query over more than `blocks` blocks.
+    pub fn fail_logs_over(&self, blocks: u64, fault: Fault) -> &Self {
+        self.shared().log_fault = Some((blocks, fault));
         self
     }
 
@@ -183,6 +215,9 @@ async fn handle(
         let mut shared = shared.lock().unwrap();
         let due = |(method, _): &(String, Fault)| calls.iter().any(|it| is(it, method));
         let fault = shared.faults.iter().position(due).map(|index| shared.faults.remove(index).1);
+        let too_wide =
+            |(most, _): &(u64, Fault)| calls.iter().any(|it| log_width(it) > Some(*most));
+        let fault = fault.or(shared.log_fault.clone().filter(too_wide).map(|(_, fault)| fault));
         shared.requests.push(calls);
         (shared.round_trips + 1, shared.latency, fault)
     };
@@ -215,6 +250,13 @@ async fn handle(
 async fn forward(shared: &Mutex<Shared>, uri: &Uri, body: Value) -> Response {
     let is_batch = body.is_array();
     let calls = if let Value::Array(calls) = body { calls } else { vec![body] };
+    let (upstream, mut window) = {
+        let shared = shared.lock().unwrap();
+        (shared.upstream.clone(), shared.window.clone())
+    };
+    if let Some(window) = &mut window {
+        window.head = number(&ask(&upstream, "eth_blockNumber", json!([])).await).unwrap();
+    }
     let (url, rewrite, refusals) = {
         let shared = shared.lock().unwrap();
         if is_batch && shared.batch_limit.is_some_and(|limit| calls.len() > limit) {
@@ -222,7 +264,8 @@ async fn forward(shared: &Mutex<Shared>, uri: &Uri, body: Value) -> Response {
         }
         // Only avalanchego's paths are passed on, so a test can put an API key in any other.
         let path = Some(uri.path()).filter(|it| it.starts_with("/ext/")).unwrap_or_default();
-        let refusals: Vec<_> = calls.iter().map(|call| shared.refusal(call)).collect();
+        let refusal = |call| shared.refusal(call).or_else(|| window.as_ref()?.refusal(call));
+        let refusals: Vec<_> = calls.iter().map(refusal).collect();
         (format!("{}{path}", shared.upstream), shared.rewrite.clone(), refusals)
     };
     let passed: Vec<_> =
@@ -235,6 +278,9 @@ async fn forward(shared: &Mutex<Shared>, uri: &Uri, body: Value) -> Response {
     let Ok(Value::Array(mut answered)) = answered else {
         return StatusCode::BAD_GATEWAY.into_response();
     };
+    if let Some(window) = window.filter(|window| passed.iter().any(|call| (window.moves)(call))) {
+        ask(&upstream, "anvil_mine", json!([U64::from(window.step), U64::ZERO])).await;
+    }
     let mut replies = Vec::new();
     for (call, refusal) in calls.iter().zip(refusals) {
         let mut reply = refusal.unwrap_or_else(|| {
@@ -256,12 +302,42 @@ impl Shared {
             let message = format!("the method {method} does not exist/is not available");
             return Some(rpc_error(call, -32601, &message));
         }
-        let end = |name| Some(call["params"][0][name].as_str()?.parse::<U64>().ok()?.to::<u64>());
+        let end = |name| number(&call["params"][0][name]);
         let (from, to, limit) = (end("fromBlock")?, end("toBlock")?, self.log_range?);
         let message =
             format!("requested too many blocks from {from} to {to}, maximum is set to {limit}");
         (to.saturating_sub(from) >= limit).then(|| rpc_error(call, -32000, &message))
     }
+}
+
+impl StateWindow {
+    fn refusal(&self, call: &Value) -> Option<Value> {
+        let block = reads_state(call).then(|| number(call["params"].as_array()?.last()?))??;
+        let message = "missing trie node 5f1c (path ) state 0x5f1c is not available, not found";
+        (block + self.kept <= self.head).then(|| rpc_error(call, -32000, message))
+    }
+}
+
+/// Whether a JSON-RPC call needs the state of a block.
+pub fn reads_state(call: &Value) -> bool {
+    let methods = "eth_getBalance eth_getTransactionCount eth_getCode eth_getStorageAt eth_call \
+                   eth_estimateGas eth_createAccessList eth_feeConfig";
+    methods.split(' ').any(|method| call["method"] == method)
+}
+
+/// How many blocks a log query covers.
+fn log_width(call: &Value) -> Option<u64> {
+    let end = |name| number(&call["params"][0][name]);
+    Some(end("toBlock")?.checked_sub(end("fromBlock")?)? + 1)
+}
+
+async fn ask(node: &str, method: &str, params: Value) -> Value {
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+    background::post(node.to_owned(), request).await.unwrap()["result"].take()
+}
+
+fn number(hex: &Value) -> Option<u64> {
+    Some(hex.as_str()?.parse::<U64>().ok()?.to())
 }
 
 fn is(call: &Value, prefix: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod analytics;
 mod basic;
+mod carried;
 mod defi;
 mod developer;
 mod history;

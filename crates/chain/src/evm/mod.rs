@@ -3,22 +3,22 @@
 mod clock;
 mod essence;
 mod funds;
+mod pin;
 mod replay;
 mod reply;
 mod request;
 mod scan;
 mod token;
 
-use std::{
-    ops::RangeInclusive,
-    sync::{Arc, OnceLock},
-};
+use std::{ops::RangeInclusive, sync::Arc};
 
 use alloy_primitives::{U64, U128};
 use alloy_sol_types::SolCall;
 use avalanche_ai_types::{Address, B256, Bytes, PinnedRead, Problem, U256};
 use essence::Essence;
-use futures::future::{BoxFuture, FutureExt, Shared, join};
+use futures::future::join;
+pub use pin::Drift;
+use pin::Pin;
 pub use replay::Replayed;
 pub use reply::{AccessListItem, Block, Log, Receipt, Transaction};
 pub use request::{CallRequest, LogFilter};
@@ -29,26 +29,22 @@ pub use token::token_text;
 
 use crate::{
     ChainError, Method, Network, Trace,
-    transport::{Answer, Batcher, Call, Expect, Peer, Session, Ticket, parse},
+    transport::{Answer, Batcher, Call, Expect, Peer, Session, parse},
 };
 
 type Result<T> = std::result::Result<T, ChainError>;
 
 /// Reads one network at one block. Clones are cheap and share the pin.
 ///
-/// The first read of state pins the view to the latest block. Reads that are awaited together, as
-/// with `join!` or `try_join_all`, share one round trip.
+/// The first read of state pins the view to the latest block, where it stays until the node drops
+/// that block's state. Reads that are awaited together, as with
+/// `join!` or `try_join_all`, share one round trip.
 #[derive(Clone)]
 pub struct Evm {
     batcher: Arc<Batcher>,
-    head: Arc<OnceLock<Head>>,
+    pin: Arc<Pin>,
     /// The block chosen with [`Evm::at`].
     at: Option<u64>,
-}
-
-struct Head {
-    ticket: Ticket,
-    block: Shared<BoxFuture<'static, Result<Arc<Block>>>>,
 }
 
 /// What gas costs now, in wei.
@@ -74,7 +70,8 @@ impl Evm {
     }
 
     fn over(session: Session) -> Self {
-        Self { batcher: Arc::new(Batcher::new(session)), head: Arc::default(), at: None }
+        let pin = Arc::new(Pin::new(session.network.reads_at_once()));
+        Self { batcher: Arc::new(Batcher::new(session)), pin, at: None }
     }
 
     /// The same view, with its reads of state at `block`.
@@ -92,31 +89,6 @@ impl Evm {
     /// The network that it reads.
     pub fn network(&self) -> &Arc<Network> {
         &self.batcher.session.network
-    }
-
-    /// The block at which state is read, if that is settled yet. Does no I/O.
-    pub fn pinned_block(&self) -> Option<u64> {
-        self.at.or_else(|| Some(self.head.get()?.block.peek()?.as_ref().ok()?.number))
-    }
-
-    /// The number of the block at which state is read.
-    pub async fn pin(&self) -> Result<u64> {
-        match self.at {
-            Some(block) => Ok(block),
-            None => Ok(self.head().await?.number),
-        }
-    }
-
-    /// The block that was the latest when the view first asked, also after [`Evm::at`].
-    pub async fn head(&self) -> Result<Arc<Block>> {
-        let head = self.head.get_or_init(|| {
-            let (method, params) = (Method::GetBlockByNumber, json!(["latest", false]));
-            let ticket = self.batcher.enqueue(Call { method, params, expect: Expect::Present });
-            let block = latest(Arc::clone(&self.batcher.session), ticket.clone()).boxed().shared();
-            Head { ticket, block }
-        });
-        head.ticket.gather().await;
-        head.block.clone().await
     }
 
     /// The block at which state is read.
@@ -214,8 +186,9 @@ impl Evm {
 
     /// The gas that the node thinks a message needs. Nodes differ, so this is not traced.
     pub async fn estimate_gas(&self, request: &CallRequest) -> Result<u64> {
-        let params = json!([request.to_json(), U64::from(self.pin().await?)]);
-        Ok(self.request::<U64>(Method::EstimateGas, params).await?.to())
+        let params = |block: u64| json!([request.to_json(), U64::from(block)]);
+        let estimate = |block| self.request::<U64>(Method::EstimateGas, params(block));
+        Ok(self.at_pin(estimate).await?.to())
     }
 
     /// What gas costs now.
@@ -267,8 +240,8 @@ impl Evm {
         self.lookup(Method::GetTransactionReceipt, json!([hash])).await
     }
 
-    /// The matching logs of `blocks`, in order, from one query. Keep the range within
-    /// [`Network::log_range`] and the head, and shorten it after [`ChainError::LogLimit`].
+    /// The matching logs of `blocks`, in order, from one query. [`Evm::scan`] copes with an
+    /// endpoint that refuses it.
     pub async fn logs(&self, filter: &LogFilter, blocks: RangeInclusive<u64>) -> Result<Vec<Log>> {
         let (from, to) = blocks.into_inner();
         self.read(Method::GetLogs, json!([filter.to_json(from, to)]), Expect::Height(to)).await
@@ -308,8 +281,8 @@ impl Evm {
         method: Method,
         params: [Value; N],
     ) -> Result<T> {
-        let block = json!(U64::from(self.pin().await?));
-        self.read(method, params.into_iter().chain([block]).collect(), Expect::Anything).await
+        let at = |block: u64| params.iter().cloned().chain([json!(U64::from(block))]).collect();
+        self.at_pin(|block| self.read(method, at(block), Expect::Anything)).await
     }
 
     async fn read<T: Essence>(&self, method: Method, params: Value, expect: Expect) -> Result<T> {
@@ -326,19 +299,6 @@ impl Evm {
         trace(session, endpoint, method, params, outcome.as_ref());
         outcome
     }
-}
-
-async fn latest(session: Arc<Session>, ticket: Ticket) -> Result<Arc<Block>> {
-    let method = Method::GetBlockByNumber;
-    let answer = ticket.answer().await?;
-    let endpoint = host(&session, &answer);
-    let head: Block = parse(endpoint, method.name(), &answer.reply?)?;
-    // Facts hold the number as a JSON number, which is exact only so far.
-    if head.number > 1 << 53 {
-        return Err(ChainError::malformed(endpoint, "its latest block's number is absurd"));
-    }
-    trace(&session, endpoint, method, json!([U64::from(head.number), false]), Ok(&head));
-    Ok(Arc::new(head))
 }
 
 fn host<'a>(session: &'a Session, answer: &Answer) -> &'a str {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use alloy_primitives::U64;
 use avalanche_ai_types::{Bytes, Digest, PinnedRead, Problem, U256, text::quoted};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Block, Evm, Log, Receipt, Result, Transaction, essence, essence::Essence};
 use crate::{
@@ -23,6 +23,16 @@ pub enum Replayed {
     Unanswered(Problem),
 }
 
+impl Replayed {
+    fn of(read: &PinnedRead, digest_now: Result<Digest>) -> Self {
+        match digest_now {
+            Ok(digest) if digest == read.digest => Self::Agrees,
+            Ok(_) => Self::Differs,
+            Err(error) => Self::Unanswered(error.into()),
+        }
+    }
+}
+
 impl Evm {
     /// One view for each of the network's endpoints, with its host. Each asks that endpoint alone.
     pub fn each_endpoint(network: &Arc<Network>) -> Vec<(String, Self)> {
@@ -35,11 +45,19 @@ impl Evm {
 
     /// Repeats `read`, which may come from a stranger's bundle.
     pub async fn replay(&self, read: &PinnedRead) -> Replayed {
-        match self.digest_now(read).await {
-            Ok(digest) if digest == read.digest => Replayed::Agrees,
-            Ok(_) => Replayed::Differs,
-            Err(error) => Replayed::Unanswered(error.into()),
-        }
+        Replayed::of(read, self.digest_now(read).await)
+    }
+
+    /// Repeats a read of state at this view's block, in place of its own.
+    pub(super) async fn replay_at_pin(&self, read: &PinnedRead) -> Replayed {
+        let digest_at = |block: u64| async move {
+            let mut read = read.clone();
+            if let Some(last) = read.params.as_array_mut().and_then(|params| params.last_mut()) {
+                *last = json!(U64::from(block));
+            }
+            self.digest_now(&read).await
+        };
+        Replayed::of(read, self.at_pin(digest_at).await)
     }
 
     async fn digest_now(&self, read: &PinnedRead) -> Result<Digest> {
@@ -103,7 +121,7 @@ impl Evm {
     }
 }
 
-fn number(block: &Value) -> Option<u64> {
+pub(super) fn number(block: &Value) -> Option<u64> {
     block.as_str()?.parse::<U64>().ok().map(|number| number.to())
 }
 

@@ -14,7 +14,7 @@ use avalanche_ai_types::{
 use serde::Deserialize;
 
 use super::{Network, PrimaryNetwork, Registry, is_plain_name};
-use crate::transport::{Http, Limits, Peer};
+use crate::transport::{Http, Limits, Pace, Peer};
 
 const TIMEOUT_SECONDS: u64 = 20;
 const MAX_TIMEOUT_SECONDS: u64 = 3600;
@@ -22,6 +22,8 @@ const CONCURRENCY: usize = 8;
 /// The limits of Avalanche's public endpoints.
 const BATCH_LIMIT: usize = 40;
 const LOG_RANGE: u64 = 2048;
+/// For a host on another machine. Avalanche publishes no rate, so this is one full batch a second.
+const CALLS_PER_SECOND: usize = 40;
 /// Records hold chain ids as JSON numbers.
 const MAX_CHAIN_ID: u64 = 1 << 53;
 
@@ -55,7 +57,7 @@ pub struct NetworkConfig {
     pub batch_limit: Option<NonZeroU16>,
     /// The most HTTP requests in flight to one endpoint.
     pub concurrency: Option<NonZeroU16>,
-    /// The most HTTP requests a second to one endpoint.
+    /// The most calls to one host in any second. Each call of a batch counts.
     pub requests_per_second: Option<NonZeroU32>,
     /// The most blocks in one log query.
     pub log_range: Option<NonZeroU32>,
@@ -176,8 +178,14 @@ fn network(
     } else {
         let alias = primary.map(|_| "C".to_owned()).or(blockchain_id.map(|id| id.to_string()));
         let (rpc, node) = endpoints(&config, reach, alias)?;
-        let peers = rpc.into_iter().map(|url| Peer::Remote(Box::new(Http::new(url, limits))));
-        (peers.collect(), node.map(|url| Http::new(url, limits)))
+        // A host's limit covers its EVM, P-Chain and X-Chain paths together.
+        let mut paces = BTreeMap::new();
+        let mut connect = |url: Endpoint| {
+            let pace = paces.entry(url.to_string()).or_insert_with(|| pace(&config, &url));
+            Http::new(url, limits, Arc::clone(pace))
+        };
+        let peers = rpc.into_iter().map(|url| Peer::Remote(Box::new(connect(url)))).collect();
+        (peers, node.map(connect))
     };
     Ok(Network {
         name,
@@ -273,8 +281,12 @@ fn limits(config: &NetworkConfig) -> Result<Limits> {
         timeout: Duration::from_secs(timeout),
         batch: config.batch_limit.map_or(BATCH_LIMIT, |it| it.get().into()),
         concurrency: config.concurrency.map_or(CONCURRENCY, |it| it.get().into()),
-        requests_per_second: config.requests_per_second.map(NonZeroU32::get),
     })
+}
+
+fn pace(config: &NetworkConfig, url: &Endpoint) -> Arc<Pace> {
+    let given = config.requests_per_second.and_then(|it| usize::try_from(it.get()).ok());
+    Arc::new(Pace::new(given.or((!url.is_loopback()).then_some(CALLS_PER_SECOND))))
 }
 
 fn bad(message: impl Into<String>, hint: &str) -> Problem {

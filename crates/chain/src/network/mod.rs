@@ -20,6 +20,7 @@ pub use config::{NetworkConfig, TokenConfig};
 pub use primary::PrimaryNetwork;
 pub(crate) use registry::is_plain_name;
 pub use registry::{ListedToken, Registry};
+use tokio::sync::Semaphore;
 
 use crate::{
     ChainError, Embedded, Trace,
@@ -132,6 +133,15 @@ impl Network {
     /// How many requests an endpoint is sent at once.
     pub fn concurrency(&self) -> usize {
         self.concurrency
+    }
+
+    /// How many reads of state one view has on their way at a time.
+    pub(crate) fn reads_at_once(&self) -> usize {
+        let capacities = self.peers.iter().filter_map(|peer| match peer {
+            Peer::Remote(http) => Some(http.capacity()),
+            Peer::Embedded(_) => None,
+        });
+        capacities.min().unwrap_or(usize::MAX).min(Semaphore::MAX_PERMITS)
     }
 
     /// Its well-known tokens and contracts. A sandbox that is a fork has those of its origin too.

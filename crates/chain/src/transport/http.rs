@@ -1,7 +1,7 @@
 //! One attempt at one HTTP endpoint.
 
 use std::{
-    sync::{Mutex, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -14,13 +14,13 @@ use serde_json::{Value, value::RawValue};
 use tokio::sync::Semaphore;
 
 use super::{Reply, Request, lock, pace::Pace};
-use crate::{ChainError, Method, RpcError, error::clean};
+use crate::{
+    ChainError, Method, RpcError,
+    error::{ERROR_PAGE, TIMEOUT, clean},
+};
 
 /// The longest reply that is read.
 const MAX_REPLY_BYTES: usize = 32 << 20;
-
-/// The rate for an endpoint on another machine, unless the settings give one.
-const REMOTE_REQUESTS_PER_SECOND: u32 = 40;
 
 /// A passing fault can look like a refused batch, and must not slow a server down for good.
 const LOWERED_FOR: Duration = Duration::from_secs(60);
@@ -31,7 +31,6 @@ pub(crate) struct Limits {
     pub(crate) timeout: Duration,
     pub(crate) batch: usize,
     pub(crate) concurrency: usize,
-    pub(crate) requests_per_second: Option<u32>,
 }
 
 pub(crate) struct Http {
@@ -42,8 +41,9 @@ pub(crate) struct Http {
     batch_limit: usize,
     /// A lower limit that the endpoint has forced, and when.
     lowered: Mutex<Option<(usize, Instant)>>,
+    concurrency: usize,
     slots: Semaphore,
-    pace: Pace,
+    pace: Arc<Pace>,
 }
 
 enum Failure {
@@ -75,18 +75,23 @@ fn present<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Box<RawValue>>, 
 }
 
 impl Http {
-    pub(crate) fn new(endpoint: Endpoint, limits: Limits) -> Self {
-        let usual_rate = (!endpoint.is_loopback()).then_some(REMOTE_REQUESTS_PER_SECOND);
+    pub(crate) fn new(endpoint: Endpoint, limits: Limits, pace: Arc<Pace>) -> Self {
         Self {
             host: endpoint.to_string(),
             endpoint,
             client: OnceLock::new(),
             timeout: limits.timeout,
-            batch_limit: limits.batch,
+            batch_limit: limits.batch.min(pace.burst()),
             lowered: Mutex::default(),
+            concurrency: limits.concurrency,
             slots: Semaphore::new(limits.concurrency),
-            pace: Pace::new(limits.requests_per_second.or(usual_rate)),
+            pace,
         }
+    }
+
+    /// How many calls it can be sent without one having to wait for long.
+    pub(crate) fn capacity(&self) -> usize {
+        self.batch_limit.saturating_mul(self.concurrency).min(self.pace.burst())
     }
 
     /// One reply for each request, in order. Batches within the limit are sent concurrently.
@@ -131,7 +136,7 @@ impl Http {
 
         let _slot = self.slots.acquire().await;
         let limited = |pause| Failure::Other(ChainError::rate_limited(&self.host, pause));
-        self.pace.turn().await.map_err(|pause| limited(Some(pause)))?;
+        self.pace.turn(requests.len()).await.map_err(|pause| limited(Some(pause)))?;
         let response = post.send().await.map_err(|error| self.broken(error))?;
         let status = response.status();
         let pause = retry_after(response.headers()).filter(|_| !status.is_success());
@@ -205,7 +210,7 @@ impl Http {
         Failure::Other(if error.is_timeout() {
             let message = format!("{host} did not answer within {} s", self.timeout.as_secs());
             let hint = "Try again, raise the network's `timeout`, or use another endpoint.";
-            ChainError::unavailable(Problem::failed("endpoint-timeout", message, hint), false)
+            ChainError::unavailable(Problem::failed(TIMEOUT, message, hint), false)
         } else {
             let nobody_listens = error.is_connect() && self.endpoint.is_loopback();
             let message = format!("{host} cannot be reached: {}", describe(error));
@@ -229,7 +234,7 @@ impl Http {
             _ => "Check the URL's path. An Avalanche node serves its EVM at /ext/bc/C/rpc.",
         };
         let message = format!("{} answered HTTP {status} with {said}, not JSON-RPC", self.host);
-        let code = if status.is_success() { "bad-reply" } else { "endpoint-error" };
+        let code = if status.is_success() { "bad-reply" } else { ERROR_PAGE };
         let error = ChainError::Unavailable {
             problem: Box::new(Problem::failed(code, message, hint)),
             passing: status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT,

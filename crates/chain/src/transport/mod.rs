@@ -16,6 +16,7 @@ use async_trait::async_trait;
 use avalanche_ai_http::Backoff;
 pub(crate) use batch::{Batcher, Ticket};
 pub(crate) use http::{Http, Limits};
+pub(crate) use pace::Pace;
 pub(crate) use peer::Peer;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, value::RawValue};

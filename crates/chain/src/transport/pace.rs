@@ -1,42 +1,50 @@
-//! When the next request to an endpoint may start.
+//! When the next post to a host may start.
 
-use std::{sync::Mutex, time::Duration};
+use std::{collections::VecDeque, iter, sync::Mutex, time::Duration};
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{BACKOFF, lock};
 
-/// How far requests may run ahead of the steady rate, so that a short burst does not wait.
-const BURST: Duration = Duration::from_millis(500);
+const SECOND: Duration = Duration::from_secs(1);
 
-/// A steady rate, and the pauses that the endpoint asks for. Every view of a network shares it.
-pub(super) struct Pace {
-    interval: Duration,
-    /// When the requests so far would have ended at the steady rate.
-    due: Mutex<Instant>,
+/// A limit on the calls in any one second, and the pauses that the host asks for. Providers count
+/// each call of a batch, so this does too. Every view of a network shares it.
+pub(crate) struct Pace {
+    calls_per_second: Option<usize>,
+    /// When each recent or waiting call starts, earliest first.
+    starts: Mutex<VecDeque<Instant>>,
     paused_until: Mutex<Instant>,
 }
 
 impl Pace {
-    pub(super) fn new(requests_per_second: Option<u32>) -> Self {
-        let interval = requests_per_second.and_then(|it| Duration::from_secs(1).checked_div(it));
-        let now = Instant::now();
-        Self { interval: interval.unwrap_or_default(), due: now.into(), paused_until: now.into() }
+    pub(crate) fn new(calls_per_second: Option<usize>) -> Self {
+        Self { calls_per_second, starts: Mutex::default(), paused_until: Instant::now().into() }
     }
 
-    /// Waits for a turn, or gives the rest of a pause that is too long to wait for.
-    pub(super) async fn turn(&self) -> Result<(), Duration> {
-        let mut wait = self.reserve(Instant::now());
+    /// The most calls that may start together.
+    pub(super) fn burst(&self) -> usize {
+        self.calls_per_second.unwrap_or(usize::MAX)
+    }
+
+    /// Waits until a post of `calls` may start, or gives the rest of a pause that is too long to
+    /// wait for.
+    pub(super) async fn turn(&self, calls: usize) -> Result<(), Duration> {
         loop {
-            let pause = lock(&self.paused_until).saturating_duration_since(Instant::now());
-            if pause > BACKOFF.patience {
-                return Err(pause);
+            match self.rest_of_pause() {
+                pause if pause > BACKOFF.patience => return Err(pause),
+                Duration::ZERO => {}
+                pause => sleep(pause).await,
             }
-            wait = wait.max(pause);
-            if wait.is_zero() {
+            let now = Instant::now();
+            let start = self.reserve(calls, now);
+            if start > now {
+                sleep_until(start).await;
+            }
+            // Posts that a new pause holds back take new turns, or they would all start at its end.
+            if self.rest_of_pause().is_zero() {
                 return Ok(());
             }
-            sleep(std::mem::take(&mut wait)).await;
         }
     }
 
@@ -46,23 +54,49 @@ impl Pace {
         *until = (*until).max(Instant::now() + pause.min(Duration::from_secs(3600)));
     }
 
-    fn reserve(&self, now: Instant) -> Duration {
-        let mut due = lock(&self.due);
-        let start = (*due).max(now);
-        *due = start + self.interval;
-        start.saturating_duration_since(now + BURST)
+    fn rest_of_pause(&self) -> Duration {
+        lock(&self.paused_until).saturating_duration_since(Instant::now())
+    }
+
+    fn reserve(&self, calls: usize, now: Instant) -> Instant {
+        let Some(limit) = self.calls_per_second else { return now };
+        let mut starts = lock(&self.starts);
+        let over = starts.partition_point(|start| *start + SECOND <= now);
+        starts.drain(..over);
+        // The newest call that must be a second old before these fit under the limit.
+        let in_the_way = starts.iter().rev().nth(limit.saturating_sub(calls));
+        let earliest = [in_the_way.map(|start| *start + SECOND), starts.back().copied()];
+        let start = earliest.into_iter().flatten().fold(now, Instant::max);
+        starts.extend(iter::repeat_n(start, calls));
+        start
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::{collection::vec, proptest};
+
     use super::*;
 
     #[test]
-    fn a_burst_goes_at_once_and_the_rest_keep_to_the_rate() {
-        let pace = Pace::new(Some(4));
-        let now = Instant::now();
-        let waits: Vec<u128> = (0..6).map(|_| pace.reserve(now).as_millis()).collect();
-        assert_eq!(waits, [0, 0, 0, 250, 500, 750]);
+    fn a_post_waits_for_as_many_turns_as_it_has_calls() {
+        let (pace, now) = (Pace::new(Some(40)), Instant::now());
+        let waits = [2, 38, 1, 40, 40].map(|calls| (pace.reserve(calls, now) - now).as_secs());
+        assert_eq!(waits, [0, 0, 1, 2, 3]);
+    }
+
+    proptest! {
+        #[test]
+        fn no_second_holds_more_calls_than_the_limit(posts in vec((1..=10_usize, 0..700_u64), 1..40)) {
+            let (pace, mut now, mut started) = (Pace::new(Some(10)), Instant::now(), Vec::new());
+            for (calls, idle) in posts {
+                now += Duration::from_millis(idle);
+                started.push((pace.reserve(calls, now), calls));
+            }
+            for &(from, _) in &started {
+                let within = started.iter().filter(|(at, _)| (from..from + SECOND).contains(at));
+                assert!(within.map(|(_, calls)| calls).sum::<usize>() <= 10);
+            }
+        }
     }
 }

@@ -140,10 +140,14 @@ impl Session {
     }
 }
 
-/// Callers can work around pruned state or a missing method, so a dead spare must not hide them.
+/// Callers can work around a node's own refusal, so a spare that does no better must not hide it.
 fn says_less(new: &Reply, old: &Reply) -> bool {
-    matches!(new, Err(ChainError::Unavailable { .. }))
-        && matches!(old, Err(ChainError::Pruned { .. } | ChainError::MissingMethod { .. }))
+    use ChainError::{LogLimit, MissingMethod, Pruned, Rejected, Unavailable};
+    match (old, new) {
+        (Err(LogLimit { .. } | Rejected { .. }), Err(new)) => new.is_local_to_endpoint(),
+        (Err(Pruned { .. } | MissingMethod { .. }), Err(Unavailable { .. })) => true,
+        _ => false,
+    }
 }
 
 /// An endpoint that refuses even to name its chain is unusable, whatever the call was.

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use avalanche_ai_chain::{Evm, Trace};
 use avalanche_ai_testkit::{Anvil, Proxy};
 use avalanche_ai_types::{Address, U256};
 use futures::{
@@ -7,7 +8,7 @@ use futures::{
     future::{join, try_join_all, try_join3},
 };
 
-use crate::{ALICE, BOB, view};
+use crate::{ALICE, BOB, local, view};
 
 fn sizes(proxy: &Proxy) -> Vec<usize> {
     let mut sizes: Vec<usize> = proxy.requests().iter().map(Vec::len).collect();
@@ -82,6 +83,17 @@ async fn an_endpoint_with_a_lower_limit_or_no_batches_still_answers() {
         read().await.unwrap();
         assert_eq!(proxy.count("eth_getBalance"), 30, "the limit is remembered");
     }
+}
+
+#[tokio::test]
+async fn no_batch_has_more_calls_than_a_second_allows() {
+    let anvil = Anvil::start();
+    let proxy = Proxy::start(anvil.url());
+    let evm = Evm::new(local(&[proxy.url()], "requests_per_second = 10"), Trace::default());
+
+    try_join_all((0..15).map(|slot| evm.storage(ALICE, U256::from(slot)))).await.unwrap();
+
+    assert_eq!(sizes(&proxy), [2, 5, 10]);
 }
 
 #[tokio::test]

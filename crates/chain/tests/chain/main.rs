@@ -13,8 +13,10 @@ mod faults;
 mod networks;
 mod node;
 mod node_samples;
+mod pins;
 mod reads;
 mod replay;
+mod scans;
 mod sending;
 mod tokens;
 

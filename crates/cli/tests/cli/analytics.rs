@@ -53,7 +53,7 @@ fn events_at_the_edges_of_windows_come_once_and_in_order_under_any_limit() {
     });
     let partial = world.call("logs_scan", scan).ok();
     assert_eq!(blocks_of(&partial), [10, 73, 74]);
-    assert!(partial.answer().contains("Not seen: blocks 138 to 200"), "{}", partial.answer());
+    assert!(partial.answer().contains("Not seen: blocks 200 to 200"), "{}", partial.answer());
 }
 
 #[test]

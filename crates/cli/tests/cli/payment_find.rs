@@ -4,6 +4,11 @@ use avalanche_ai_testkit::{Anvil, Proxy, Token, World, rpc_error};
 use avalanche_ai_types::{Address, U256};
 use serde_json::json;
 
+use crate::{
+    export::{deploy_safe, execute, on_mainnet},
+    paying::approve,
+};
+
 const ALICE: Address = Anvil::ACCOUNTS[0];
 const BOB: Address = Anvil::ACCOUNTS[1];
 const COIN: u64 = 1_000_000_000_000_000_000;
@@ -115,4 +120,47 @@ fn a_coin_payment_that_was_signed_here_is_found_beyond_the_blocks_that_are_read(
     anvil.mine(210);
     let ran = world.call("payment_find", json!({"to": BOB, "amount": "3", "token": "AVAX"})).ok();
     assert!(ran.fact("matches") == "1" && ran.answer().contains(paid.text("/transactions/0/hash")));
+}
+
+#[test]
+fn an_export_is_named_with_its_task_until_it_is_reconciled_and_is_then_a_payment() {
+    let anvil = Anvil::with(43_114, &[]);
+    let (safe, world) = (deploy_safe(&anvil), on_mainnet(anvil.url()));
+    anvil.set_balance(safe, U256::from(5 * COIN));
+    let find = |amount: &str| {
+        world.call("payment_find", json!({"to": BOB, "amount": amount, "token": "AVAX"})).ok()
+    };
+    let parked =
+        world.call("transfer", json!({"to": BOB, "amount": "2", "from": safe, "export": true}));
+    assert_eq!(find("2").fact("status"), "not-found", "nothing is exported before it is approved");
+    let exported = approve(&world, &parked.exits(4)).ok();
+
+    let open = find("2");
+    assert_eq!((open.fact("status"), open.fact("exported_by")), ("pending", exported.id()));
+    assert!(open.answer().contains("Do not pay again"), "{}", open.answer());
+    let other_amount = find("3");
+    assert_eq!((other_amount.fact("status"), other_amount.fact("to_be_sent")), ("not-found", "2"));
+    assert!(world.call("payment_find", json!({"to": ALICE})).ok().facts("exported_by").is_empty());
+
+    let executed = execute(&anvil, safe, &exported).to_string();
+    assert_eq!(find("2").fact("status"), "pending", "a Safe's coins leave no event");
+    world.cli(&["tasks", "reconcile", exported.id(), &executed]).ok();
+    let settled = find("2");
+    assert_eq!((settled.fact("status"), settled.fact("matches")), ("paid", "1"));
+    assert!(settled.facts("exported_by").is_empty() && settled.answer().contains(&executed));
+}
+
+#[test]
+fn a_wallets_export_that_the_chain_shows_too_counts_once() {
+    let anvil = Anvil::with(43_114, &[]);
+    let world = on_mainnet(anvil.url());
+    let parked =
+        world.call("transfer", json!({"to": BOB, "amount": "2", "from": ALICE, "export": true}));
+    let exported = approve(&world, &parked.exits(4)).ok();
+    let paid = anvil.send(ALICE, BOB, U256::from(2 * COIN), []).hash.to_string();
+    let find = || world.call("payment_find", json!({"to": BOB, "token": "AVAX"})).ok();
+
+    assert_eq!((find().fact("status"), find().fact("exported_by")), ("paid", exported.id()));
+    world.cli(&["tasks", "reconcile", exported.id(), &paid]).ok();
+    assert_eq!((find().fact("total"), find().facts("exported_by").len()), ("2", 0));
 }

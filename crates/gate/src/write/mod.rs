@@ -60,7 +60,7 @@ use avalanche_ai_simulate::sandbox::Sandbox;
 pub use dossier::RECOVERED_STATE;
 pub use filed::ApprovalRow;
 pub use outbox::Shipment;
-pub use own_payments::OwnPayment;
+pub use own_payments::{ExportedPayment, OwnPayment};
 pub use reconcile::RECONCILE;
 pub use screen::{WARNING, screen, standing_screen};
 pub use settlement::Settlement;

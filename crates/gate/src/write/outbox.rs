@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::realm::Realm;
 use crate::Gate;
 
-const OUTBOX: &str = "outbox";
+pub(super) const OUTBOX: &str = "outbox";
 const OPEN: &str = "open";
 
 /// The transactions of one approval. It changes only during its realm's turn.

@@ -1,5 +1,7 @@
 //! Which mined transactions have settled which export.
 
+use std::collections::BTreeMap;
+
 use avalanche_ai_policy::ApprovalRequest;
 use avalanche_ai_store::{Expect, Query, Write};
 use avalanche_ai_types::{ApprovalId, B256, Fact, Result};
@@ -73,6 +75,22 @@ impl Gate {
         }
         hashes.dedup();
         Ok(Some(Settlement { hashes }))
+    }
+
+    /// The transactions that each reconciled export on a chain was settled by.
+    pub(super) async fn settlements(
+        &self,
+        realm: &Realm,
+    ) -> Result<BTreeMap<ApprovalId, Vec<B256>>> {
+        let (prefix, mut settlements) = (realm.key(""), BTreeMap::<_, Vec<_>>::new());
+        for part in self.store().list(Query::all(RECONCILED)).await? {
+            let hash =
+                part.key.strip_prefix(&prefix).and_then(|key| key.split('/').next()?.parse().ok());
+            if let Some(hash) = hash {
+                settlements.entry(part.read()?).or_default().push(hash);
+            }
+        }
+        Ok(settlements)
     }
 
     /// The export that a part has settled.

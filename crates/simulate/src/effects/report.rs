@@ -36,16 +36,17 @@ impl Report {
         Ok(())
     }
 
-    pub(crate) fn finish(
-        self,
-        world: &World<'_>,
-        network: &Network,
-        block: u64,
-    ) -> Result<Simulation> {
+    pub(crate) fn finish(self, world: &World<'_>, network: &Network) -> Result<Simulation> {
         let Self { outcomes, unread } = self;
         let effects = combine(outcomes.iter().map(|outcome| &outcome.effects));
         let precompiles: BTreeSet<_> = outcomes.iter().flat_map(|it| &it.precompiles).collect();
-        let mut gaps = Vec::new();
+        let block = world.env.number - 1;
+        let mut gaps = Vec::from_iter(world.oldest_block.map(|oldest| {
+            format!(
+                "The node dropped old state during the simulation, so the values that it used are \
+                 from blocks {oldest} to {block}."
+            )
+        }));
         gaps.extend(precompiles.into_iter().map(|precompile| {
             format!(
                 "Inconclusive: the node answered for the precompile {precompile}, so what it \

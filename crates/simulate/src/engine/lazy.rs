@@ -21,11 +21,20 @@ pub const MAX_ROUNDS: usize = 128;
 /// The most balances, nonces, contracts and storage slots that one fork may read.
 pub const MAX_READS: usize = 50_000;
 
+/// The most known values that are read again when the source has moved on. More would take so long
+/// that it would move again.
+const MAX_REFRESHED: usize = 120;
+
 /// Where the state of the forked block comes from.
 #[async_trait]
 pub(crate) trait Source: Send + Sync {
     /// The value of each key, in order and in one round trip.
     async fn read(&self, keys: &[Key]) -> Result<Vec<Value>>;
+
+    /// The block to run in, if its values are by now from a later block than the one before `env`.
+    async fn moved_on(&self, _env: &Env) -> Result<Option<Env>> {
+        Ok(None)
+    }
 
     /// What the calls will probably read. A wrong or missing guess costs only time.
     async fn foresee(&self, _calls: &[Call]) -> Vec<Key> {
@@ -39,6 +48,8 @@ pub(crate) struct Lazy {
     pub(crate) env: Env,
     source: Arc<dyn Source>,
     known: Arc<HashMap<Key, Value>>,
+    /// The block of the oldest known value, unless all are from the block before `env`.
+    oldest_block: Option<u64>,
     changes: Changes,
     /// Keys to fetch along with the next ones that are missed.
     foreseen: Vec<Key>,
@@ -46,7 +57,8 @@ pub(crate) struct Lazy {
 
 impl Lazy {
     pub(crate) fn new(source: Arc<dyn Source>, env: Env) -> Self {
-        Self { env, source, known: Arc::default(), changes: Changes::default(), foreseen: vec![] }
+        let (known, changes, foreseen) = Default::default();
+        Self { env, source, known, oldest_block: None, changes, foreseen }
     }
 
     pub(crate) fn set(&mut self, key: Key, value: Value) {
@@ -75,10 +87,10 @@ impl Lazy {
         let (job, mut work) = (Arc::new(job), 0);
         for _ in 0..=MAX_ROUNDS {
             let (job, known) = (Arc::clone(&job), Arc::clone(&self.known));
-            let (env, changes) = (self.env, self.changes.clone());
+            let (env, oldest_block, changes) = (self.env, self.oldest_block, self.changes.clone());
             // A contract can compute for seconds, during which other tasks must go on.
             let attempt = tokio::task::spawn_blocking(move || {
-                let mut world = World::new(env, &known, changes, work);
+                let mut world = World::new(env, oldest_block, &known, changes, work);
                 (job(&mut world), world.finish())
             });
             let (result, (changes, mut missing, burned)) =
@@ -98,11 +110,23 @@ impl Lazy {
         if self.known.len() + keys.len() > MAX_READS {
             return Err(too_much(format!("{MAX_READS} reads of state")));
         }
-        if !keys.is_empty() {
-            let values = self.source.read(&keys).await?;
-            Arc::make_mut(&mut self.known).extend(keys.into_iter().zip(values));
+        // The values of one contract must fit together, as a pool's reserves and its balances do.
+        if !keys.is_empty() && self.read(keys).await? && self.known.len() <= MAX_REFRESHED {
+            // What earlier runs changed still rests on the old values.
+            self.oldest_block.take_if(|_| self.changes.values.is_empty());
+            self.read(self.known.keys().cloned().collect()).await?;
         }
         Ok(())
+    }
+
+    /// Reads `keys` from the source, and says whether that has moved on to a later block.
+    async fn read(&mut self, keys: Vec<Key>) -> Result<bool> {
+        let values = self.source.read(&keys).await?;
+        Arc::make_mut(&mut self.known).extend(keys.into_iter().zip(values));
+        let Some(env) = self.source.moved_on(&self.env).await? else { return Ok(false) };
+        self.oldest_block.get_or_insert(self.env.number - 1);
+        self.env = env;
+        Ok(true)
     }
 }
 

@@ -25,6 +25,8 @@ const AMPLE: U256 = U256::from_limbs([0, 0, 1, 0]);
 /// State that never waits: it guesses what it lacks, and notes it as missing.
 pub(crate) struct World<'a> {
     pub(crate) env: Env,
+    /// The block of the oldest known value, unless all are from the block before `env`.
+    pub(crate) oldest_block: Option<u64>,
     known: &'a HashMap<Key, Value>,
     changes: Changes,
     missing: RefCell<BTreeSet<Key>>,
@@ -34,11 +36,19 @@ pub(crate) struct World<'a> {
 impl<'a> World<'a> {
     pub(super) fn new(
         env: Env,
+        oldest_block: Option<u64>,
         known: &'a HashMap<Key, Value>,
         changes: Changes,
         work: u64,
     ) -> Self {
-        Self { env, known, changes, missing: RefCell::default(), work: Cell::new(work) }
+        Self {
+            env,
+            oldest_block,
+            known,
+            changes,
+            missing: RefCell::default(),
+            work: Cell::new(work),
+        }
     }
 
     /// What it changed, what it guessed, and the work done so far.

@@ -104,13 +104,14 @@ impl ReadTool for ContractCall {
             ..CallRequest::new(contract, data)
         };
         let evm = args.block.unwrap_or_default().view(context.evm()).await?;
-        let (signature, block) = (function.signature(), evm.pin().await?);
+        let signature = function.signature();
 
         // Only a standard function is known to return an amount of the contract's own token.
         let is_amount = ["totalSupply()", "balanceOf(address)", "allowance(address,address)"]
             .contains(&&*signature);
         let token = async { if is_amount { evm.try_token(contract).await } else { Ok(None) } };
         let (returned, token) = join(evm.call_raw(&request), token).await;
+        let block = evm.pin().await?;
         let returned = returned.map_err(|error| match error {
             ChainError::Reverted { data, .. } if !data.is_empty() => abis.revert_problem(&data),
             other => Problem::from(other),

@@ -12,12 +12,13 @@ use avalanche_ai_types::{
     Address, AssetInfo, B256, Fact, Problem, Result, Wei, parse_hash, text::count,
 };
 use avalanche_ai_words::Words;
-use futures::future::{try_join, try_join_all, try_join3};
+use futures::future::{TryFutureExt, try_join, try_join_all, try_join3};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{amount_in_words, gwei};
+use crate::carried::Carried;
 
 /// The most tokens whose decimals are read. Transfers of others are shown as plain events.
 const MAX_TOKENS: usize = 40;
@@ -44,7 +45,8 @@ impl Tool for TxGet {
 
     const SPEC: Spec = Spec::read(
         "tx_get",
-        "One EVM transaction: pending, succeeded or reverted, with its value, fee, call and events.",
+        "One EVM transaction: pending, succeeded, reverted, or mined though what it carried failed, \
+         with its value, fee, call and events.",
         &[
             "<hash>",
             "transaction <hash>",
@@ -82,7 +84,7 @@ impl ReadTool for TxGet {
             None => format!("from {from}, a deployment with {value} {symbol}"),
         };
         let output = match receipt {
-            Some(receipt) => mined(evm, &abis, &receipt, &what, sent).await?,
+            Some(receipt) => mined(evm, &abis, &tx, &receipt, &what, sent).await?,
             None => Output::new(format!("Transaction {hash}, {what}, is pending on {network}."))
                 .fact(Fact::new(hash, "status", "pending"))
                 .facts(sent)
@@ -134,6 +136,7 @@ fn sent_facts(tx: &Transaction, call: Option<&Decoded>, symbol: &str) -> Vec<Fac
 async fn mined(
     evm: &Evm,
     abis: &Abis,
+    tx: &Transaction,
     receipt: &Receipt,
     what: &str,
     sent: Vec<Fact>,
@@ -141,20 +144,22 @@ async fn mined(
     let Receipt { transaction_hash: hash, block_number: block, ref logs, .. } = *receipt;
     let then = evm.at(block);
     // A node that is asked next may be past the pin, in whose state a new token does not exist.
-    let now = evm.at(evm.pin().await?.max(block));
-    let (header, tokens) = try_join(then.header(), tokens(&now, logs)).await?;
+    let now = if block > evm.pin().await? { &then } else { evm };
+    let read = try_join(then.header(), tokens(now, logs)).err_into();
+    let ((header, tokens), carried) = try_join(read, Carried::find(now, tx, receipt)).await?;
     let (network, symbol) = (evm.network().name(), evm.network().symbol());
-    let (status, time) =
-        (if receipt.succeeded { "succeeded" } else { "reverted" }, format!("{:#}", header.time()));
+    let ((status, ended), time) = (carried.ending(receipt), format!("{:#}", header.time()));
 
     let mut summary = vec![format!(
-        "Transaction {hash}, {what}, {status} in block {block} of {network} at {time}."
+        "Transaction {hash}, {what}, {ended} in block {block} of {network} at {time}."
     )];
     let mut facts = vec![
         Fact::new(hash, "status", status),
         Fact::new(hash, "block", block),
         Fact::new(hash, "time", time),
     ];
+    summary.extend(carried.sentences());
+    facts.extend(carried.facts(hash));
     facts.extend(sent);
     facts.push(Fact::new(hash, "gas_used", receipt.gas_used).unit("gas"));
     facts.extend(

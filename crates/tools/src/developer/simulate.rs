@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use super::calldata::{Calldata, hex, spoken, spoken_value, wei};
 use crate::{
     basic::BlockNumber,
+    carried::Carried,
     simulated::{effect_facts, effect_sentences, event_lines, trace_lines},
 };
 
@@ -298,10 +299,18 @@ fn report(
         let failure = outcome.failure_with(abis);
         let subject =
             if outcomes.len() == 1 { "It".to_owned() } else { name.replace("call", "Call") };
+        let carried = Carried::in_outcome(outcome);
         sentences.push(match &failure {
+            None if carried.has_failed() => {
+                format!("{subject} does not revert, and uses {} gas.", outcome.gas_used)
+            }
             None => format!("{subject} succeeds, and uses {} gas.", outcome.gas_used),
             Some(why) => format!("{subject} fails: {why:?} (untrusted text)."),
         });
+        sentences.extend(carried.sentences());
+        let status = if outcome.succeeded() { "success" } else { "reverted" };
+        facts.push(Fact::new(name, "status", carried.status().unwrap_or(status)));
+        facts.extend(carried.facts(name));
         facts.extend(call_facts(name, outcome, failure.as_deref(), function.as_ref()));
         let (trace, events) = (trace_lines(outcome, abis), event_lines(&outcome.logs, abis));
         text.push(format!("Trace of {name}:\n{}", trace.join("\n")));
@@ -310,6 +319,7 @@ fn report(
         );
         details.push(json!({
             "succeeded": outcome.succeeded(),
+            "inner_failed": carried.has_failed(),
             "reason": failure,
             "output": outcome.output,
             "gas_used": outcome.gas_used,
@@ -344,9 +354,7 @@ fn call_facts(
     function: Option<&Function>,
 ) -> Vec<Fact> {
     let gas = |fact: &str, gas: u64| Fact::new(name, fact, gas).unit("gas");
-    let mut facts =
-        vec![Fact::new(name, "status", if outcome.succeeded() { "success" } else { "reverted" })];
-    facts.extend(failure.map(|why| Fact::new(name, "reason", why).untrusted()));
+    let mut facts = Vec::from_iter(failure.map(|why| Fact::new(name, "reason", why).untrusted()));
     facts.push(gas("gas_used", outcome.gas_used));
     if outcome.succeeded() {
         facts.extend([

@@ -1,12 +1,11 @@
 //! `tx_explain`: what a transaction did, or why it reverted.
 
-use alloy_primitives::Log;
 use avalanche_ai_chain::{
     Evm, Receipt, Transaction,
     abi::{Abis, Decoded},
 };
 use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_simulate::{Outcome, Replay, Simulation, Status, mined_effects, replay};
+use avalanche_ai_simulate::{Outcome, Replay, Simulation, Status, logs_of, mined_effects, replay};
 use avalanche_ai_types::{B256, Capability, Fact, Problem, Result, Wei, parse_hash, text::count};
 use avalanche_ai_words::Words;
 use futures::future::{join, try_join};
@@ -17,6 +16,7 @@ use serde_json::json;
 use super::abi_codec::{argument_facts, spoken_abi};
 use crate::{
     basic::{find_transaction, gwei},
+    carried::Carried,
     simulated::{effect_facts, effect_sentences, event_lines, trace_lines},
 };
 
@@ -156,13 +156,18 @@ impl<'a> Story<'a> {
         let then = evm.at(block);
         let (header, replay) = join(then.header(), replay(evm, receipt)).await;
         let (network, time) = (evm.network(), format!("{:#}", header?.time()));
-        let status = if succeeded { "succeeded" } else { "reverted" };
+        let faithful = replay.as_ref().ok().filter(|it| it.faithful);
+        let outcome = faithful.and_then(|it| it.simulation.outcomes.first());
+        let carried = Carried::of(evm, tx, receipt, outcome).await?;
+        let (status, ended) = carried.ending(receipt);
         self.sentences.push(format!(
-            "Transaction {} {status} in block {block} of {} at {time}.",
+            "Transaction {} {ended} in block {block} of {} at {time}.",
             self.hash,
             network.name()
         ));
+        self.sentences.extend(carried.sentences());
         self.fact("status", status);
+        self.facts.extend(carried.facts(self.hash));
         self.fact("time", time);
         self.sent(evm, tx);
         match replay {
@@ -170,9 +175,7 @@ impl<'a> Story<'a> {
             Ok(_) => self.unreplayed(evm, receipt, "the replay disagrees with the receipt").await?,
             Err(problem) => self.unreplayed(evm, receipt, &obstacle(&problem)).await?,
         }
-        let logs: Vec<Log> = (receipt.logs.iter())
-            .map(|it| Log::new_unchecked(it.address, it.topics.clone(), it.data.clone()))
-            .collect();
+        let logs = logs_of(receipt);
         if !logs.is_empty() {
             self.text.push(format!("Events:\n{}", event_lines(&logs, self.abis).join("\n")));
         }

@@ -6,6 +6,6 @@ mod stretch;
 mod transfers;
 
 pub(crate) use export::{Format, Series, csv};
-pub(crate) use scan::{Coverage, scan};
+pub(crate) use scan::{Coverage, Span, recent_logs, scan};
 pub(crate) use stretch::{Moment, Stretch};
 pub(crate) use transfers::{TokenTransfer, assets_of, block_times, looks_like};

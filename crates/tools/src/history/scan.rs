@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use avalanche_ai_chain::{Log, LogFilter, Order};
+use avalanche_ai_chain::{Evm, Log, LogFilter, Order};
 use avalanche_ai_gate::{Context, Output};
 use avalanche_ai_types::{Fact, Problem, Result};
 use futures::StreamExt;
@@ -15,6 +15,22 @@ use serde_json::json;
 /// On a public endpoint, about 4 million blocks.
 const MAX_WINDOWS: u64 = 2000;
 const MAX_TIME: Duration = Duration::from_secs(120);
+
+/// The most windows that [`recent_logs`] reads, where an endpoint takes only narrow ones.
+const MAX_RECENT_WINDOWS: usize = 24;
+
+/// The blocks to scan.
+pub(crate) struct Span {
+    pub(crate) blocks: RangeInclusive<u64>,
+    /// Whether they end where they do only because that was the latest block.
+    pub(crate) is_open: bool,
+}
+
+impl From<RangeInclusive<u64>> for Span {
+    fn from(blocks: RangeInclusive<u64>) -> Self {
+        Self { blocks, is_open: false }
+    }
+}
 
 /// Which of the blocks asked for a scan has seen.
 #[derive(Clone, Debug)]
@@ -26,14 +42,54 @@ pub(crate) struct Coverage {
 
 /// Shows `visit` each matching log in `order`. When it breaks, with its reason, it is still shown
 /// the rest of that block, so that a later scan can go on from the next one.
+///
+/// A node may drop the pinned block while a long scan runs. An open span then grows to the block
+/// that takes its place, so that the events and the state that is read next tell of the same
+/// moment. The logs of those blocks come last, oldest first.
 pub(crate) async fn scan(
+    context: &Context,
+    filters: Vec<LogFilter>,
+    span: impl Into<Span>,
+    order: Order,
+    mut visit: impl FnMut(Log) -> ControlFlow<String> + Send,
+) -> Result<Coverage> {
+    let Span { blocks, is_open } = span.into();
+    let last = *blocks.end();
+    let mut coverage = within_budget(context, filters.clone(), blocks, order, &mut visit).await?;
+    if is_open && *coverage.seen.end() == last {
+        let since = (last + 1).max(*coverage.seen.start())..=context.evm().live_pin().await?;
+        if !since.is_empty() {
+            let more = within_budget(context, filters, since, Order::OldestFirst, visit).await?;
+            coverage.seen = *coverage.seen.start()..=*more.seen.end();
+            coverage.unseen = coverage.unseen.or(more.unseen);
+        }
+    }
+    Ok(coverage)
+}
+
+/// The matching logs of the last [`log_range`](avalanche_ai_chain::Network::log_range) blocks, or
+/// of as many as the endpoint readily gives, newest first, and the first block that they cover.
+pub(crate) async fn recent_logs(evm: &Evm, filter: LogFilter) -> Result<(Vec<Log>, u64)> {
+    let last = evm.pin().await?;
+    let blocks = (last + 1).saturating_sub(evm.network().log_range())..=last;
+    let mut windows =
+        pin!(evm.scan(vec![filter], blocks, Order::NewestFirst).take(MAX_RECENT_WINDOWS));
+    let (mut logs, mut first) = (Vec::new(), last + 1);
+    while let Some(Ok(window)) = windows.next().await {
+        logs.extend(window.logs);
+        first = *window.blocks.start();
+    }
+    Ok((logs, first))
+}
+
+async fn within_budget(
     context: &Context,
     filters: Vec<LogFilter>,
     blocks: RangeInclusive<u64>,
     order: Order,
     mut visit: impl FnMut(Log) -> ControlFlow<String> + Send,
 ) -> Result<Coverage> {
-    let (started, total) = (Instant::now(), length(&blocks));
+    let (deadline, total) = (Instant::now() + MAX_TIME, length(&blocks));
     let mut windows = pin!(context.evm().scan(filters, blocks.clone(), order));
     let mut coverage = Coverage { seen: blocks.clone(), unseen: None };
     let (mut reached, mut count) = (None, 0);
@@ -56,7 +112,7 @@ pub(crate) async fn scan(
         let edge =
             *if order == Order::OldestFirst { window.blocks.end() } else { window.blocks.start() };
         count += 1;
-        if stop.is_none() && (count >= MAX_WINDOWS || started.elapsed() > MAX_TIME) {
+        if stop.is_none() && (count >= MAX_WINDOWS || Instant::now() > deadline) {
             stop = Some((edge, "the scan used up its budget".to_owned()));
         }
         if let Some((edge, why)) = stop {

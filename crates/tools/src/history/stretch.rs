@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Span;
 use crate::basic::BlockNumber;
 
 /// A time, or how long ago it was.
@@ -119,6 +120,13 @@ impl Stretch {
             _ => 0,
         };
         Ok(first..=last)
+    }
+
+    /// As [`Self::blocks`], for a scan whose findings are put together with the latest state.
+    pub(crate) async fn span(self, evm: &Evm, default: Option<Period>) -> Result<Span> {
+        let is_open =
+            self.until.is_none() && self.to_block.unwrap_or_default() == BlockNumber::default();
+        Ok(Span { blocks: self.blocks(evm, default).await?, is_open })
     }
 
     fn check(self) -> Result<()> {

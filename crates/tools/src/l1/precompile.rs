@@ -8,7 +8,7 @@ use avalanche_ai_chain::{ChainError, Evm, LogFilter, Method, Order};
 use avalanche_ai_gate::Context;
 use avalanche_ai_types::{Address, Problem, Result, U256};
 use avalanche_ai_words::Words;
-use futures::future::try_join_all;
+use futures::{FutureExt, future::try_join_all};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -189,8 +189,8 @@ impl fmt::Display for Role {
 }
 
 /// The reply to one of Subnet-EVM's own methods, or none if the endpoint does not serve it.
-pub(super) async fn ask(evm: &Evm, method: Method, params: Value) -> Result<Option<Value>> {
-    match evm.request(method, params).await {
+pub(super) fn if_served(reply: Result<Value, ChainError>) -> Result<Option<Value>> {
+    match reply {
         Err(ChainError::MissingMethod { .. } | ChainError::Rejected { .. }) => Ok(None),
         reply => Ok(Some(reply?)),
     }
@@ -212,16 +212,16 @@ impl Members {
         stretch: Stretch,
     ) -> Result<Self> {
         let evm = context.evm();
-        let (config, blocks) = futures::try_join!(
-            ask(evm, Method::GetChainConfig, json!([])),
-            stretch.blocks(evm, None)
+        let (config, span) = futures::try_join!(
+            evm.request(Method::GetChainConfig, json!([])).map(if_served),
+            stretch.span(evm, None)
         )?;
         let filter = LogFilter {
             addresses: lists.iter().map(|list| list.address()).collect(),
             topics: vec![vec![RoleSet::SIGNATURE_HASH]],
         };
         let mut named = BTreeSet::new();
-        let coverage = scan(context, vec![filter], blocks, Order::NewestFirst, |log| {
+        let coverage = scan(context, vec![filter], span, Order::NewestFirst, |log| {
             let list = lists.iter().copied().find(|list| list.address() == log.address);
             named.extend(list.zip(log.topics.get(2).copied().map(Address::from_word)));
             if named.len() < MAX_ACCOUNTS {

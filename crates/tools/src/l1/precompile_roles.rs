@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::{
     peers::warp_id,
-    precompile::{AllowList, FEE_SETTINGS, FeeSetting, Members, Role, ask},
+    precompile::{AllowList, FEE_SETTINGS, FeeSetting, Members, Role, if_served},
 };
 use crate::history::Stretch;
 
@@ -225,7 +225,8 @@ async fn fee_config(evm: &Evm) -> Result<Option<Vec<U256>>> {
     {
         return Ok(Some(values.to_vec()));
     }
-    let reply = ask(evm, Method::FeeConfig, json!([format!("{:#x}", evm.pin().await?)])).await?;
+    let at = |block: u64| evm.request(Method::FeeConfig, json!([format!("{block:#x}")]));
+    let reply = if_served(evm.at_pin(at).await)?;
     let config = reply.as_ref().and_then(|reply| reply.get("feeConfig"));
     let setting = |key| config?.get(key).and_then(Value::as_u64).map(U256::from);
     Ok(FEE_SETTINGS.into_iter().map(|it| setting(it.key)).collect())

@@ -93,14 +93,14 @@ impl ReadTool for ApprovalsScan {
         let owner = context.contract(&args.address.unwrap_or_else(Account::mine))?;
         let only = args.token.map(|it| token_address(&context, &it)).transpose()?;
         let (evm, registry) = (context.evm(), context.network().registry());
-        let (permit2, blocks) = (permit2(&registry), args.stretch.blocks(evm, None).await?);
+        let (permit2, span) = (permit2(&registry), args.stretch.span(evm, None).await?);
         if let Some(token) = only {
             evm.require_code(token).await?;
         }
 
         let mut grants = BTreeSet::new();
         let filters = vec![filter(owner, only.map_or_else(Vec::new, |it| vec![it, permit2]))];
-        let coverage = scan(&context, filters, blocks, Order::NewestFirst, |log| {
+        let coverage = scan(&context, filters, span, Order::NewestFirst, |log| {
             let grant = Grant::of(&log, permit2);
             grants.extend(grant.filter(|it| only.is_none_or(|only| only == it.token)));
             if grants.len() < MAX_GRANTS {
@@ -130,8 +130,10 @@ impl ReadTool for ApprovalsScan {
             lines.push(format!("- And {more} more, among the facts."));
         }
         lines.push(format!(
-            "Checked: approval events {}, and every listed token with every listed spender.",
-            coverage.in_words()
+            "Checked: approval events {}, and every listed token with every listed spender. \
+             The allowances are those of block {}.",
+            coverage.in_words(),
+            evm.pin().await?
         ));
         lines.extend(live.first().map(|Live { grant, .. }| {
             let id = grant.token_id().map(|id| format!(" token_id={id}")).unwrap_or_default();

@@ -24,7 +24,7 @@ use super::{
 use crate::{
     basic::amount_in_words,
     defi::pool_tokens,
-    history::{Stretch, TokenTransfer, assets_of, scan},
+    history::{Span, Stretch, TokenTransfer, assets_of, scan},
 };
 
 const DEFAULT_HOPS: u8 = 3;
@@ -126,9 +126,9 @@ impl ReadTool for FundsTrace {
         let (start, coverage) = match (args.hash, origin) {
             (Some(hash), _) => (tracer.start_in(&hash, &tokens, origin).await?, None),
             (None, Some(origin)) => {
-                let blocks = args.stretch.blocks(context.evm(), Some(Period::from_days(7))).await?;
+                let span = args.stretch.span(context.evm(), Some(Period::from_days(7))).await?;
                 let filters = vec![TokenTransfer::filter(&tokens, &[origin], &[])];
-                let coverage = scan(&context, filters, blocks, Order::NewestFirst, |log| {
+                let coverage = scan(&context, filters, span, Order::NewestFirst, |log| {
                     if let Some((place, transfer)) = movement(&log) {
                         tracer.trail.start(place, transfer);
                     }
@@ -243,9 +243,9 @@ impl Tracer<'_> {
         let purses: BTreeSet<Purse> = open.into_iter().map(|(purse, _)| purse).collect();
         let (tokens, holders): (BTreeSet<_>, BTreeSet<_>) = purses.iter().copied().unzip();
         let filter = TokenTransfer::filter(&Vec::from_iter(tokens), &Vec::from_iter(holders), &[]);
-        let blocks = first..=self.context.evm().pin().await?;
+        let span = Span { blocks: first..=self.context.evm().pin().await?, is_open: true };
         let (mut taken, mut is_spent) = (0, false);
-        let coverage = scan(self.context, vec![filter], blocks, Order::OldestFirst, |log| {
+        let coverage = scan(self.context, vec![filter], span, Order::OldestFirst, |log| {
             if let Some((place, transfer)) = movement(&log)
                 && purses.contains(&(transfer.token, transfer.from))
                 && !self.trail.carry(hop, place, &transfer).is_zero()

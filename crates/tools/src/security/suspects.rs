@@ -6,7 +6,7 @@ use avalanche_ai_chain::{CallRequest, ChainError, Evm, LogFilter};
 use avalanche_ai_types::{Address, B256, Result, U256};
 use futures::future::{try_join_all, try_join3};
 
-use crate::inspection::Inspection;
+use crate::{history::recent_logs, inspection::Inspection};
 
 /// The most accounts from which each function is tried.
 const MAX_SUSPECTS: usize = 16;
@@ -73,23 +73,17 @@ async fn members(evm: &Evm, found: &Inspection) -> Result<Vec<Address>> {
     Ok(try_join_all(calls).await?.into_iter().flatten().collect())
 }
 
-/// Those who were granted a role within one log query of the head.
+/// Those who were granted a role in recent blocks.
 async fn granted(evm: &Evm, found: &Inspection) -> Result<(Vec<Address>, Option<String>)> {
     if found.function("hasRole(bytes32,address)").is_none() {
         return Ok((Vec::new(), None));
     }
-    let last = evm.pin().await?;
-    let first = last.saturating_sub(evm.network().log_range().saturating_sub(1));
     let filter = LogFilter {
         addresses: vec![found.address],
         topics: vec![vec![RoleGranted::SIGNATURE_HASH]],
     };
-    let (logs, unseen) = match evm.logs(&filter, first..=last).await {
-        Err(ChainError::LogLimit { .. }) => (Vec::new(), last.saturating_add(1)),
-        logs => (logs?, first),
-    };
-    let accounts =
-        logs.iter().rev().filter_map(|it| it.topics.get(2).copied().map(Address::from_word));
+    let (logs, unseen) = recent_logs(evm, filter).await?;
+    let accounts = logs.iter().filter_map(|it| it.topics.get(2).copied().map(Address::from_word));
     let gap = format!(
         "roles granted before block {unseen}. logs_scan finds RoleGranted events: pass their accounts as `holders`."
     );

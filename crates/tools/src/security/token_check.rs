@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     defi::{Arrival, Market, Quote, shortfall, stranger, try_transfer},
-    history::TokenTransfer,
+    history::{TokenTransfer, recent_logs},
     inspection::inspect,
 };
 
@@ -237,11 +237,9 @@ impl Report {
         let holders = match holder {
             Some(holder) => vec![holder],
             None => {
-                let last = evm.pin().await?;
-                let blocks = (last + 1).saturating_sub(evm.network().log_range())..=last;
-                // A busy token can have more logs than a node gives, and then `holder` is needed.
-                let logs = evm.logs(&TokenTransfer::filter(&[self.token], &[], &[]), blocks).await;
-                let transfers = logs.iter().flatten().rev().filter_map(TokenTransfer::of);
+                let filter = TokenTransfer::filter(&[self.token], &[], &[]);
+                let (logs, _) = recent_logs(evm, filter).await?;
+                let transfers = logs.iter().filter_map(TokenTransfer::of);
                 transfers.map(|it| it.to).filter(|it| !it.is_zero()).take(MAX_HOLDERS).collect()
             }
         };

@@ -1,32 +1,34 @@
 //! `payment_find`: whether a payment was made.
 
 mod coin;
+mod own;
 mod verdict;
 
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::ControlFlow;
 
 use avalanche_ai_chain::{Evm, Order, Transaction};
 use avalanche_ai_gate::{
-    Account, Context, Fill, MY_WALLET, Missing, Output, OwnPayment, Permit, ReadTool, Spec, Tool,
+    Account, Context, Fill, MY_WALLET, Missing, Output, Permit, ReadTool, Spec, Tool,
 };
 use avalanche_ai_simulate::{Basis, mined_effects};
 use avalanche_ai_types::{
-    AssetId, B256, Decimal, Fact, Period, Problem, Result, Transfer, parse_hash, text::count,
+    Address, AssetId, B256, Decimal, Fact, Period, Problem, Result, Transfer, parse_hash,
+    text::count,
 };
 use avalanche_ai_words::Words;
-use futures::future::try_join_all;
+use futures::future::{OptionFuture, try_join_all};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use verdict::{Candidate, Fate, Wanted};
+use verdict::{Candidate, Fate, Seen, Wanted};
 
-use crate::history::{Stretch, TokenTransfer, scan};
+use crate::{
+    carried::Carried,
+    history::{Span, Stretch, TokenTransfer, scan},
+};
 
 /// The most token transfers, and the most coin transfers, that one call weighs.
 const MAX_CANDIDATES: usize = 500;
-
-/// How many of the outbox's latest approvals are looked through.
-const MAX_SHIPMENTS: usize = 200;
 
 pub(super) struct PaymentFind;
 
@@ -132,8 +134,12 @@ async fn in_transaction(evm: &Evm, wanted: &Wanted, hash: B256) -> Result<Output
         Ok(Output::new(format!("Not paid: transaction {hash} {why}"))
             .fact(Fact::new("payment", "status", status)))
     };
-    let receipt = match (receipt, transaction) {
-        (Some(receipt), _) if receipt.succeeded => receipt,
+    let (transaction, receipt) = match (receipt, transaction) {
+        (Some(receipt), Some(transaction)) if receipt.succeeded => (transaction, receipt),
+        (Some(receipt), None) if receipt.succeeded => {
+            let message = format!("the node has a receipt for {hash}, and not the transaction");
+            return Err(Problem::failed("node-behind", message, "Try again shortly."));
+        }
         (Some(_), _) => {
             return unpaid("failed", "was mined and failed. It moved nothing but its fee.");
         }
@@ -148,16 +154,21 @@ async fn in_transaction(evm: &Evm, wanted: &Wanted, hash: B256) -> Result<Output
             return unpaid("not-found", &why);
         }
     };
-    let block = receipt.block_number;
+    let (block, carried) =
+        (receipt.block_number, Carried::find(evm, &transaction, &receipt).await?);
     let mined = mined_effects(evm, &[receipt])
         .await?
         .pop()
         .ok_or_else(|| Problem::internal("a receipt has no effects"))?;
     let transfers =
         mined.effects.transfers.into_iter().filter(|it| wanted.concerns(it.from, it.to));
-    let candidates =
-        transfers.map(|transfer| Candidate { transfer, hash, block, fate: Fate::Mined }).collect();
-    let output = wanted.judge(evm, candidates, &format!("in transaction {hash}")).await?;
+    let candidates = transfers.map(|transfer| {
+        let fate = if carried.is_overhead(&transfer) { Fate::Overhead } else { Fate::Mined };
+        Candidate { transfer, hash, block, fate }
+    });
+    let seen = Seen { candidates: candidates.collect(), carried: &carried, exports: Vec::new() };
+    let output = wanted.judge(evm, seen, &format!("in transaction {hash}")).await?;
+    let output = output.facts(carried.facts(hash));
     Ok(match mined.basis {
         Basis::Logs(why) => output.gaps([format!(
             "coins that its inner calls moved, since it could not be replayed: {why}"
@@ -168,12 +179,14 @@ async fn in_transaction(evm: &Evm, wanted: &Wanted, hash: B256) -> Result<Output
 
 async fn in_range(context: &Context, wanted: &Wanted, stretch: Stretch) -> Result<Output> {
     let (evm, coin) = (context.evm(), context.network().symbol());
-    let blocks = stretch.blocks(evm, Some(Period::from_days(7))).await?;
+    let span = stretch.span(evm, Some(Period::from_days(7))).await?;
+    let (first, last) = (*span.blocks.start(), *span.blocks.end());
+    let is_open = span.is_open;
     // Every contract is scanned, and a payer's other payees too, so that forgeries can be named.
     let payees = wanted.to.filter(|_| wanted.from.is_none());
     let filter = TokenTransfer::filter(&[], wanted.from.as_slice(), payees.as_slice());
     let mut candidates = Vec::new();
-    let coverage = scan(context, vec![filter], blocks.clone(), Order::NewestFirst, |log| {
+    let coverage = scan(context, vec![filter], span, Order::NewestFirst, |log| {
         let transfer = TokenTransfer::of(&log).filter(|it| wanted.concerns(it.from, it.to));
         candidates.extend(transfer.map(|TokenTransfer { token, from, to, units, block, hash }| {
             let transfer = Transfer { asset: AssetId::Token(token), from, to, amount: units };
@@ -186,10 +199,13 @@ async fn in_range(context: &Context, wanted: &Wanted, stretch: Stretch) -> Resul
         }
     })
     .await?;
+    let blocks = first..=last.max(*coverage.seen.end());
 
     let (mut gaps, mut place) = (Vec::new(), coverage.in_words());
+    // Before the slow search for coins, during which the node may drop this block too.
+    let sender =
+        OptionFuture::from(wanted.from.map(|from| nonce_at_pin(evm, from))).await.transpose()?;
     if matches!(wanted.asset, None | Some(AssetId::Native)) {
-        let first = *blocks.start();
         let found = coin::search(evm, wanted.from, blocks.clone()).await?;
         let concerned = found
             .transactions
@@ -211,49 +227,32 @@ async fn in_range(context: &Context, wanted: &Wanted, stretch: Stretch) -> Resul
         }
         gaps.push(format!("{coin} that a contract such as a Safe sent, which leaves no event. Give the transaction's hash to check one."));
     }
-    from_outbox(context, wanted, &blocks, &mut candidates).await?;
-    if let Some(from) = wanted.from {
-        let (mined, next) = futures::try_join!(evm.nonce(from), evm.pending_nonce(from))?;
-        let waiting = usize::try_from(next.saturating_sub(mined)).unwrap_or(usize::MAX);
+    let searched = Span { blocks, is_open };
+    let exports = own::add(context, wanted, &searched, &mut candidates).await?;
+    if let Some((from, (block, mined))) = wanted.from.zip(sender) {
+        let waiting = evm.pending_nonce(from).await?.saturating_sub(mined);
+        let waiting = usize::try_from(waiting).unwrap_or(usize::MAX);
         gaps.extend((waiting > 0).then(|| {
+            let waiting = count(waiting, "pending transaction");
             format!(
-                "{} of {from}, not mined yet. Do not pay again before that.",
-                count(waiting, "pending transaction")
+                "{waiting} of {from}, not mined by block {block}. Do not pay again before that."
             )
         }));
+        if is_open && block > *searched.blocks.end() {
+            gaps.push(format!(
+                "blocks after {}, which were made during the search.",
+                searched.blocks.end()
+            ));
+        }
     }
-    Ok(coverage.describe(wanted.judge(evm, candidates, &place).await?).gaps(gaps))
+    let seen = Seen { candidates, carried: &Carried::default(), exports };
+    Ok(coverage.describe(wanted.judge(evm, seen, &place).await?).gaps(gaps))
 }
 
-/// Adds what was signed here and the chain did not show: payments on their way, and old ones in the
-/// coin. The outbox only gives their hashes; whether they were mined is the chain's to say.
-async fn from_outbox(
-    context: &Context,
-    wanted: &Wanted,
-    blocks: &RangeInclusive<u64>,
-    candidates: &mut Vec<Candidate>,
-) -> Result<()> {
-    let mut own = context.own_payments(MAX_SHIPMENTS).await?;
-    own.retain(|it| {
-        let is_new = candidates.iter().all(|seen| seen.hash != it.hash);
-        let is_eventless = it.in_flight || it.transfer.asset == AssetId::Native;
-        is_new && is_eventless && wanted.concerns(it.transfer.from, it.transfer.to)
-    });
-    own.truncate(MAX_CANDIDATES);
-    let reads: Vec<_> = own.iter().map(|it| context.evm().receipt(it.hash)).collect();
-    let receipts = try_join_all(reads).await?;
-    for (OwnPayment { hash, transfer, in_flight }, receipt) in own.into_iter().zip(receipts) {
-        let head = context.evm().pin().await?;
-        let (block, fate) = match receipt.filter(|it| it.block_number <= head) {
-            Some(it) if blocks.contains(&it.block_number) && transfer.asset == AssetId::Native => {
-                (it.block_number, Fate::of(&it))
-            }
-            None if in_flight => (head, Fate::Pending),
-            _ => continue,
-        };
-        candidates.push(Candidate { transfer, hash, block, fate });
-    }
-    Ok(())
+/// The pinned block, and how many transactions the account had sent by then.
+async fn nonce_at_pin(evm: &Evm, account: Address) -> Result<(u64, u64)> {
+    let nonce = evm.nonce(account).await?;
+    Ok((evm.pin().await?, nonce))
 }
 
 async fn mined(evm: &Evm, transaction: &Transaction) -> Result<Option<Candidate>> {
