@@ -210,7 +210,9 @@ fn every_tool_works_while_the_node_drops_each_block_that_it_pins() {
         let parked = world.call(tool, arguments);
         let done = if parked.code == Some(4) { approve(&world, &parked) } else { parked };
         let states = BTreeSet::from_iter(done.each("/transactions", "state"));
-        if done.code != Some(0) || states != ["mined"].into() {
+        // With no replay, events cannot show where a router passed the coins on to.
+        let is_unproven = tool == "swap" && done.verdict("tx-outcome") == Some("unverifiable");
+        if (done.code != Some(0) && !is_unproven) || states != ["mined"].into() {
             wrong.push(format!("{tool}: {} {states:?}", done.json["error"]));
         }
     }
