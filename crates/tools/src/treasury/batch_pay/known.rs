@@ -64,9 +64,11 @@ pub(super) fn is_address(text: &str) -> bool {
         && !matches!(text.parse(), Ok(Account::Named(_)))
 }
 
-/// The `0x` addresses anywhere in a text.
+/// The `0x` addresses anywhere in a text, also where no space sets them off from a word.
 pub(super) fn addresses_in(text: &str) -> impl Iterator<Item = Address> {
-    words(text).into_iter().filter_map(|word| word.parse().ok())
+    let after_prefix = text.split("0x").skip(1).chain(text.split("0X").skip(1));
+    after_prefix
+        .filter_map(|rest| rest.split(|c: char| !c.is_ascii_hexdigit()).next()?.parse().ok())
 }
 
 /// The runs of letters and digits in a text, in lower case.

@@ -98,7 +98,7 @@ pub(super) fn check_quotes(
     let Separator::Mark(mark) = separator else { return Ok(()) };
     let lines: Vec<&str> = text.lines().collect();
     let is_payment = |line: &str| {
-        let cells = || line.split(char::from(mark)).map(str::trim);
+        let cells = || line.split([',', ';', '\t', '|']).map(str::trim);
         cells().any(|it| known.is_payee(it)) && cells().any(|it| is_amount(it, known))
     };
     let ends = rows.iter().skip(1).map(|next| next.number - 1).chain([lines.len()]);

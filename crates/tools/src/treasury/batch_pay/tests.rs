@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use avalanche_ai_chain::Networks;
-use avalanche_ai_gate::{Directory, spreadsheet::Document};
+use avalanche_ai_gate::{
+    Directory,
+    spreadsheet::{Cell, Document, Row, Sheet},
+};
 use avalanche_ai_types::{Address, Decimal, Result};
 use proptest::{prelude::*, sample::select};
 use serde_json::json;
@@ -13,6 +16,10 @@ use super::{known::Known, reading::Reading};
 const PAYEE: Address = Address::repeat_byte(0x11);
 
 fn read(text: &str) -> Result<Reading> {
+    read_document(Document::Text(text.to_owned()))
+}
+
+fn read_document(document: Document) -> Result<Reading> {
     let networks = Networks::new(BTreeMap::new())?;
     let known = Known {
         args: &serde_json::from_value(json!({"file": "pay.csv"})).unwrap(),
@@ -21,7 +28,7 @@ fn read(text: &str) -> Result<Reading> {
         directory: &Directory::default(),
         sender: Address::repeat_byte(1),
     };
-    Reading::of(Document::Text(text.to_owned()), &known)
+    Reading::of(document, &known)
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
@@ -32,6 +39,24 @@ fn seeded(cases: u32) -> ProptestConfig {
 fn grouped(whole: u64, spacer: &str) -> String {
     let digits: Vec<char> = whole.to_string().chars().collect();
     digits.rchunks(3).rev().map(String::from_iter).collect::<Vec<_>>().join(spacer)
+}
+
+#[test]
+fn a_run_is_known_by_its_own_sheet_and_by_no_other() {
+    let sheet = |name: &str, cells: &[&str]| {
+        let row = Row {
+            number: 1,
+            cells: cells.iter().copied().map(Cell::text).collect(),
+            withdrawn: None,
+        };
+        Sheet { name: name.to_owned(), is_hidden: false, rows: vec![row] }
+    };
+    let digest = |month, note| {
+        let sheets = vec![sheet(month, &[&PAYEE.to_string(), "5"]), sheet("Notes", &[note])];
+        read_document(Document::Workbook(sheets)).unwrap().digest
+    };
+    assert_ne!(digest("January", "draft"), digest("February", "draft"));
+    assert_eq!(digest("January", "draft"), digest("January", "final"));
 }
 
 proptest! {
@@ -67,9 +92,10 @@ proptest! {
             0..7,
         ),
     ) {
-        let body = pieces.concat().replace('@', &PAYEE.to_string());
+        let numbered = pieces.iter().zip(2..);
+        let body: String = numbered.map(|(it, n)| it.replace('@', &Address::repeat_byte(n).to_string())).collect();
         if let Ok(read) = read(&format!("{header}{body}")) {
-            prop_assert_eq!(read.orders.len(), body.matches(&PAYEE.to_string()).count());
+            prop_assert_eq!(read.orders.len(), pieces.concat().matches('@').count());
         }
     }
 
