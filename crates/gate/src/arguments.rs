@@ -18,8 +18,11 @@ const MAX_DEPTH: usize = 32;
 pub(crate) fn admit(arguments: Value, pays: bool, known: &[Address]) -> Result<Map<String, Value>> {
     // By now 9.999999999999999999 is 10.0, and nothing shows that it was rounded.
     let mut named = arguments.as_object().into_iter().flatten();
-    if let Some((name, _)) = named.find(|(_, value)| pays && value.is_f64()) {
-        let message = format!("{} is a JSON number, which may have been rounded", quoted(name));
+    if let Some((name, _)) =
+        named.find(|(_, value)| pays && (value.is_f64() || lists_a_float(value)))
+    {
+        let message =
+            format!("{} is a JSON number, or holds one, which may have been rounded", quoted(name));
         return Err(Problem::input("bad-argument", message, "Put it in quotes, as in \"1.5\"."));
     }
     let mut arguments = if arguments.is_null() { Map::new().into() } else { arguments };
@@ -39,6 +42,17 @@ pub(crate) fn admit(arguments: Value, pays: bool, known: &[Address]) -> Result<M
             format!("the arguments are not a JSON object: {}", shorten(&other.to_string(), 300)),
             "Name each one, as in {\"address\": \"0x…\"}.",
         )),
+    }
+}
+
+/// Whether a list of payments, perhaps still as text, gives an amount as a JSON fraction.
+fn lists_a_float(value: &Value) -> bool {
+    match value {
+        Value::String(text) => {
+            serde_json::from_str(text).is_ok_and(|it: Value| !it.is_string() && lists_a_float(&it))
+        }
+        Value::Array(items) => items.iter().any(lists_a_float),
+        _ => value.get("amount").is_some_and(Value::is_f64),
     }
 }
 
@@ -114,6 +128,13 @@ fn coerce(value: Value, schema: &Value) -> Value {
             let names = schema.get("enum").and_then(Value::as_array).into_iter().flatten();
             let mut names = names.filter_map(Value::as_str);
             names.find(|name| name.eq_ignore_ascii_case(&text)).unwrap_or(&text).into()
+        }
+        (Some("object"), Value::Object(members)) => {
+            let typed = |(name, value)| {
+                let member = schema::properties(schema).and_then(|all| all.get(&name));
+                (name, coerce(value, member.unwrap_or(&Value::Null)))
+            };
+            Value::Object(members.into_iter().map(typed).collect())
         }
         (Some("integer" | "boolean" | "object"), Value::String(text)) => {
             json_in(&text).unwrap_or(Value::String(text))

@@ -63,6 +63,8 @@ pub struct Scope {
     pub mask: Option<Mask>,
     /// Whether every tool that can change something is refused.
     pub read_only: bool,
+    /// Whether every write is only shown, whatever its arguments say.
+    pub dry_run: bool,
     /// Names and files.
     pub workspace: Arc<Workspace>,
     /// Who is told of progress.

@@ -63,6 +63,7 @@ pub struct Options {
     pub(crate) from_client: bool,
     pub(crate) read_only: bool,
     pub(crate) again: bool,
+    pub(crate) dry_run: bool,
     pub(crate) stored_from_start: bool,
     pub(crate) conversation: Option<ConversationId>,
     pub(crate) observer: Observer,
@@ -118,6 +119,12 @@ impl Options {
     #[must_use]
     pub fn again(self) -> Self {
         Self { again: true, ..self }
+    }
+
+    /// Has every write of the task only show its approval screen, as `dry_run=true` does.
+    #[must_use]
+    pub fn dry_run(self) -> Self {
+        Self { dry_run: true, ..self }
     }
 
     /// Hands each progress event to `listener`, which must not block.

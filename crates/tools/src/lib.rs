@@ -1,5 +1,6 @@
 //! The tools: one module for each domain, and one file for each tool or small family.
 
+mod amount;
 mod analytics;
 mod basic;
 mod carried;

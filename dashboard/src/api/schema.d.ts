@@ -704,6 +704,8 @@ export interface components {
             domain?: string | null;
             /** @description Verifiers to ask even where they would not apply. */
             verify?: string[] | null;
+            /** @description Has every write only show its approval screen: nothing is sent, written or left waiting. */
+            dry_run?: boolean | null;
         };
         /** @description A verifier's verdict, from best to worst. */
         Check: "verified" | "unverifiable" | "failed";
@@ -1198,6 +1200,8 @@ export interface components {
             verify?: string[] | null;
             /** @description Makes the task the next turn of this conversation. */
             conversation?: string | null;
+            /** @description Has every write only show its approval screen: nothing is sent, written or left waiting. */
+            dry_run?: boolean | null;
         };
         ServerHealth: {
             /** @description Always `ok`. A server that is not well answers 503. */

@@ -5,12 +5,12 @@ use std::fmt;
 use avalanche_ai_chain::{Evm, Trace};
 use avalanche_ai_evidence::tree::Head;
 use avalanche_ai_gate::{ANCHOR, anchored_head};
-use avalanche_ai_runtime::Options;
 use avalanche_ai_types::{B256, Environment, Problem, Result, Timestamp};
 use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
+use super::DryRun;
 use crate::{app::App, exit::Exit};
 
 #[derive(Args)]
@@ -24,6 +24,8 @@ pub(super) struct Anchor {
     /// Export the transaction for a wallet to sign. On mainnet it always is
     #[arg(long)]
     export: bool,
+    #[command(flatten)]
+    dry_run: DryRun,
 }
 
 impl Anchor {
@@ -34,7 +36,7 @@ impl Anchor {
         let export = self.export || network.environment() == Environment::Mainnet;
         let Head { size, root } = runtime.ledger().checkpoint().await?.head();
         let arguments = json!({"size": size, "root": root, "from": self.from, "export": export, "network": network.name()});
-        app.carry_out(runtime, Options::default(), async |it| {
+        app.carry_out(runtime, self.dry_run.options(), async |it| {
             runtime.call(ANCHOR, arguments, it).await
         })
         .await

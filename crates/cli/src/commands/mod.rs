@@ -45,11 +45,27 @@ struct TaskFlags {
     /// Pay a second time on purpose, although the same payment or file is still unfinished
     #[arg(long)]
     again: bool,
+    #[command(flatten)]
+    dry_run: DryRun,
+}
+
+/// The flag of every command that can write.
+#[derive(Args, Clone, Copy)]
+struct DryRun {
+    /// Show what would be asked for approval, and send, write and leave waiting nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl DryRun {
+    fn options(self) -> Options {
+        if self.dry_run { Options::default().dry_run() } else { Options::default() }
+    }
 }
 
 impl TaskFlags {
     fn options(&self) -> Options {
-        let options = self.network.iter().fold(Options::default(), Options::network);
+        let options = self.network.iter().fold(self.dry_run.options(), Options::network);
         let options = self.domain.iter().fold(options, Options::domain);
         let options = if self.again { options.again() } else { options };
         self.verify.iter().fold(options, Options::verify)

@@ -1,10 +1,10 @@
 use avalanche_ai_gate::{CANCEL, SPEED_UP};
-use avalanche_ai_runtime::{Options, Runtime};
+use avalanche_ai_runtime::Runtime;
 use avalanche_ai_types::{B256, Result, parse_hash, text::shorten};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::tasks::DEFAULT_LIMIT;
+use super::{DryRun, tasks::DEFAULT_LIMIT};
 use crate::{app::App, exit::Exit};
 
 /// List, speed up and cancel transactions in flight
@@ -26,15 +26,17 @@ enum Action {
         limit: usize,
     },
     /// Ask to send the same call with the same nonce, at a higher fee
-    SpeedUp {
-        #[arg(value_parser = parse_hash)]
-        hash: B256,
-    },
+    SpeedUp(Replacement),
     /// Ask to use up a transaction's nonce with one that does nothing
-    Cancel {
-        #[arg(value_parser = parse_hash)]
-        hash: B256,
-    },
+    Cancel(Replacement),
+}
+
+#[derive(Args)]
+struct Replacement {
+    #[arg(value_parser = parse_hash)]
+    hash: B256,
+    #[command(flatten)]
+    dry_run: DryRun,
 }
 
 impl Outbox {
@@ -42,8 +44,8 @@ impl Outbox {
         let runtime = &app.runtime().await?;
         match self.action.unwrap_or(Action::List { all: false, limit: DEFAULT_LIMIT }) {
             Action::List { all, limit } => list(app, runtime, all, limit).await,
-            Action::SpeedUp { hash } => replace(app, runtime, SPEED_UP, hash).await,
-            Action::Cancel { hash } => replace(app, runtime, CANCEL, hash).await,
+            Action::SpeedUp(it) => replace(app, runtime, SPEED_UP, it).await,
+            Action::Cancel(it) => replace(app, runtime, CANCEL, it).await,
         }
     }
 }
@@ -83,9 +85,15 @@ async fn list(app: &App, runtime: &Runtime, all: bool, limit: usize) -> Result<E
     )
 }
 
-async fn replace(app: &App, runtime: &Runtime, tool: &str, hash: B256) -> Result<Exit> {
+async fn replace(
+    app: &App,
+    runtime: &Runtime,
+    tool: &str,
+    replacement: Replacement,
+) -> Result<Exit> {
+    let Replacement { hash, dry_run } = replacement;
     let shipment = runtime.gate().shipment_of(hash).await?;
     let arguments = json!({"hash": hash, "from": shipment.from, "network": shipment.network});
-    app.carry_out(runtime, Options::default(), async |it| runtime.call(tool, arguments, it).await)
+    app.carry_out(runtime, dry_run.options(), async |it| runtime.call(tool, arguments, it).await)
         .await
 }

@@ -1,5 +1,6 @@
 //! A task: its answer, the runtime's own table of facts, the verdicts and the receipt.
 
+use avalanche_ai_gate::{dry_run_screen, is_dry_run};
 use avalanche_ai_runtime::{Fact, Receipt, Task, tasks::TaskRow};
 use avalanche_ai_types::text::shorten;
 
@@ -16,11 +17,16 @@ pub(crate) fn task(page: &mut Page, task: &Task) {
         crate::approving::sheet(page, &approval.details);
         page.gap();
     }
+    for screen in task.calls.iter().filter_map(|call| dry_run_screen(&call.output)) {
+        crate::approving::sheet(page, screen);
+        page.gap();
+    }
     if !task.answer.is_empty() {
         page.line(&task.answer);
     }
     // A direct call's text, such as a file or a trace, is what its caller came for.
     if let ([call], true) = (task.calls.as_slice(), task.usage.output_tokens == 0)
+        && !is_dry_run(&call.output)
         && let Some(text) = call.output.get("text").and_then(|text| text.as_str())
     {
         page.gap();

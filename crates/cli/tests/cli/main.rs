@@ -10,6 +10,7 @@
     reason = "a test fails by panicking"
 )]
 
+mod amounts;
 mod analytics;
 mod anchors;
 mod api;
@@ -29,6 +30,7 @@ mod context;
 mod contract_writes;
 mod defi;
 mod doctor_live;
+mod dry_run;
 mod empty_arguments;
 mod evidence;
 mod explain;
@@ -68,7 +70,9 @@ mod quorum;
 mod reads;
 mod reported;
 mod restored;
+mod revoke_all;
 mod routing;
+mod row_filters;
 mod safe;
 mod safe_batches;
 mod sandbox;

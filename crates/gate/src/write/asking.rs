@@ -92,11 +92,14 @@ impl Writing<'_> {
         })
     }
 
-    /// Makes a request durable, from which moment approvers can see it.
+    /// Makes a request durable, from which moment approvers can see it. A dry run ends here.
     pub(super) async fn file(&self, asked: &ApprovalRequested) -> Result<Next> {
         self.gate.check_policy_present().await?;
         let mut asked = asked.clone();
         self.gate.warn_of_unexplained(&mut asked).await?;
+        if self.is_dry_run()? {
+            return self.show(&asked).await;
+        }
         self.scope().journal.commit(Filed::opening(&asked)?).await?;
         self.scope().observer.stage(Stage::Approval, asked.request.id.to_string());
         Ok(Next::Read(asked.request.id))

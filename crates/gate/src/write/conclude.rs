@@ -13,6 +13,7 @@ use futures::future::try_join_all;
 use super::{
     call::{Next, Writing},
     compare::{Examined, comparison, examine},
+    dry_run,
     outbox::{Parcel, Shipment},
     propose::Memo,
     request::{is_rehearsal, sends},
@@ -27,6 +28,9 @@ const MAY_BE_PAID: &str = "It may have been paid. Look it up in an explorer befo
 impl Writing<'_> {
     /// Gives the result of the call that was first made under `approval`.
     pub(super) async fn repeat(&self, approval: ApprovalId) -> Result<Next> {
+        if self.is_dry_run()? {
+            return Ok(Next::End(Ok(dry_run::repeat_of(approval))));
+        }
         let case = self.gate.case(approval).await?;
         let preface = format!(
             "Nothing new was done: the same call was made under {approval}, and this is its result. To do it a second time on purpose, add again=true or --again, or give a new idempotency_key."
@@ -153,6 +157,9 @@ impl Writing<'_> {
     ) -> Result<Output> {
         let run = memo.run.as_ref().ok_or_else(|| Problem::internal("steps are paid by no run"))?;
         unknown_rows(run, 0).map_or(Ok(()), Err)?;
+        if self.is_dry_run()? {
+            return Ok(dry_run::outcome(&format!("{title}: an earlier run has paid every row.")));
+        }
         let output = Output::new(format!(
             "Nothing more was sent. {title}: the run of this file that was interrupted has already paid all {}. To pay them a second time, add again=true or --again.",
             count(run.paid.len(), "row"),

@@ -12,10 +12,11 @@ use super::{
     beneficiaries::gainers,
     bound::ChainCall,
     call::{Next, Writing},
+    dry_run,
     outbox::{Shipment, in_flight},
     realm::Realm,
     repeats::{self, Idempotency},
-    request::sends,
+    request::{sender, sends},
     runs::{Course, Instalment, Purpose, Remainder},
     tool::{Common, Proposal, Source},
     unpaid, warnings,
@@ -71,7 +72,9 @@ impl Writing<'_> {
         let mut proposal = call.prepare(self.context.clone(), from).await?;
         check(&proposal, from)?;
         if proposal.steps.is_empty() {
-            return Ok(Next::End(Ok(Output::new(proposal.title))));
+            let say =
+                if self.is_dry_run()? { dry_run::outcome } else { |it: &str| Output::new(it) };
+            return Ok(Next::End(Ok(say(&proposal.title))));
         }
         let whole: Vec<Call> = proposal.steps.iter().map(|step| step.call.clone()).collect();
         let purpose = match idempotency {
@@ -79,7 +82,17 @@ impl Writing<'_> {
             Some(_) => Purpose::NewKey,
             None => Purpose::Unsaid,
         };
-        let twin = self.made_in_this_task(&whole, common.export)?;
+        let key_of =
+            |tool: &str, from, arguments: Value, calls: Vec<Call>| match proposal.is_floating {
+                true => repeats::order_key(&realm, tool, from, arguments),
+                false => repeats::made_key(&realm, calls.into_iter()),
+            };
+        let key =
+            key_of(&self.entry.info.name, from, self.arguments.clone().into(), whole.clone())?;
+        let twin = self.made_in_this_task(common.export, |it| {
+            let calls = it.transactions.iter().map(Call::from).collect();
+            key_of(&it.tool, sender(it), it.arguments.clone(), calls).is_ok_and(|it| it == key)
+        })?;
         if let (Some(first), Purpose::Unsaid) = (twin, purpose) {
             return self.repeat(first).await;
         }
@@ -88,11 +101,15 @@ impl Writing<'_> {
         let course = match (common.export || proposal.replaces.is_some(), &source) {
             (true, Some(Source { continues: Some(_), .. })) => return Err(continued_export()),
             (true, _) => Course::Send(Box::new(Remainder::whole(all))),
-            (false, _) => self.context.course(&realm, from, all, source.as_ref(), purpose).await?,
+            (false, Some(source)) => {
+                self.context.course_of_file(&realm, from, all, source, purpose).await?
+            }
+            (false, None) => self.context.course(key, all, proposal.is_batch, purpose).await?,
         };
         let Remainder { steps, instalment: run, warning, by_hand } = match course {
             Course::Send(remainder) => *remainder,
             Course::Join(first) => return self.repeat(first).await,
+            Course::Wait(other) if self.is_dry_run()? => return Err(still_paying(other)),
             Course::Wait(other) => {
                 return Ok(Next::Wait(Status::Running, self.paying_already(other)));
             }
@@ -187,14 +204,18 @@ impl Writing<'_> {
         Ok(Some(Idempotency { key: realm.digest_key(&(&text, common.export))?, text, asks }))
     }
 
-    /// The approval under which this task has already made exactly these calls.
-    fn made_in_this_task(&self, calls: &[Call], export: bool) -> Result<Option<ApprovalId>> {
+    /// The approval under which this task has already made the same write.
+    fn made_in_this_task(
+        &self,
+        export: bool,
+        is_same: impl Fn(&ApprovalRequest) -> bool,
+    ) -> Result<Option<ApprovalId>> {
         let journal = &self.scope().journal;
         let used = journal.records::<ApprovalUsed>()?;
         let requests = journal.records::<ApprovalRequested>()?.into_iter().map(|it| it.request);
         let chain_id = self.context.network().chain_id();
         let mut same = requests.filter(|request| {
-            request.transactions.iter().map(Call::from).eq(calls.iter().cloned())
+            is_same(request)
                 && request.transactions.iter().all(|tx| tx.chain_id == chain_id)
                 && sends(request) != export
                 && used.iter().any(|it| it.id == request.id)
@@ -265,6 +286,11 @@ fn check(proposal: &Proposal, from: Address) -> Result<()> {
         return Err(Problem::internal("a tool proposed a call from another sender"));
     }
     Ok(())
+}
+
+fn still_paying(other: ApprovalId) -> Problem {
+    let message = format!("an earlier run is still paying some of this, under {other}");
+    Problem::failed("still-paying", message, "Try again once `avalanche-ai outbox list` is empty.")
 }
 
 fn continued_export() -> Problem {

@@ -11,7 +11,7 @@ use avalanche_ai_types::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{realm::Realm, request::sends};
+use super::{realm::Realm, request::sends, tool::Common};
 use crate::Gate;
 
 const KEYS: &str = "idempotency-keys";
@@ -73,11 +73,24 @@ pub(super) fn asks(tool: &str, from: Address, mut arguments: Value) -> Result<Di
     arguments.sort_all_objects();
     let given = arguments.as_object().into_iter().flatten();
     let own = given.filter(|(name, value)| {
-        !value.is_null() && !["from", "network", "export"].contains(&name.as_str())
+        !value.is_null() && !["from", "network", "export", "dry_run"].contains(&name.as_str())
     });
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let own: HashMap<_, _> = own.map(|(name, value)| (name, text(value).to_lowercase())).collect();
     Ok(Digest::of_json(&(tool, from, own))?)
+}
+
+/// What calls with these arguments share, however they were told apart from one another.
+pub(super) fn order_key(
+    realm: &Realm,
+    tool: &str,
+    from: Address,
+    mut arguments: Value,
+) -> Result<String> {
+    if let Some(given) = arguments.as_object_mut() {
+        given.retain(|name, _| !Common::NAMES.contains(&name.as_str()));
+    }
+    realm.digest_key(&asks(tool, from, arguments)?)
 }
 
 impl Gate {

@@ -13,7 +13,7 @@ use crate::{Account, Output, Permit, Tool};
 
 /// A tool that writes to a chain. It only proposes: the gate simulates, asks, signs and sends.
 ///
-/// The gate adds the arguments `from`, `export`, `idempotency_key` and `again`.
+/// The gate adds the arguments `from`, `export`, `dry_run`, `idempotency_key` and `again`.
 pub trait WriteTool: Tool {
     /// The calls that `from` has to make. Bad input is refused here, before anyone is asked.
     fn prepare(
@@ -47,6 +47,9 @@ pub(crate) struct Common {
     /// On mainnet it is the only way.
     #[serde(default)]
     pub(crate) export: bool,
+    /// Only simulate it, ask policy and show the approval screen. Nothing is sent or left waiting.
+    #[serde(default)]
+    pub(crate) dry_run: bool,
     /// Any text, such as an invoice number. A later call with the same key pays nothing more.
     pub(crate) idempotency_key: Option<String>,
     /// Make it although the same is still unfinished. Only if the operator wants it a second time.
@@ -55,7 +58,7 @@ pub(crate) struct Common {
 }
 
 impl Common {
-    pub(crate) const NAMES: [&str; 4] = ["from", "export", "idempotency_key", "again"];
+    pub(crate) const NAMES: [&str; 5] = ["from", "export", "dry_run", "idempotency_key", "again"];
 }
 
 /// What a chain write would do. Its text is shown to the approver, so it holds none of a model's
@@ -84,6 +87,11 @@ pub struct Proposal {
     pub replaces: Option<B256>,
     /// The file whose rows the steps are. After an interruption, only its unpaid rows are sent.
     pub source: Option<Source>,
+    /// Whether each step is a payment of its own, so that a retry sends only those still unpaid.
+    pub is_batch: bool,
+    /// Whether an amount follows a balance or a price. A retry then has other calls, and is known
+    /// by its arguments.
+    pub is_floating: bool,
 }
 
 /// A file of payments, as a tool read it.
@@ -95,6 +103,8 @@ pub struct Source {
     pub digest: Digest,
     /// A task of the unfinished run that the caller wants finished from this file.
     pub continues: Option<TaskId>,
+    /// The digest of the caller's choice of rows, if that leaves some out.
+    pub filter: Option<Digest>,
 }
 
 impl Proposal {

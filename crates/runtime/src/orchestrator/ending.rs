@@ -84,7 +84,7 @@ impl Job {
             let corrected = written.correct(answer.text.clone(), order != Order::None);
             answer = if corrected.starts_with(&answer.text) { answer } else { Answer::new("") };
             answer.text = corrected;
-            undone = (order == Order::Plain && written.account.is_empty()).then(not_carried_out);
+            undone = (order == Order::Plain && !written.is_carried_out).then(not_carried_out);
         }
         answer.text = naming_servers(naming_networks(answer.text, &results), &results);
         if !answer.text.is_empty() {

@@ -18,6 +18,8 @@ use crate::{Options, Runtime, agent::Run, context::Layers, tasks::TaskRow, verif
 pub(super) const STATES: &str = "task-state";
 /// The intent's constraint that gives each chain write `again=true`.
 pub(super) const AGAIN: &str = "again";
+/// The intent's constraint that holds every write to a dry run, also when the task is resumed.
+pub(super) const DRY_RUN: &str = "dry_run";
 /// The intent's constraint that lists the verifiers whose verdicts the caller asked for.
 pub(super) const VERIFY: &str = "verify";
 
@@ -76,6 +78,9 @@ impl Job {
         if options.again {
             constraints.insert(AGAIN.to_owned(), true.into());
         }
+        if options.dry_run {
+            constraints.insert(DRY_RUN.to_owned(), true.into());
+        }
         if !options.verifiers.is_empty() {
             constraints.insert(VERIFY.to_owned(), verify::asked(&options.verifiers).into());
         }
@@ -106,6 +111,7 @@ impl Job {
             network,
             mask: None,
             read_only: options.read_only,
+            dry_run: options.dry_run,
             workspace: Arc::new(runtime.workspace(layers).await?),
             observer: options.observer,
         };

@@ -200,6 +200,10 @@ impl Job {
         let origin = Origin::of(&self.scope.caller);
         let memory = Memory::new(Tier::LongTerm, text, origin, Some(self.scope.journal.task()))?;
         self.scope.journal.note(&Plan { steps: Vec::new(), driver: Driver::Planner.name() })?;
+        if self.scope.dry_run {
+            let answer = format!("Dry run: nothing was changed. This would be remembered: {text}");
+            return Ok(Stop::Done { answer, failure: None });
+        }
         self.runtime.keep(&memory).await?;
         Ok(Stop::Done { answer: format!("Remembered as {}: {text}", memory.id), failure: None })
     }
@@ -212,8 +216,9 @@ impl Job {
         let journal = &self.scope.journal;
         let steps = journal.records::<Plan>()?.pop().map(|plan| plan.steps).unwrap_or_default();
         let mut writes = self.runtime.clear_working_memory(journal.task()).await?;
-        if status == Status::Completed && !steps.is_empty() {
-            let results = journal.records::<ToolResult>()?;
+        let results = journal.records::<ToolResult>()?;
+        let is_dry_run = results.iter().any(|it| avalanche_ai_gate::is_dry_run(&it.output));
+        if status == Status::Completed && !steps.is_empty() && !is_dry_run {
             writes.extend(memory::lessons(&self.scope, &self.intent.objective, answer, &results)?);
         }
         writes.into_iter().for_each(|write| journal.write(write));

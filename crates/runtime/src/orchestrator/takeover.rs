@@ -98,6 +98,7 @@ impl Runtime {
             network: layers.network().to_owned(),
             mask: None,
             read_only,
+            dry_run: intent.constraints.contains_key(job::DRY_RUN),
             workspace: Arc::new(self.workspace(&layers).await?),
             observer: options.observer,
         };

@@ -4,9 +4,11 @@ use avalanche_ai_evidence::record::{
     ApprovalRequested, ApprovalUsed, Check, Comparison, Decision, Status, TaskState, ToolResult,
     Transactions, Waiting,
 };
-use avalanche_ai_gate::{Call, Caller, Outcome, Scope};
+use avalanche_ai_gate::{Call, Caller, Outcome, Scope, is_dry_run};
 use avalanche_ai_store::Write;
-use avalanche_ai_types::{Capability, Digest, Problem, ProblemKind, Result, TaskId, Timestamp};
+use avalanche_ai_types::{
+    Capability, Digest, Problem, ProblemKind, Result, TaskId, Timestamp, text::one_line,
+};
 
 use super::{Job, Work, ending::Stop, job::AGAIN};
 use crate::{
@@ -15,6 +17,19 @@ use crate::{
 };
 
 const RETRIES: &str = "retried-tasks";
+/// How an objective for a model asks for a dry run.
+const DRY_RUN_PHRASES: [&str; 10] = [
+    "dry run",
+    "dry-run",
+    "dry_run",
+    "dryrun",
+    "simulat",
+    "preview",
+    "pretend",
+    "without sending",
+    "not send",
+    "n't send",
+];
 
 /// How the writes of a task have turned out.
 pub(super) struct Written {
@@ -24,6 +39,8 @@ pub(super) struct Written {
     was_tried: bool,
     /// The gate's own words on each write to a chain that succeeded. Empty if none did.
     pub(super) account: String,
+    /// Whether one of those did what was asked. A dry run does so only if it was asked for.
+    pub(super) is_carried_out: bool,
     /// The write that failed and was not made good.
     pub(super) failure: Option<Problem>,
     /// What the receipt must say of them.
@@ -79,6 +96,8 @@ impl Job {
     fn retry_key(&self) -> Result<Option<Digest>> {
         let Scope { caller, actor, network, read_only, .. } = &self.scope;
         let words = match caller {
+            // Going on with a twin could send it.
+            _ if self.scope.dry_run => return Ok(None),
             Caller::Client { words } => words,
             Caller::Operator { words } if words.contains(" idempotency_key=") => words,
             Caller::Operator { .. } => return Ok(None),
@@ -121,10 +140,15 @@ impl Job {
             let call = Call { tool: name.clone(), arguments: Default::default() };
             (!self.runtime.gate().is_read(&call)).then_some(name)
         };
+        let wants_dry_run = self.wants_dry_run();
+        let counts = |result: &ToolResult| wants_dry_run || !is_dry_run(&result.output);
         // A model may correct a call that was refused. Nothing makes up for one that was sent.
         let stands = |failed: &&ToolResult| {
             let redone = |later: &ToolResult| {
-                later.call > failed.call && later.error.is_none() && tool(later) == tool(failed)
+                later.call > failed.call
+                    && later.error.is_none()
+                    && tool(later) == tool(failed)
+                    && counts(later)
             };
             sends.iter().any(|it| it.call == failed.call) || !results.iter().any(redone)
         };
@@ -145,9 +169,12 @@ impl Job {
             ("rehearsal", bound().any(|(network, _)| network.generation.is_some())),
             (EXPORTED, bound().any(|(_, it)| !it.permissions.contains(&Capability::TxSign))),
             (NOT_PROVEN, is_unproven),
+            ("dry run", results.iter().any(|it| is_dry_run(&it.output))),
         ];
         let labels =
             labels.into_iter().filter(|(_, holds)| *holds).map(|(label, _)| label.to_owned());
+        let memos = bound().filter_map(|(_, it)| it.arguments.get("memo")?.as_str());
+        let labels = labels.chain(memos.map(|memo| format!("memo {:?}", one_line(memo))));
         let chain_writes =
             results.iter().filter(|it| tool(it).is_some_and(|it| self.is_chain_write(it)));
         let (tried, done): (Vec<_>, Vec<_>) = chain_writes.partition(|it| it.error.is_some());
@@ -155,10 +182,16 @@ impl Job {
         Ok(Written {
             sent: !sends.is_empty(),
             was_tried: !tried.is_empty(),
+            is_carried_out: done.iter().any(counts),
             account: agent::summarize(&done),
             failure,
             labels: labels.collect(),
         })
+    }
+
+    fn wants_dry_run(&self) -> bool {
+        let objective = self.intent.objective.to_lowercase();
+        self.scope.dry_run || DRY_RUN_PHRASES.iter().any(|it| objective.contains(it))
     }
 
     pub(super) fn is_chain_write(&self, tool: &str) -> bool {

@@ -24,6 +24,7 @@ struct Run {
     objective: String,
     network: Option<String>,
     domain: Option<String>,
+    dry_run: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -93,7 +94,8 @@ impl Mcp {
         if tool != RUN {
             return self.runtime.call(&tool, arguments, options).await;
         }
-        let Run { objective, network, domain } = parse(RUN, arguments)?;
+        let Run { objective, network, domain, dry_run } = parse(RUN, arguments)?;
+        let options = if dry_run == Some(true) { options.dry_run() } else { options };
         let [network, domain] = [network, domain].map(|it| it.filter(|text| !text.is_empty()));
         if let Some((asked, only)) = domain.as_ref().zip(self.bounds.domain.as_ref())
             && !asked.eq_ignore_ascii_case(only)

@@ -73,6 +73,7 @@ fn run(read_only: bool) -> Tool {
             "objective": text("What you want, in plain words."),
             "network": text("A network's name or chain id."),
             "domain": text("Keep to this domain, in place of routing."),
+            "dry_run": {"type": "boolean", "description": "Only show what any write would do."},
         },
         "required": ["objective"],
         "additionalProperties": false,

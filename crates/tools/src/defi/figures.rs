@@ -27,6 +27,11 @@ pub(super) fn rounded(value: &BigRational, places: u8) -> Decimal {
     Decimal::from_units(units, places)
 }
 
+/// The same, never above `value`.
+pub(super) fn rounded_down(value: &BigRational, places: u8) -> Decimal {
+    rounded(&((value * ten(places)).floor() / ten(places)), places)
+}
+
 /// A price, to [`PRICE_DIGITS`] digits however small it is.
 pub(super) fn price(value: &BigRational) -> Decimal {
     let enough = BigRational::from(ten(PRICE_DIGITS - 1));

@@ -19,6 +19,7 @@ use avalanche_ai_gate::Group;
 use avalanche_ai_types::{Result, Timestamp};
 pub(crate) use exchange::Market;
 pub(crate) use figures::shortfall;
+pub(crate) use oracle_price::dollars_in;
 pub(crate) use pool_state::pool_tokens;
 pub(crate) use route::Quote;
 pub(crate) use token_approve::token_address;

@@ -2,9 +2,9 @@
 
 use alloy_sol_types::sol;
 use avalanche_ai_chain::{Evm, Network};
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
-    Address, Decimal, Fact, Period, Problem, Result, Timestamp, U256, parse_address,
+    Address, AssetInfo, Decimal, Fact, Period, Problem, Result, Timestamp, U256, parse_address,
     text::{one_line, quoted, shorten, suggest},
 };
 use avalanche_ai_words::Words;
@@ -16,7 +16,7 @@ use serde_json::json;
 
 use super::{
     chain_time,
-    figures::{exact, over, price},
+    figures::{exact, over, price, rounded_down},
 };
 
 sol! {
@@ -167,6 +167,38 @@ impl ReadTool for OraclePrice {
         facts.extend(timing(&subject, updated, age).into_iter().chain(feeds));
         Ok(Output::new(summary).facts(facts).gaps(gaps))
     }
+}
+
+/// The base units of `asset` that `dollars` are worth, rounded down, and the rate in words.
+pub(crate) async fn dollars_in(
+    context: &Context,
+    asset: &AssetInfo,
+    dollars: Decimal,
+) -> Result<(U256, String)> {
+    let (evm, symbol) = (context.evm(), &asset.symbol);
+    let hint = "Give the amount in the asset's own units.";
+    // Anybody can give a token the symbol of one that has a feed.
+    if !asset.listed {
+        let message = format!("{} is not a listed token, so it has no price in dollars", asset.id);
+        return Err(Problem::input("unknown-feed", message, hint));
+    }
+    let with_hint = |mut problem: Problem| {
+        hint.clone_into(&mut problem.hint);
+        problem
+    };
+    let (sides, legs) = resolve(context.network(), &format!("{symbol}/usd")).map_err(with_hint)?;
+    let now = chain_time(evm).await?;
+    let readings = try_join_all(legs.into_iter().map(|leg| read(evm, leg, now, None)))
+        .await
+        .map_err(with_hint)?;
+    let rate: BigRational = readings.iter().map(Reading::value).product();
+    let updated = readings.iter().map(|it| it.updated).min().unwrap_or(now);
+    let mut basis = format!("1 {symbol} is ${} by Chainlink, as of {updated:#}", price(&rate));
+    if let Some((base, _)) = sides.filter(|(base, _)| base.is_bridged) {
+        basis += &format!(", if it keeps its peg to {}", base.priced_as.to_uppercase());
+    }
+    let worth = over(exact(dollars.to_units(dollars.places())?, dollars.places()), rate);
+    Ok((rounded_down(&worth, asset.decimals).to_units(asset.decimals)?, basis))
 }
 
 fn timing(subject: &str, updated: Timestamp, age: Period) -> [Fact; 2] {

@@ -21,7 +21,10 @@ use super::{
     trade::{Slippage, Trade, TradeArgs},
     trial::try_transfer,
 };
-use crate::basic::amount_in_words;
+use crate::{
+    amount::{Payer, propose_amounts},
+    basic::amount_in_words,
+};
 
 sol! {
     function approve(address spender, uint256 amount);
@@ -103,8 +106,15 @@ impl WriteTool for Swap {
             let message = "both slippage and min_output are given";
             return Err(Problem::input("bad-argument", message, "Give one of them."));
         }
-        let (evm, deadline) = (context.evm(), deadline(&context, args.deadline).await?);
-        let trade = args.trade.quote(&context).await?;
+        let amounts = [(args.trade.amount, context.network().asset_id(&args.trade.sell)?)];
+        propose_amounts(&context, from, &amounts, |payer| args.propose(&context, payer)).await
+    }
+}
+
+impl Args {
+    async fn propose(&self, context: &Context, payer: Payer) -> Result<Proposal> {
+        let (evm, deadline) = (context.evm(), deadline(context, self.deadline).await?);
+        let (trade, from) = (self.trade.quote(context, Some(payer)).await?, payer.address);
         let (Trade { sell, buy, .. }, amount) = (&trade, trade.best.sold);
         let (sold, held) = (amount_in_words(sell, amount), evm.asset_balance(sell.id, from).await?);
         if held < amount {
@@ -112,7 +122,7 @@ impl WriteTool for Swap {
         }
 
         let (quote, expected) = rehearse(evm, &trade, from).await?;
-        let least = match args.min_output {
+        let least = match self.min_output {
             Some(least) => least.to_units(buy.decimals)?,
             None => trade.slippage.least(expected),
         };
@@ -143,6 +153,7 @@ impl WriteTool for Swap {
         let pool_name = format!("a pool of {}", route.exchange.name);
         proposal.intermediaries =
             route.pool_addresses().map(|it| (it, pool_name.clone())).collect();
+        proposal.notes.extend(trade.note.clone());
         proposal.notes.extend(trade.gaps.iter().map(|gap| format!("Not compared: {gap}")));
         proposal = warn(proposal, &trade, quote, expected, slippage);
         if let AssetId::Token(token) = sell.id {

@@ -63,7 +63,8 @@ impl Tool for SwapQuote {
 impl ReadTool for SwapQuote {
     async fn run(&self, permit: Permit<TradeArgs>) -> Result<Output> {
         let (args, context) = permit.open();
-        let Trade { sell, buy, slippage, best, others, gaps } = args.quote(&context).await?;
+        let Trade { sell, buy, slippage, best, others, gaps, note } =
+            args.quote(&context, None).await?;
         let (evm, pools) = (context.evm(), &best.route.pools);
         let (tax_in, tax_out) =
             try_join!(tax(evm, &sell, pools.first()), tax(evm, &buy, pools.last()))?;
@@ -79,6 +80,7 @@ impl ReadTool for SwapQuote {
             amount_in_words(&buy, best.bought),
             buy.symbol,
         );
+        summary.extend(note.map(|note| format!(" {note}")));
         let mut facts = vec![
             fact("amount_out", buy.whole(best.bought), &buy.symbol),
             fact("price", rate, &buy.symbol),

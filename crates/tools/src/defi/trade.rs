@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{exchange::Market, route::Quote};
+use crate::amount::{Amount, Fixed, Payer};
 
 /// Slippage is worked out in millionths of a percent.
 const SLIPPAGE_PLACES: u8 = 6;
@@ -19,11 +20,12 @@ const MAX_SLIPPAGE: u64 = ALL / 2;
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TradeArgs {
     /// What to sell: AVAX, a listed symbol or a token's address.
-    sell: String,
+    pub(super) sell: String,
     /// What to buy, likewise.
     buy: String,
-    /// How much to sell, in whole units.
-    amount: Decimal,
+    /// How much to sell: whole units such as 1.5, `all`, a share of the balance such as 50%, or dollars
+    /// such as $50.
+    pub(super) amount: Amount,
     /// By how many percent the output may fall short. Default: 0.5.
     pub(super) slippage: Option<String>,
     /// Only this listed exchange, such as pangolin. Default: all.
@@ -39,6 +41,8 @@ pub(super) struct Trade {
     /// The worse routes, in order.
     pub(super) others: Vec<Quote>,
     pub(super) gaps: Vec<String>,
+    /// How the amount was worked out, unless it was given as a number.
+    pub(super) note: Option<String>,
 }
 
 impl TradeArgs {
@@ -72,17 +76,15 @@ impl TradeArgs {
         }))
     }
 
-    pub(super) async fn quote(&self, context: &Context) -> Result<Trade> {
+    pub(super) async fn quote(&self, context: &Context, payer: Option<Payer>) -> Result<Trade> {
         let slippage = Slippage::parse(self.slippage.as_deref())?;
-        if self.amount.is_zero() {
-            return Err(Problem::input("bad-amount", "the amount is 0", "Give an amount above 0."));
-        }
+        self.amount.check()?;
         let (sell, buy, market) =
             pair(context, &self.sell, &self.buy, self.exchange.as_deref()).await?;
-        let amount = self.amount.to_units(sell.decimals)?;
-        let mut quotes = market.quotes(&sell, &buy, amount).await?.into_iter();
+        let Fixed { units, note } = self.amount.fix(context, &sell, payer).await?;
+        let mut quotes = market.quotes(&sell, &buy, units).await?.into_iter();
         let best = quotes.next().ok_or_else(|| Problem::internal("a trade has no quote"))?;
-        Ok(Trade { sell, buy, slippage, best, others: quotes.collect(), gaps: market.gaps })
+        Ok(Trade { sell, buy, slippage, best, others: quotes.collect(), gaps: market.gaps, note })
     }
 }
 

@@ -5,11 +5,13 @@ use avalanche_ai_gate::{
     Context, Fill, Minimum, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
 };
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, AssetId, Decimal, Problem, Result, Wei};
+use avalanche_ai_types::{Address, AssetId, Problem, Result};
 use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
+
+use crate::amount::{Amount, Fixed, Payer, propose_amounts};
 
 sol! {
     function deposit();
@@ -20,8 +22,9 @@ pub(super) struct Wrap;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Args {
-    /// How much, in whole coins.
-    amount: Decimal,
+    /// How much: whole units such as 1.5, `all`, a share of the balance such as 50%, or dollars
+    /// such as $50.
+    amount: Amount,
     /// Turn the wrapped token back into the coin.
     #[serde(default)]
     unwrap: bool,
@@ -57,14 +60,23 @@ impl Tool for Wrap {
 
 impl WriteTool for Wrap {
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
-        let (Args { amount, unwrap, token }, context) = permit.open();
-        let wei = amount.to_units(Wei::DECIMALS)?;
-        if wei.is_zero() {
-            return Err(Problem::input("bad-amount", "the amount is 0", "Give an amount above 0."));
-        }
-        let (wrapper, evm) = (wrapper(&context, token.as_deref())?, context.evm());
-        let asset = AssetId::Token(wrapper);
+        let (args, context) = permit.open();
+        args.amount.check()?;
+        let wrapper = wrapper(&context, args.token.as_deref())?;
+        let given = if args.unwrap { AssetId::Token(wrapper) } else { AssetId::Native };
+        let propose = |payer| args.propose(&context, wrapper, payer);
+        propose_amounts(&context, from, &[(args.amount, given)], propose).await
+    }
+}
+
+impl Args {
+    async fn propose(&self, context: &Context, wrapper: Address, payer: Payer) -> Result<Proposal> {
+        let (evm, from, unwrap) = (context.evm(), payer.address, self.unwrap);
+        let (asset, native) = (AssetId::Token(wrapper), context.network().coin());
         let (info, held) = futures::try_join!(evm.asset(asset), evm.asset_balance(asset, from))?;
+        let given = if unwrap { &info } else { &native };
+        let Fixed { units: wei, note } = self.amount.fix(context, given, Some(payer)).await?;
+        let amount = given.whole(wei);
         if unwrap && held < wei {
             return Err(evm.too_little(from, (&info, held), &format!("to unwrap {amount}")).await);
         }
@@ -78,6 +90,7 @@ impl WriteTool for Wrap {
         };
         Ok(Proposal {
             beneficiaries: Vec::from_iter((!unwrap).then_some(wrapper)),
+            notes: Vec::from_iter(note),
             minimum: Some(Minimum { asset: received, amount: wei }),
             ..Proposal::new(&title).step(title, call)
         })

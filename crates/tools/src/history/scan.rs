@@ -174,10 +174,16 @@ impl Coverage {
             .facts(seen.into_iter().flat_map(|seen| ends("scanned", seen)))
             .with("scanned", seen.map(range))
             .with("not_scanned", self.unseen.as_ref().map(|(rest, _)| range(rest)));
-        let Some((rest, why)) = &self.unseen else { return output };
+        let unseen = self.unseen.iter().flat_map(|(rest, _)| ends("not scanned", rest));
+        output.facts(unseen).gaps(self.gap())
+    }
+
+    /// The blocks that were not seen, why, and how to go on with them.
+    pub(crate) fn gap(&self) -> Option<String> {
+        let (rest, why) = self.unseen.as_ref()?;
         let (first, last) = (rest.start(), rest.end());
-        output.facts(ends("not scanned", rest)).gaps([format!(
+        Some(format!(
             "blocks {first} to {last}, because {why}. Go on with from_block={first} to_block={last}."
-        )])
+        ))
     }
 }

@@ -1,34 +1,22 @@
 //! `approvals_scan`: who can still move an address's tokens.
 
-use std::{cmp::Reverse, collections::BTreeSet, ops::ControlFlow};
-
-use avalanche_ai_chain::{Order, Registry};
+use avalanche_ai_chain::Registry;
 use avalanche_ai_gate::{Account, Fill, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_types::{Address, AssetInfo, Decimal, Fact, Result, U256, text::count};
+use avalanche_ai_types::{AssetInfo, Decimal, Fact, Result, U256, text::count};
 use avalanche_ai_words::Words;
-use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    grant::{Grant, Live, Power, filter, is_unlimited, permit2},
+    grant::{Grant, Live, Power, is_unlimited},
     or_base_units, party,
+    survey::{Survey, Wanted},
 };
-use crate::{
-    basic::amount_in_words,
-    defi::token_address,
-    history::{Stretch, scan},
-};
-
-/// The most approvals from events that one call checks.
-const MAX_GRANTS: usize = 1000;
+use crate::{basic::amount_in_words, history::Stretch};
 
 /// The most approvals that the summary spells out. The facts hold all of them.
 const MAX_LINES: usize = 15;
-
-/// Listed contracts with one of these in their name are never given allowances.
-const NO_SPENDERS: [&str; 4] = ["chainlink", "factory", "quoter", "safe"];
 
 pub(super) struct ApprovalsScan;
 
@@ -38,6 +26,8 @@ pub(super) struct Args {
     address: Option<Account>,
     /// Only this token or NFT collection: a listed symbol or an address. Default: all.
     token: Option<String>,
+    /// Only this spender. With an ERC-20 `token` too, the allowance is read with no scan.
+    spender: Option<Account>,
     #[serde(flatten)]
     stretch: Stretch,
 }
@@ -91,48 +81,40 @@ impl ReadTool for ApprovalsScan {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {
         let (args, context) = permit.open();
         let owner = context.contract(&args.address.unwrap_or_else(Account::mine))?;
-        let only = args.token.map(|it| token_address(&context, &it)).transpose()?;
+        let wanted = Wanted::new(&context, owner, args.token.as_deref(), args.spender.as_ref())?;
         let (evm, registry) = (context.evm(), context.network().registry());
-        let (permit2, span) = (permit2(&registry), args.stretch.span(evm, None).await?);
-        if let Some(token) = only {
-            evm.require_code(token).await?;
-        }
+        let Survey { live, coverage } = wanted.survey(&context, args.stretch).await?;
 
-        let mut grants = BTreeSet::new();
-        let filters = vec![filter(owner, only.map_or_else(Vec::new, |it| vec![it, permit2]))];
-        let coverage = scan(&context, filters, span, Order::NewestFirst, |log| {
-            let grant = Grant::of(&log, permit2);
-            grants.extend(grant.filter(|it| only.is_none_or(|only| only == it.token)));
-            if grants.len() < MAX_GRANTS {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(format!("one call checks at most {MAX_GRANTS} approvals"))
+        let which = wanted.in_words(&registry);
+        let mut none = None;
+        let found = match (live.len(), wanted.token.zip(wanted.spender)) {
+            (0, Some((token, spender))) if coverage.is_none() => {
+                let asset = or_base_units(token, evm.try_token(token).await?.as_ref());
+                let nothing = amount_in_words(&asset, U256::ZERO);
+                none = Some(
+                    Fact::new(format!("{spender} on {token}"), "allowance", 0).unit(asset.symbol),
+                );
+                format!("{spender} can take {nothing} from {owner}: it has no live approval.")
             }
-        })
-        .await?;
-        grants.extend(listed_grants(&registry, only, permit2));
-
-        let checks: Vec<_> = grants.into_iter().map(|it| it.check(evm, owner, permit2)).collect();
-        let mut live: Vec<Live> = try_join_all(checks).await?.into_iter().flatten().collect();
-        // Anybody can plant approvals of a worthless token, so listed tokens come first.
-        live.sort_by_key(|it| {
-            let is_listed = registry.token_at(it.grant.token).is_some();
-            Reverse((is_listed, !it.at_risk.is_zero(), is_unlimited(it.amount)))
-        });
-
-        let found = match live.len() {
-            0 => format!("No live approval of {owner} was found."),
-            number => format!("{owner} has {}:", count(number, "live approval")),
+            (0, _) => format!("No live approval of {owner}{which} was found."),
+            (number, _) => format!("{owner} has {}{which}:", count(number, "live approval")),
         };
         let mut lines = vec![found];
         lines.extend(live.iter().take(MAX_LINES).map(|it| line(it, &registry)));
         if let Some(more) = live.len().checked_sub(MAX_LINES).filter(|it| *it > 0) {
             lines.push(format!("- And {more} more, among the facts."));
         }
+        let spenders =
+            if wanted.spender.is_some() { "that spender" } else { "every listed spender" };
+        let checked = coverage.as_ref().map(|it| {
+            format!(
+                "Checked: approval events {}, and every listed token with {spenders}. ",
+                it.in_words()
+            )
+        });
         lines.push(format!(
-            "Checked: approval events {}, and every listed token with every listed spender. \
-             The allowances are those of block {}.",
-            coverage.in_words(),
+            "{}The allowances are those of block {}.",
+            checked.unwrap_or_default(),
             evm.pin().await?
         ));
         lines.extend(live.first().map(|Live { grant, .. }| {
@@ -145,30 +127,18 @@ impl ReadTool for ApprovalsScan {
                 context.network().name(),
             )
         }));
-        let earlier = (coverage.is_whole() && *coverage.seen.start() > 0).then(|| {
-            format!("approvals before block {}, other than listed ones.", coverage.seen.start())
-        });
+        let earlier =
+            coverage.iter().filter(|it| it.is_whole() && *it.seen.start() > 0).map(|it| {
+                format!("approvals before block {}, other than listed ones.", it.seen.start())
+            });
         let output = Output::new(lines.join("\n"))
             .fact(Fact::new(owner, "live_approvals", live.len()))
-            .facts(live.iter().flat_map(facts))
+            .facts(live.iter().flat_map(facts).chain(none))
             .with("approvals", live.iter().map(row).collect::<Vec<_>>());
         let signed = "permits and orders that are signed but not yet used, which leave no trace.";
-        Ok(coverage.describe(output).gaps(earlier).gaps([signed.to_owned()]))
+        let output = coverage.iter().fold(output, |output, it| it.describe(output));
+        Ok(output.gaps(earlier).gaps([signed.to_owned()]))
     }
-}
-
-/// What the registry's spenders could have been given, however long ago.
-fn listed_grants(registry: &Registry, only: Option<Address>, permit2: Address) -> Vec<Grant> {
-    let tokens =
-        only.map_or_else(|| registry.tokens().map(|it| it.address).collect(), |it| vec![it]);
-    let spends = |name: &str| !name.split('-').any(|part| NO_SPENDERS.contains(&part));
-    let spenders = registry.contracts().filter(|(name, _)| spends(name)).map(|(_, it)| it);
-    let pairs =
-        spenders.chain([permit2]).flat_map(|it| tokens.iter().map(move |token| (*token, it)));
-    let both = |(token, spender)| {
-        [Power::Allowance, Power::Permit2].map(|power| Grant { token, spender, power })
-    };
-    pairs.flat_map(both).collect()
 }
 
 fn line(live: &Live, registry: &Registry) -> String {

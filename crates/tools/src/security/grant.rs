@@ -3,6 +3,7 @@
 use alloy_primitives::address;
 use alloy_sol_types::{SolEvent, sol};
 use avalanche_ai_chain::{Evm, Log, LogFilter, Registry};
+use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetInfo, Result, Timestamp, U256};
 use futures::try_join;
 
@@ -16,11 +17,15 @@ sol! {
     function isApprovedForAll(address owner, address operator) returns (bool);
     function getApproved(uint256 id) returns (address);
     function ownerOf(uint256 id) returns (address);
+    function approve(address spender, uint256 amountOrId);
+    function setApprovalForAll(address operator, bool approved);
 
     interface Permit2 {
         event Approval(address indexed owner, address indexed token, address indexed spender, uint160 amount, uint48 expiration);
         event Permit(address indexed owner, address indexed token, address indexed spender, uint160 amount, uint48 expiration, uint48 nonce);
         function allowance(address owner, address token, address spender) returns (uint256 amount, uint64 expiration);
+        struct Pair { address token; address spender; }
+        function lockdown(Pair[] pairs);
     }
 }
 
@@ -104,6 +109,26 @@ impl Grant {
         match self.power {
             Power::OneNft(id) => Some(id),
             _ => None,
+        }
+    }
+
+    /// The call with which `owner` takes it back.
+    pub(super) fn revocation(self, owner: Address, permit2: Address) -> Call {
+        let Self { token, spender, power } = self;
+        let approve =
+            |spender, id| Call::function(owner, token, &approveCall { spender, amountOrId: id });
+        match power {
+            Power::Allowance => approve(spender, U256::ZERO),
+            Power::OneNft(id) => approve(Address::ZERO, id),
+            Power::Operator => Call::function(
+                owner,
+                token,
+                &setApprovalForAllCall { operator: spender, approved: false },
+            ),
+            Power::Permit2 => {
+                let pairs = vec![Permit2::Pair { token, spender }];
+                Call::function(owner, permit2, &Permit2::lockdownCall { pairs })
+            }
         }
     }
 

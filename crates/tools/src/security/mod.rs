@@ -8,6 +8,7 @@ mod grant;
 mod powers;
 mod receipt_verify;
 mod signature_explain;
+mod survey;
 mod suspects;
 mod token_check;
 mod trail;

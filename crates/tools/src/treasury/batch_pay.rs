@@ -6,6 +6,7 @@
 mod amounts;
 mod args;
 mod columns;
+mod filter;
 mod heading;
 mod known;
 mod lines;
@@ -24,42 +25,34 @@ use std::{
     path::Path,
 };
 
-use alloy_sol_types::sol;
 use args::Args;
 use avalanche_ai_gate::{
     Context, Done, Fill, Missing, Output, Permit, Proposal, Source, Spec, Step, Tool, WriteTool,
     sender_and_export,
 };
-use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{
-    Address, AssetId, AssetInfo, Bytes, Problem, Result, U256,
+    Address, AssetId, AssetInfo, Problem, Result, U256,
     text::{count, one_line, quoted},
 };
 use avalanche_ai_words::{Words, among};
+use filter::Choice;
 use futures::future::{join, join_all};
 use known::Known;
 use order::Order;
 use reading::{Reading, all_sound};
 use serde_json::json;
 
+use super::{
+    memo::Memo,
+    payment::{Payment, totals},
+};
 use crate::basic::amount_in_words;
 
 const MAX_TEXT_BYTES: u64 = 1 << 20;
 /// A workbook may hold a logo and other sheets.
 const MAX_WORKBOOK_BYTES: u64 = 8 << 20;
 
-sol! {
-    function transfer(address to, uint256 amount);
-}
-
 pub(super) struct BatchPay;
-
-struct Payment<'a> {
-    line: usize,
-    to: Address,
-    asset: &'a AssetInfo,
-    units: U256,
-}
 
 impl Tool for BatchPay {
     type Args = Args;
@@ -111,17 +104,22 @@ impl WriteTool for BatchPay {
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
         let (args, context) = permit.open();
         let file = one_line(&args.file);
-        let reading = read(&args, &context, from)?;
+        let (network, networks, directory) =
+            (context.network(), context.networks(), context.directory());
+        let known = Known { args: &args, network, networks, directory, sender: from };
+        let mut reading = read(&context, &known)?;
         let holdings = holdings(&reading.orders, &context, from, &file).await?;
-        let payments = reading.orders.iter().filter_map(|order| {
+        let choice =
+            Choice::of(std::mem::take(&mut reading.orders), &known).map_err(|it| it.at(&file))?;
+        let payments = choice.kept.iter().filter_map(|order| {
             let (asset, _) = holdings.get(&order.asset)?;
-            Some((order.line, payment(order, asset)))
+            Some((order.line, payment(order, asset).map(|it| (order.line, it))))
         });
         let payments = all_sound(payments, &file)?;
         let assets: Vec<_> = holdings.values().map(|(asset, _)| asset).collect();
         reading.check_mentions(&assets).map_err(|it| it.at(&file))?;
 
-        let totals = totals(&payments)?;
+        let totals = totals(payments.iter().map(|(_, it)| *it))?;
         let sums: Vec<_> =
             totals.iter().map(|(asset, units)| amount_in_words(asset, *units)).collect();
         let mut proposal = Proposal::new(format!(
@@ -131,6 +129,14 @@ impl WriteTool for BatchPay {
         ));
         proposal.notes.extend(reading.notes);
         proposal.notes.extend(reading.unused.iter().map(|it| format!("Not used: {it}.")));
+        let left_out =
+            choice.left_out.iter().filter_map(|it| Some(describe(it, &holdings.get(&it.asset)?.0)));
+        let left_out: Vec<_> = left_out.collect();
+        proposal.notes.extend(left_out.iter().map(|it| format!("Left out: {it}.")));
+        proposal.notes.extend(args.memo.as_ref().map(Memo::note));
+        if !left_out.is_empty() {
+            proposal.title += &format!(", leaving out {}", count(left_out.len(), "row"));
+        }
         for (asset, held) in holdings.values() {
             proposal =
                 proposal.note(format!("The sender holds {}.", amount_in_words(asset, *held)));
@@ -138,27 +144,31 @@ impl WriteTool for BatchPay {
         for (code, message) in reading.warnings {
             proposal = proposal.warning(code, message);
         }
-        proposal.memo = json!({"unused": reading.unused});
-        proposal.source =
-            Some(Source { path: args.file, digest: reading.digest, continues: args.continues });
+        proposal.memo = json!({"unused": reading.unused, "left_out": left_out});
+        proposal.source = Some(Source {
+            path: args.file,
+            digest: reading.digest,
+            continues: args.continues,
+            filter: choice.digest,
+        });
         Ok(with_steps(proposal, &payments, from))
     }
 
     /// Under a standing approval nobody has seen the screen, so the result names it too.
     fn report(done: &Done, output: Output) -> Output {
-        output.with("unused", done.memo.get("unused").unwrap_or(&json!([])))
+        let add =
+            |output: Output, name| output.with(name, done.memo.get(name).unwrap_or(&json!([])));
+        ["unused", "left_out"].into_iter().fold(output, add)
     }
 }
 
-fn read(args: &Args, context: &Context, sender: Address) -> Result<Reading> {
+fn read(context: &Context, known: &Known) -> Result<Reading> {
+    let Known { args, network, .. } = *known;
     let extension = Path::new(&args.file).extension().unwrap_or_default().to_string_lossy();
     let is_workbook = among(&extension.to_lowercase(), "xlsx xlsm ods");
     let limit = if is_workbook { MAX_WORKBOOK_BYTES } else { MAX_TEXT_BYTES };
-    let (network, networks, directory) =
-        (context.network(), context.networks(), context.directory());
     let given = args.token.as_deref().map(|token| network.asset_id(token)).transpose()?;
-    let known = Known { args, network, networks, directory, sender };
-    let reading = Reading::of(context.read_document(&args.file, limit)?, &known)?;
+    let reading = Reading::of(context.read_document(&args.file, limit)?, known)?;
     match args.token.as_deref().zip(given) {
         Some((token, given)) if reading.orders.iter().all(|order| order.asset != given) => {
             Err(Problem::input(
@@ -198,36 +208,26 @@ async fn holdings(
 fn payment<'a>(order: &Order, asset: &'a AssetInfo) -> Result<Payment<'a>> {
     order.units.iter().try_for_each(|unit| unit.check(asset))?;
     let units = order.amount.to_units(asset.decimals)?;
-    Ok(Payment { line: order.line, to: order.to, asset, units })
+    Ok(Payment { to: order.to, asset, units })
 }
 
-fn totals<'a>(payments: &[Payment<'a>]) -> Result<Vec<(&'a AssetInfo, U256)>> {
-    let mut totals = BTreeMap::new();
-    for Payment { asset, units, .. } in payments {
-        let (_, total) = totals.entry(asset.id).or_insert((*asset, U256::ZERO));
-        *total = total.checked_add(*units).ok_or_else(|| {
-            Problem::input("bad-amount", "the amounts add up to more than can exist", "Check them.")
-        })?;
-    }
-    Ok(totals.into_values().collect())
+/// `line 4, 7.25 USDC to 0x… ("Bob")`.
+fn describe(order: &Order, asset: &AssetInfo) -> String {
+    let Order { line, amount, to, names, .. } = order;
+    let name = names.first().map(|it| format!(" ({})", quoted(it))).unwrap_or_default();
+    format!("line {line}, {amount} {} to {to}{name}", asset.symbol)
 }
 
-fn with_steps(mut proposal: Proposal, payments: &[Payment], from: Address) -> Proposal {
+/// Adds a step for each payment, which comes with its line.
+fn with_steps(mut proposal: Proposal, payments: &[(usize, Payment)], from: Address) -> Proposal {
     let mut lines = BTreeMap::<_, Vec<String>>::new();
-    for &Payment { line, to, asset, units } in payments {
+    for &(line, payment @ Payment { to, asset, units }) in payments {
         lines.entry((to, asset.id)).or_default().push(line.to_string());
-        proposal.steps.push(Step {
-            label: format!("line {line}: {} to {to}", amount_in_words(asset, units)),
-            call: match asset.id {
-                AssetId::Native => Call { from, to: Some(to), value: units, data: Bytes::new() },
-                AssetId::Token(token) => {
-                    Call::function(from, token, &transferCall { to, amount: units })
-                }
-            },
-        });
+        let label = format!("line {line}: {} to {to}", amount_in_words(asset, units));
+        proposal.steps.push(Step { label, call: payment.call(from) });
     }
     proposal.beneficiaries =
-        BTreeSet::from_iter(payments.iter().map(|it| it.to)).into_iter().collect();
+        BTreeSet::from_iter(payments.iter().map(|(_, it)| it.to)).into_iter().collect();
     let duplicates = lines.into_iter().filter(|(_, lines)| lines.len() > 1);
     duplicates.fold(proposal, |proposal, ((to, _), lines)| {
         proposal.warning(

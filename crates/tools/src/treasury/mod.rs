@@ -2,6 +2,8 @@
 
 mod batch_pay;
 mod budget_status;
+mod memo;
+mod payment;
 mod payment_find;
 mod portfolio;
 mod safe_inspect;

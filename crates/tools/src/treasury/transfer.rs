@@ -1,19 +1,25 @@
-//! `transfer`: one payment, of the coin or of an ERC-20 token.
+//! `transfer`: a payment of the coin or of an ERC-20 token, or a few under one approval.
 
-use alloy_sol_types::sol;
+use std::collections::HashSet;
+
 use avalanche_ai_gate::{
-    Account, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
+    Account, Context, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
 };
-use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, AssetId, Decimal, Problem, Result};
+use avalanche_ai_types::{Address, AssetId, AssetInfo, Problem, Result, text::count};
 use avalanche_ai_words::Words;
+use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-sol! {
-    function transfer(address to, uint256 amount);
-}
+use super::{
+    memo::Memo,
+    payment::{MAX_PAYMENTS, Payment, totals},
+};
+use crate::{
+    amount::{Amount, Payer, propose_amounts},
+    basic::amount_in_words,
+};
 
 pub(super) struct Transfer;
 
@@ -21,10 +27,32 @@ pub(super) struct Transfer;
 pub(super) struct Args {
     /// The recipient: an address or a contact.
     to: Account,
-    /// How much, in whole units such as 1.5.
-    amount: Decimal,
+    /// How much: whole units such as 1.5, `all`, a share of the balance such as 50%, or dollars
+    /// such as $50.
+    amount: Amount,
     /// A token's symbol or address. Default: the network's coin.
     token: Option<String>,
+    /// A note for the approver and the receipt, such as an invoice number. It does not go on chain.
+    memo: Option<Memo>,
+    /// Further payments under the same approval.
+    #[serde(default)]
+    also: Vec<Further>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Further {
+    to: Account,
+    amount: Amount,
+    /// Default: the first payment's.
+    token: Option<String>,
+}
+
+/// A payment whose amount is not in base units yet.
+struct Order {
+    to: Address,
+    amount: Amount,
+    asset: AssetInfo,
 }
 
 impl Tool for Transfer {
@@ -32,7 +60,7 @@ impl Tool for Transfer {
 
     const SPEC: Spec = Spec::write(
         "transfer",
-        "Send an amount of the coin or of an ERC-20 token to one recipient.",
+        "Send an amount of the coin or of an ERC-20 token to one recipient, or to a few.",
         &[
             "send",
             "pay",
@@ -66,32 +94,91 @@ impl Tool for Transfer {
 
 impl WriteTool for Transfer {
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
-        let (Args { to, amount, token }, context) = permit.open();
-        let to = context.address(&to)?;
-        if amount.is_zero() {
-            return Err(Problem::input("bad-amount", "the amount is 0", "Give an amount above 0."));
+        let (Args { to, amount, token, memo, also }, context) = permit.open();
+        if also.len() >= MAX_PAYMENTS {
+            let message = format!("there are more than {MAX_PAYMENTS} payments");
+            return Err(Problem::input("too-large", message, "Split them."));
         }
-        let id = token.map_or(Ok(AssetId::Native), |token| context.network().asset_id(&token))?;
-        let (asset, held) = futures::try_join!(context.evm().asset(id), async {
-            // For the coin, the simulation checks value and fee together.
-            match id {
-                AssetId::Native => Ok(None),
-                AssetId::Token(_) => Ok(context.evm().asset_balance(id, from).await.ok()),
-            }
-        })?;
-        let (units, symbol) = (amount.to_units(asset.decimals)?, &asset.symbol);
-        if let Some(held) = held.filter(|&held| held < units) {
-            let purpose = format!("for {amount} {symbol}");
-            return Err(context.evm().too_little(from, (&asset, held), &purpose).await);
-        }
-        let call = match id {
-            AssetId::Native => Call { from, to: Some(to), value: units, ..Call::default() },
-            AssetId::Token(token) => {
-                Call::function(from, token, &transferCall { to, amount: units })
-            }
-        };
-        let title = format!("Send {amount} {symbol} to {to}");
-        let note = format!("{amount} {symbol} is {units} base units.");
-        Ok(Proposal::new(&title).step(title, call).beneficiary(to).note(note))
+        let all = [Further { to, amount, token: None }].into_iter().chain(also);
+        let reads: Vec<_> = all.map(|it| it.order(&context, token.as_deref())).collect();
+        let orders = try_join_all(reads).await?;
+        check_shares(&orders)?;
+        let amounts: Vec<_> = orders.iter().map(|it| (it.amount, it.asset.id)).collect();
+        let propose = |payer| propose(&context, &orders, payer);
+        let mut proposal = propose_amounts(&context, from, &amounts, propose).await?;
+        proposal.notes.extend(memo.as_ref().map(Memo::note));
+        Ok(proposal)
     }
+}
+
+impl Further {
+    async fn order(self, context: &Context, first_token: Option<&str>) -> Result<Order> {
+        let to = context.address(&self.to)?;
+        self.amount.check()?;
+        let token = self.token.as_deref().or(first_token);
+        let id = token.map_or(Ok(AssetId::Native), |token| context.network().asset_id(token))?;
+        Ok(Order { to, amount: self.amount, asset: context.evm().asset(id).await? })
+    }
+}
+
+/// Shares of one balance are each taken from the whole of it. Beside a number, a share could be of
+/// the balance or of what the number leaves.
+fn check_shares(orders: &[Order]) -> Result<()> {
+    for share in orders.iter().filter(|it| it.amount.is_share()) {
+        let same = || orders.iter().filter(|it| it.asset.id == share.asset.id);
+        let fault = if same().any(|it| !it.amount.is_share()) {
+            "could be counted before or after the other payments of it"
+        } else if Amount::exceed_the_whole(same().map(|it| it.amount)) {
+            "and the other shares of it are more than the whole balance"
+        } else {
+            continue;
+        };
+        return Err(Problem::input(
+            "ambiguous-amount",
+            format!("\"{}\" of {} {fault}", share.amount, share.asset.symbol),
+            "Give each amount of that asset as a number, or each as a share, up to 100% in all.",
+        ));
+    }
+    Ok(())
+}
+
+async fn propose(context: &Context, orders: &[Order], payer: Payer) -> Result<Proposal> {
+    let fixing: Vec<_> =
+        orders.iter().map(|it| it.amount.fix(context, &it.asset, Some(payer))).collect();
+    let (mut proposal, mut payments, mut seen) = (Proposal::default(), Vec::new(), HashSet::new());
+    for (Order { to, asset, .. }, fixed) in orders.iter().zip(try_join_all(fixing).await?) {
+        let payment = Payment { to: *to, asset, units: fixed.units };
+        let shown = format!("{} {}", asset.whole(fixed.units), asset.symbol);
+        proposal = proposal
+            .step(format!("Send {shown} to {to}"), payment.call(payer.address))
+            .beneficiary(*to);
+        proposal.notes.extend(fixed.note);
+        if orders.len() == 1 {
+            proposal = proposal.note(format!("{shown} is {} base units.", fixed.units));
+        }
+        if !seen.insert((to, asset.id)) {
+            let message = format!("{to} is paid {} more than once.", asset.symbol);
+            proposal = proposal.warning("duplicate", message);
+        }
+        payments.push(payment);
+    }
+    let (evm, totals) = (context.evm(), totals(payments.into_iter())?);
+    // For the coin, the simulation checks value and fee together.
+    for &(asset, total) in totals.iter().filter(|(asset, _)| asset.id != AssetId::Native) {
+        if let Ok(held) = evm.asset_balance(asset.id, payer.address).await
+            && held < total
+        {
+            let purpose = format!("for {} {}", asset.whole(total), asset.symbol);
+            return Err(evm.too_little(payer.address, (asset, held), &purpose).await);
+        }
+    }
+    let title = match &proposal.steps[..] {
+        [only] => only.label.clone(),
+        steps => {
+            let sums: Vec<_> =
+                totals.iter().map(|(asset, units)| amount_in_words(asset, *units)).collect();
+            format!("Make {}, {} in all", count(steps.len(), "payment"), sums.join(" and "))
+        }
+    };
+    Ok(Proposal { title, is_batch: orders.len() > 1, ..proposal })
 }

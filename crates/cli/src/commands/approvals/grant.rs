@@ -1,14 +1,16 @@
 //! `approvals grant`: one call approved as it is made, or the terms of a standing approval.
 
 use avalanche_ai_evidence::record::ApprovalState;
-use avalanche_ai_gate::Account;
+use avalanche_ai_gate::{Account, standing_screen};
 use avalanche_ai_runtime::{Runtime, Terms};
 use avalanche_ai_types::{Period, Result};
 use clap::Args;
+use serde_json::json;
 
 use super::{approve, standing::grant_standing};
 use crate::{
     app::App,
+    approving::sheet,
     commands::{TaskFlags, call::arguments},
     exit::Exit,
 };
@@ -63,8 +65,16 @@ impl Grant {
         let Some(tool) = tool else {
             let terms =
                 Terms { network: flags.network, from, tools, recipients, caps, period, reason };
-            return grant_standing(app, runtime, runtime.draft_standing(terms).await?, &[], None)
-                .await;
+            let terms = runtime.draft_standing(terms).await?;
+            if flags.dry_run.dry_run {
+                let screen = standing_screen(&terms)?;
+                return app.console.print(&json!({"dry_run": true, "details": screen}), |page| {
+                    sheet(page, &screen);
+                    page.gap();
+                    page.line("Dry run: nothing was granted.");
+                });
+            }
+            return grant_standing(app, runtime, terms, &[], None).await;
         };
         let arguments = arguments(args.as_deref(), &pairs)?;
         let task = app

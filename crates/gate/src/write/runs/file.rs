@@ -7,17 +7,14 @@ use avalanche_ai_types::{
     text::{count, one_line},
 };
 
-use super::{
-    Course, File, Instalment, Purpose, RUNS, Remainder, Run, Subject,
-    tally::{Row, Tally},
-};
+use super::{Course, File, Instalment, Purpose, RUNS, Remainder, Run, Subject, tally::Tally};
 use crate::{
-    Context, DoneStep, Source, Step,
+    Context, Source, Step,
     write::{realm::Realm, repeats::repeat_warning},
 };
 
 /// How long after a run failed a file of another name may be its mended copy.
-const MENDING_WINDOW: Period = Period::from_days(14);
+pub(super) const MENDING_WINDOW: Period = Period::from_days(14);
 
 impl File {
     pub(super) fn reads_like(&self, other: &Self) -> bool {
@@ -26,7 +23,7 @@ impl File {
 }
 
 impl Run {
-    fn file(&self) -> Option<&File> {
+    pub(super) fn file(&self) -> Option<&File> {
         match &self.subject {
             Subject::File(file) => Some(file),
             Subject::Calls(_) => None,
@@ -35,8 +32,9 @@ impl Run {
 
     /// `task-… (payroll.csv, 2026-01-30 09:00 UTC)`.
     fn describe(&self, tally: &Tally) -> String {
-        let name = self.file().and_then(|it| it.path.file_name()).unwrap_or_default();
-        format!("{} ({}, {:#})", first_task(tally), one_line(&name.to_string_lossy()), self.signed)
+        let name = self.file().and_then(|it| it.path.file_name());
+        let name = name.map(|it| format!("{}, ", one_line(&it.to_string_lossy())));
+        format!("{} ({}{:#})", first_task(tally), name.unwrap_or_default(), self.signed)
     }
 }
 
@@ -74,7 +72,8 @@ fn kinship(run: &Run, file: &File, tally: &Tally, start: Timestamp, purpose: Pur
 }
 
 impl Context {
-    pub(super) async fn course_of_file(
+    /// Decides what is to be sent of `steps`, which are rows of the file `source`.
+    pub(in crate::write) async fn course_of_file(
         &self,
         realm: &Realm,
         from: Address,
@@ -84,17 +83,18 @@ impl Context {
     ) -> Result<Course> {
         self.upgrade_runs().await?;
         let (path, digest) = (self.files().anywhere(&source.path)?, Some(source.digest));
-        let file = File { realm: realm.clone(), from, path, digest };
+        let file = File { realm: realm.clone(), from, path, digest, filter: source.filter };
         let subject = Subject::File(file.clone());
         let (newest, start) = (self.gate.newest_run(&subject).await?, self.task_start());
         let instalment = Instalment::first(subject, newest.as_ref(), purpose);
+        let parts = self.gate.parts(&file).await?;
         if let Some(task) = source.continues {
-            let run = self.run_to_continue(&file, task, purpose).await?;
+            let run = parts.added_to(self.run_to_continue(&file, task, purpose).await?, start);
             return self.continuing(&run, steps, instalment, true).await;
         }
 
         let mut warning = None;
-        if let Some(run) = &newest {
+        if let Some(run) = newest.as_ref().filter(|run| run.filter() == file.filter) {
             let tally = self.gate.tally(run, &steps).await?;
             match kinship(run, &file, &tally, start, purpose) {
                 Kinship::Retry => return self.continuing(run, steps, instalment, false).await,
@@ -108,6 +108,12 @@ impl Context {
                 }
                 Kinship::Unrelated => {}
             }
+        }
+        if warning.is_none()
+            && purpose != Purpose::Again
+            && let Some(overlap) = self.overlap(&parts, &steps, start).await?
+        {
+            return Ok(overlap.course(steps, instalment));
         }
         if warning.is_none() {
             warning = self.resemblance(&file, &steps, start).await?;
@@ -165,7 +171,7 @@ impl Context {
     }
 
     /// Leaves out the steps that `run` has paid, or may have.
-    async fn continuing(
+    pub(super) async fn continuing(
         &self,
         run: &Run,
         steps: Vec<Step>,
@@ -174,18 +180,10 @@ impl Context {
     ) -> Result<Course> {
         self.gate.follow(run.latest, self.gate.means().mining_wait).await?;
         let tally = self.gate.tally(run, &steps).await?;
-        let (earlier, mut unpaid) = (run.describe(&tally), Vec::new());
-        for (place, (step, row)) in steps.into_iter().zip(tally.rows).enumerate() {
-            match row {
-                Row::InFlight => return Ok(Course::Wait(run.latest)),
-                Row::Unpaid => unpaid.push(step),
-                Row::Unknown(fate) => instalment.unknown.push(fate),
-                Row::Paid(hash) => {
-                    let done = DoneStep { label: step.label, hash, contract: None, earlier: true };
-                    instalment.paid.push((place, done));
-                }
-            }
-        }
+        let earlier = run.describe(&tally);
+        let Some(unpaid) = instalment.leave_out(steps, tally.rows) else {
+            return Ok(Course::Wait(run.latest));
+        };
         instalment.continues = Some(run.clone());
         let unknown = match instalment.unknown.len() {
             0 => String::new(),
@@ -194,7 +192,7 @@ impl Context {
         let warning = Warning {
             code: "partly-paid".to_owned(),
             message: format!(
-                "This finishes {earlier}, which has already paid {}{unknown}. Only the other {} will be sent. If the file is a new batch, deny this and add again=true.",
+                "This finishes {earlier}, which has already paid {}{unknown}. Only the other {} will be sent. If it is a new batch, deny this and add again=true.",
                 count(instalment.paid.len(), "row"),
                 unpaid.len()
             ),

@@ -6,6 +6,7 @@
 //! the two cannot be told apart, a person decides.
 
 mod file;
+mod parts;
 mod tally;
 mod version1;
 
@@ -16,11 +17,12 @@ use avalanche_ai_store::{Query, Write};
 use avalanche_ai_types::{Address, ApprovalId, Digest, Period, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use self::tally::Row;
 use super::{
     outbox::Parcel,
     realm::Realm,
-    repeats::{made_key, repeat_warning},
-    tool::{DoneStep, Source, Step},
+    repeats::repeat_warning,
+    tool::{DoneStep, Step},
 };
 use crate::{Context, Gate};
 
@@ -47,7 +49,7 @@ struct Run {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Subject {
-    /// Exactly the calls that have this key.
+    /// The calls, or the arguments, that have this key.
     Calls(String),
     File(File),
 }
@@ -60,6 +62,9 @@ struct File {
     path: PathBuf,
     /// None for a run of format version 1, which did not keep it.
     digest: Option<Digest>,
+    /// The digest of the choice of rows, if only some were to be paid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    filter: Option<Digest>,
 }
 
 /// A request's part in its run.
@@ -72,6 +77,9 @@ pub(super) struct Instalment {
     on_purpose: bool,
     /// The run that it finishes.
     continues: Option<Run>,
+    /// The approvals under which other parts of its file were paid, if it leaves their rows out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    follows: Vec<ApprovalId>,
     /// The steps that those have paid, each with its place in the proposal.
     pub(super) paid: Vec<(usize, DoneStep)>,
     /// What is known of each step that those may have paid.
@@ -160,14 +168,32 @@ impl Instalment {
             seen: newest.map(|run| run.latest),
             on_purpose: purpose != Purpose::Unsaid,
             continues: None,
+            follows: Vec::new(),
             paid: Vec::new(),
             unknown: Vec::new(),
         }
     }
 
-    /// Whether it finishes an earlier run.
+    /// Whether it leaves out what earlier runs have paid.
     pub(super) fn is_continuation(&self) -> bool {
-        self.continues.is_some()
+        self.continues.is_some() || !self.follows.is_empty()
+    }
+
+    /// Notes the steps that are paid or may be, and gives the others. None while one is in flight.
+    fn leave_out(&mut self, steps: Vec<Step>, rows: Vec<Row>) -> Option<Vec<Step>> {
+        let mut unpaid = Vec::new();
+        for (place, (step, row)) in steps.into_iter().zip(rows).enumerate() {
+            match row {
+                Row::InFlight => return None,
+                Row::Unpaid => unpaid.push(step),
+                Row::Unknown(fate) => self.unknown.push(fate),
+                Row::Paid(hash) => {
+                    let done = DoneStep { label: step.label, hash, contract: None, earlier: true };
+                    self.paid.push((place, done));
+                }
+            }
+        }
+        Some(unpaid)
     }
 
     /// The write that ends the run that it finishes.
@@ -179,7 +205,7 @@ impl Instalment {
     pub(super) fn claims(&self, request: &ApprovalRequest, time: Timestamp) -> Result<Vec<Write>> {
         let run = Run {
             subject: self.subject.clone(),
-            earlier: self.continues.as_ref().map(Run::approvals).unwrap_or_default(),
+            earlier: self.continues.as_ref().map_or_else(|| self.follows.clone(), Run::approvals),
             latest: request.id,
             asked: request.created,
             signed: time,
@@ -190,38 +216,42 @@ impl Instalment {
 }
 
 impl Context {
-    /// Decides what is to be sent of `steps`, which come from the file `source` if there is one.
+    /// Decides what is to be sent of `steps`, which come from no file and are known by `key`.
     pub(super) async fn course(
         &self,
-        realm: &Realm,
-        from: Address,
+        key: String,
         steps: Vec<Step>,
-        source: Option<&Source>,
+        is_batch: bool,
         purpose: Purpose,
     ) -> Result<Course> {
-        if let Some(source) = source {
-            return self.course_of_file(realm, from, steps, source, purpose).await;
-        }
-        let subject = Subject::Calls(made_key(realm, steps.iter().map(|it| it.call.clone()))?);
+        let subject = Subject::Calls(key);
         let (newest, start) = (self.gate.newest_run(&subject).await?, self.task_start());
-        let instalment = Some(Instalment::first(subject, newest.as_ref(), purpose));
-        let mut remainder = Remainder { instalment, ..Remainder::whole(steps) };
+        let instalment = Instalment::first(subject, newest.as_ref(), purpose);
+        let mut warning = None;
         if let Some(run) = newest.filter(|it| it.was_unfinished_at(start))
             && purpose == Purpose::Unsaid
         {
-            let shipment = self.gate.look_again(run.latest).await?;
-            if !shipment.parcels.iter().any(Parcel::is_unpaid) {
-                if run.is_fresh_at(start) {
-                    return Ok(Course::Join(run.latest));
-                }
-                remainder.by_hand = true;
-                remainder.warning = Some(repeat_warning(format!(
-                    "Exactly this was sent at {:#}, and this may be its retry: `avalanche-ai tasks resume {}` shows what came of it. Approving does it again.",
-                    run.signed, shipment.task
-                )));
+            let (shipment, is_fresh) =
+                (self.gate.look_again(run.latest).await?, run.is_fresh_at(start));
+            let mut may_repeat = !shipment.parcels.iter().any(Parcel::is_unpaid);
+            if may_repeat && is_fresh {
+                return Ok(Course::Join(run.latest));
             }
+            if !may_repeat && is_batch {
+                let tally = self.gate.tally(&run, &steps).await?;
+                // An amount that has moved with a balance or a price is not found among the steps.
+                may_repeat = tally.lacks_paid;
+                if !may_repeat && tally.shared() > 0 {
+                    return self.continuing(&run, steps, instalment, !is_fresh).await;
+                }
+            }
+            warning = may_repeat.then(|| repeat_warning(format!(
+                "Exactly this was sent at {:#}, and this may be its retry: `avalanche-ai tasks resume {}` shows what came of it. Approving does it again.",
+                run.signed, shipment.task
+            )));
         }
-        Ok(Course::Send(Box::new(remainder)))
+        let (instalment, by_hand) = (Some(instalment), warning.is_some());
+        Ok(Course::Send(Box::new(Remainder { steps, instalment, warning, by_hand })))
     }
 
     fn task_start(&self) -> Timestamp {

@@ -90,6 +90,6 @@ impl Context {
         let typed = request.arguments.get("file").and_then(|it| it.as_str()).unwrap_or_default();
         let path = self.files().anywhere(typed).unwrap_or_else(|_| typed.into());
         let (realm, from) = (Realm::of(bound_network(request)?), sender(request));
-        Ok(Subject::File(File { realm, from, path, digest: None }))
+        Ok(Subject::File(File { realm, from, path, digest: None, filter: None }))
     }
 }

@@ -174,6 +174,7 @@ impl Rig {
             network: "sandbox".into(),
             mask: None,
             read_only: false,
+            dry_run: false,
             workspace: Arc::new(workspace),
             observer: Observer::default(),
         }

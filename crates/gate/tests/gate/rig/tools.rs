@@ -172,7 +172,7 @@ impl WriteTool for Transfer {
         let mut proposal = Proposal::new("Pay");
         let (Legs { legs, least_back, file, title, continues }, _) = permit.open();
         let digest = Digest::of(&[format!("{title:?}{legs:?}").as_bytes()]);
-        proposal.source = file.map(|path| Source { path, digest, continues });
+        proposal.source = file.map(|path| Source { path, digest, continues, filter: None });
         proposal.minimum =
             least_back.map(|whole| Minimum { asset: AssetId::Native, amount: avax(whole) });
         for (leg, number) in legs.into_iter().zip(1..) {

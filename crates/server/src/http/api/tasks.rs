@@ -114,6 +114,8 @@ struct RunRequest {
     verify: Option<Vec<String>>,
     /// Makes the task the next turn of this conversation.
     conversation: Option<ConversationId>,
+    /// Has every write only show its approval screen: nothing is sent, written or left waiting.
+    dry_run: Option<bool>,
 }
 
 /// One call through the gate.
@@ -131,6 +133,8 @@ struct CallRequest {
     domain: Option<String>,
     /// Verifiers to ask even where they would not apply.
     verify: Option<Vec<String>>,
+    /// Has every write only show its approval screen: nothing is sent, written or left waiting.
+    dry_run: Option<bool>,
 }
 
 fn options(
@@ -138,8 +142,10 @@ fn options(
     network: Option<String>,
     domain: Option<String>,
     verify: Option<Vec<String>>,
+    dry_run: Option<bool>,
 ) -> Options {
     let options = Options::default().actor(client.actor()).stored_from_start();
+    let options = if dry_run == Some(true) { options.dry_run() } else { options };
     let options = network.into_iter().fold(options, Options::network);
     let options = domain.into_iter().fold(options, Options::domain);
     verify.into_iter().flatten().fold(options, Options::verify)
@@ -151,8 +157,9 @@ async fn run(
     Query(waiting): Query<Waiting>,
     Body(request): Body<RunRequest>,
 ) -> Reply<Progress> {
-    let RunRequest { objective, network, domain, max_steps, verify, conversation } = request;
-    let options = options(&client, network, domain, verify);
+    let RunRequest { objective, network, domain, max_steps, verify, conversation, dry_run } =
+        request;
+    let options = options(&client, network, domain, verify, dry_run);
     let options = max_steps.into_iter().fold(options, Options::max_steps);
     let options = conversation.into_iter().fold(options, Options::conversation);
     let work = |runtime: Runtime, options| async move { runtime.run(&objective, options).await };
@@ -165,11 +172,12 @@ async fn call(
     Query(waiting): Query<Waiting>,
     Body(request): Body<CallRequest>,
 ) -> Reply<Progress> {
-    let CallRequest { tool, arguments, network, domain, verify } = request;
+    let CallRequest { tool, arguments, network, domain, verify, dry_run } = request;
     let arguments = arguments.unwrap_or_default().into();
     let work =
         |runtime: Runtime, options| async move { runtime.call(&tool, arguments, options).await };
-    let started = Place::take(&app)?.start(options(&client, network, domain, verify), work);
+    let started =
+        Place::take(&app)?.start(options(&client, network, domain, verify, dry_run), work);
     waiting.on(started, &app.runtime).await
 }
 

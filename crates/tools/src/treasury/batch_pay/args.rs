@@ -1,12 +1,13 @@
-//! The arguments with which a caller settles what a file leaves in doubt.
+//! The arguments with which a caller chooses rows, and settles what a file leaves in doubt.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, num::NonZeroUsize, str::FromStr};
 
 use avalanche_ai_types::{Problem, Result, TaskId, serde_as_text, text::quoted};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::amounts::Mark;
+use crate::treasury::memo::Memo;
 
 #[derive(Deserialize, JsonSchema)]
 pub(in crate::treasury) struct Args {
@@ -32,6 +33,19 @@ pub(in crate::treasury) struct Args {
     /// Lines that the operator said to leave unpaid, such as 4 or 7-9.
     #[serde(default)]
     pub(super) skip_lines: Vec<LineRange>,
+    /// Pay only the rows of these: addresses, contacts, or whole names from the file's name column.
+    pub(super) only: Option<Vec<String>>,
+    /// Pay every row but those of these.
+    #[serde(default)]
+    pub(super) except: Vec<String>,
+    /// Pay only so many rows from the top.
+    pub(super) first: Option<NonZeroUsize>,
+    /// Pay only so many rows from the bottom.
+    pub(super) last: Option<NonZeroUsize>,
+    /// Pay only these rows, such as 2 or 4-6. The first payment is row 1.
+    pub(super) rows: Option<Vec<LineRange>>,
+    /// A note for the approver and the receipt, such as an invoice number. It does not go on chain.
+    pub(super) memo: Option<Memo>,
 }
 
 impl Args {
@@ -43,8 +57,8 @@ impl Args {
 /// `4` or `7-9`.
 #[derive(Clone, Copy)]
 pub(super) struct LineRange {
-    first: usize,
-    last: usize,
+    pub(super) first: usize,
+    pub(super) last: usize,
 }
 
 impl LineRange {

@@ -18,6 +18,8 @@ use super::{
 pub(super) struct Order {
     pub(super) line: usize,
     pub(super) to: Address,
+    /// What the row calls its payee.
+    pub(super) names: Vec<String>,
     pub(super) amount: Decimal,
     pub(super) asset: AssetId,
     /// Whether neither the file nor the call names its asset, so that it is the coin.
@@ -63,7 +65,15 @@ impl Order {
             }
         }
         let asset = named.unwrap_or(AssetId::Native);
-        Ok(Self { line: row.number, to, amount, asset, is_assumed, units })
+        Ok(Self {
+            line: row.number,
+            to,
+            names: names(row, layout),
+            amount,
+            asset,
+            is_assumed,
+            units,
+        })
     }
 }
 
@@ -110,6 +120,21 @@ pub(super) fn check_shape(
         None => return Ok(()),
     };
     Err(Problem::input("bad-row", message, hint))
+}
+
+/// The cells of the columns that name or label a payee, and first and last names put together.
+fn names(row: &Row, layout: &Layout) -> Vec<String> {
+    let is_name = |it: &&Column| {
+        matches!(it.heading.role, Role::Name | Role::Payee)
+            || it.heading.has("label")
+            || it.title.is_empty()
+    };
+    let columns = layout.others.iter().filter(is_name).filter(|it| !it.of(row).is_empty());
+    let (mut parts, whole): (Vec<_>, Vec<_>) = columns.partition(|it| it.heading.has("first last"));
+    parts.sort_by_key(|it| it.heading.has("last"));
+    let joined = parts.iter().map(|it| it.of(row)).collect::<Vec<_>>().join(" ");
+    let names = whole.iter().map(|it| it.of(row).to_owned()).chain([joined]);
+    names.filter(|it| !it.is_empty()).collect()
 }
 
 fn payee(row: &Row, layout: &Layout, known: &Known) -> Result<Address> {

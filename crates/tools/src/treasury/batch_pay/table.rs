@@ -15,8 +15,8 @@ use super::{
     known::{Known, addresses_in},
     records::{self, MAX_COLUMNS, Separator, cell, filled},
 };
+pub(super) use crate::treasury::payment::MAX_PAYMENTS;
 
-pub(super) const MAX_PAYMENTS: usize = 1000;
 /// Room for titles, notes, totals and lines that are left out.
 const MAX_LINES: usize = 5 * MAX_PAYMENTS;
 /// How far down the table may start, below titles and notes.
