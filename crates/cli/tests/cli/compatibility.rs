@@ -82,12 +82,24 @@ fn interface() -> BTreeSet<String> {
     found.into_iter().map(|line| line.replace('"', "")).collect()
 }
 
+/// Whether a line of today's interface keeps a promised one. A tool may come to require less.
+fn keeps(now: &str, promised: &str) -> bool {
+    match now.split_once(" requires ").zip(promised.split_once(" requires ")) {
+        Some(((tool, now), (same, promised))) if tool == same => {
+            let marks = ['[', ',', ']'];
+            now.split(marks).all(|name| promised.split(marks).any(|it| it == name))
+        }
+        _ => now == promised,
+    }
+}
+
 #[test]
 fn no_command_flag_tool_argument_route_or_field_has_gone() {
     let (file, now) = (released("interface.txt"), interface());
     let promised = fs::read_to_string(&file).unwrap();
 
-    let gone: Vec<_> = promised.lines().filter(|line| !now.contains(*line)).collect();
+    let gone: Vec<_> =
+        promised.lines().filter(|line| !now.iter().any(|it| keeps(it, line))).collect();
 
     assert!(gone.is_empty(), "{gone:#?}");
     if std::env::var_os("RELEASE_INTERFACE").is_some() {
