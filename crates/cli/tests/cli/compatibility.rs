@@ -83,7 +83,7 @@ fn interface() -> BTreeSet<String> {
 }
 
 /// Whether a line of today's interface keeps a promised one. A tool may come to require less.
-fn keeps(now: &str, promised: &str) -> bool {
+fn honours(now: &str, promised: &str) -> bool {
     match now.split_once(" requires ").zip(promised.split_once(" requires ")) {
         Some(((tool, now), (same, promised))) if tool == same => {
             let marks = ['[', ',', ']'];
@@ -99,7 +99,7 @@ fn no_command_flag_tool_argument_route_or_field_has_gone() {
     let promised = fs::read_to_string(&file).unwrap();
 
     let gone: Vec<_> =
-        promised.lines().filter(|line| !now.iter().any(|it| keeps(it, line))).collect();
+        promised.lines().filter(|line| !now.iter().any(|it| honours(it, line))).collect();
 
     assert!(gone.is_empty(), "{gone:#?}");
     if std::env::var_os("RELEASE_INTERFACE").is_some() {
