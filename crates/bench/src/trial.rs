@@ -43,7 +43,8 @@ pub(crate) struct Outcome {
 impl Trial {
     pub(crate) fn new(world: World, args: &[&str], success: impl ToString) -> Self {
         world.file("input", "");
-        let way = Way::Command(args.iter().map(ToString::to_string).collect());
+        let way =
+            Way::Command(args.iter().chain(&["--verbose"]).map(ToString::to_string).collect());
         Self { world, way, success: success.to_string(), peers: Vec::new() }
     }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use avalanche_ai_evidence::record::{ApprovalState, Case};
-use avalanche_ai_gate::{Gate, WARNING, screen};
+use avalanche_ai_gate::{Gate, WARNING};
 use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, Approver, Quorum};
 use avalanche_ai_runtime::{Options, Runtime, Status, Task, TaskId};
 use avalanche_ai_server::http::Keys;
@@ -167,7 +167,8 @@ impl App {
         {
             let case = runtime.gate().case(approval.id).await?;
             let question = "Approve? [y]es, [n]o, or Enter to decide later";
-            match self.present(&screen(&case.asked.request)?, question)?.as_deref() {
+            self.mark_read(approval.id);
+            match self.present(&runtime.gate().screen(&case)?, question)?.as_deref() {
                 Some("y" | "yes") => match self.approve(runtime, &case, true).await {
                     Ok(()) => task = self.resume(runtime, task.id).await?,
                     Err(problem) => self.console.explain(&problem),

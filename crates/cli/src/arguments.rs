@@ -42,6 +42,9 @@ pub(crate) struct Global {
     /// Print no progress on standard error
     #[arg(long, short, global = true)]
     pub(crate) quiet: bool,
+    /// Also print each stage of a task, its facts, every verdict and the whole receipt
+    #[arg(long, short, global = true)]
+    pub(crate) verbose: bool,
 }
 
 /// The folder's real path, as the working directory would be there, since context is kept by it.

@@ -45,7 +45,7 @@ fn main() -> ExitCode {
 }
 
 fn bad_usage(error: &clap::Error) -> Exit {
-    let console = Console::new(std::env::args_os().any(|argument| argument == "--json"), false);
+    let console = Console::new(std::env::args_os().any(|argument| argument == "--json"));
     let cause = error.source().and_then(|it| it.downcast_ref::<Problem>());
     if !console.json && cause.is_none() {
         error.exit();

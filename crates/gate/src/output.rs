@@ -19,7 +19,8 @@ pub struct Output {
 
 impl Output {
     /// A result that `summary` answers in a few plain sentences, with no text from a stranger.
-    /// It is also what the built-in planner says.
+    /// It is also what the built-in planner says. A terminal shows the facts only after a summary
+    /// which says that something is "among the facts".
     pub fn new(summary: impl Into<String>) -> Self {
         Self {
             summary: summary.into(),

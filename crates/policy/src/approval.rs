@@ -11,7 +11,7 @@ use ed25519_dalek::{Signature, Signer as _, SigningKey};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ApproverKey, Beneficiary, Quorum};
+use crate::{AddressNames, ApproverKey, Beneficiary, Quorum};
 
 /// One call that waits for approval. A stored and exported format.
 ///
@@ -70,6 +70,9 @@ pub struct ApprovalRequest {
     pub warnings: Vec<Warning>,
     /// For a local call, what it will write or run.
     pub preview: Option<String>,
+    /// The names that are shown beside its addresses.
+    #[serde(default, skip_serializing_if = "AddressNames::is_empty")]
+    pub names: AddressNames,
 }
 
 /// The chain to which a request is bound.
@@ -171,6 +174,16 @@ impl Signatories {
     pub fn missing(&self, quorum: &Quorum) -> usize {
         let given = quorum.approvers().iter().filter(|it| self.contains(it.key)).count();
         quorum.needed().saturating_sub(given)
+    }
+
+    /// `Needs 2 of the 3 approvers: ann, ben, cy; has 1 (ann)`.
+    pub fn tally(&self, quorum: &Quorum) -> String {
+        let signed = quorum.approvers().iter().filter(|it| self.contains(it.key));
+        let has = match signed.map(|it| it.name.as_str()).collect::<Vec<_>>().as_slice() {
+            [] => "none yet".to_owned(),
+            names => format!("{} ({})", names.len(), names.join(", ")),
+        };
+        format!("Needs {}; has {has}", quorum.in_words())
     }
 
     /// The first of `quorums` that is not met.

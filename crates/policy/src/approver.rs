@@ -123,12 +123,26 @@ impl Quorum {
     pub fn approvers(&self) -> &[Approver] {
         &self.approvers
     }
+
+    /// `2 of the 3 approvers: ann, ben, cy`, to follow "needs".
+    pub fn in_words(&self) -> String {
+        let names = self.names();
+        match (self.needed, self.approvers.len()) {
+            (1, 1) => format!("the approval of {names}"),
+            (2, 2) => format!("both approvers: {names}"),
+            (needed, all) if needed == all => format!("all {all} approvers: {names}"),
+            (needed, all) => format!("{needed} of the {all} approvers: {names}"),
+        }
+    }
+
+    fn names(&self) -> String {
+        self.approvers.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ")
+    }
 }
 
 /// Prints `2 of alice, bob, carol`.
 impl fmt::Display for Quorum {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<&str> = self.approvers.iter().map(|it| it.name.as_str()).collect();
-        write!(f, "{} of {}", self.needed, names.join(", "))
+        write!(f, "{} of {}", self.needed, self.names())
     }
 }

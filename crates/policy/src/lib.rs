@@ -4,6 +4,7 @@
 //! and past spending arrive as arguments, in [`Money`].
 
 mod action;
+mod address_names;
 mod approval;
 mod approver;
 mod baseline;
@@ -17,6 +18,7 @@ mod rule;
 mod standing;
 
 pub use action::Action;
+pub use address_names::AddressNames;
 pub use approval::{
     Approvable, Approval, ApprovalRequest, BoundNetwork, Minimum, Signatories, Warning,
 };

@@ -10,7 +10,7 @@ use avalanche_ai_types::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Approvable, ApprovalRequest, Origin};
+use crate::{Action, AddressNames, Approvable, ApprovalRequest, Origin};
 
 /// What an operator signs in advance. A stored and exported format.
 ///
@@ -42,6 +42,9 @@ pub struct StandingApproval {
     pub counts_wrapped: bool,
     /// An asset with no cap cannot be moved. Fees count against the coin's.
     pub caps: Vec<StandingCap>,
+    /// The names that are shown beside its addresses.
+    #[serde(default, skip_serializing_if = "AddressNames::is_empty")]
+    pub names: AddressNames,
 }
 
 /// The most of one asset that may leave under a standing approval.
@@ -261,7 +264,7 @@ impl StandingApproval {
 }
 
 fn over_cap(amount: Decimal, left: Decimal, asset: &AssetInfo) -> String {
-    let symbol = &asset.symbol;
+    let [amount, left] = [amount, left].map(|it| asset.with_symbol(it));
     let fee = if asset.id == AssetId::Native { ", with the highest fee," } else { "" };
-    format!("{amount} {symbol}{fee} is more than the {left} {symbol} left of its cap")
+    format!("{amount}{fee} is more than the {left} left of its cap")
 }

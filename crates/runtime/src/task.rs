@@ -194,7 +194,10 @@ impl Task {
         let saved = records::<TaskState>(since)?.pop().map(|state| state.status);
         let waiting = records::<Waiting>(since)?.pop().filter(|_| receipt.is_none());
         let answer = records::<Answer>(entries)?.pop();
-        let approval = Case::all(entries)?.pop().map(TaskApproval::of).transpose()?;
+        let case = Case::all(entries)?.pop();
+        let given = case.iter().flat_map(|it| &it.given).map(|it| it.approver.as_str());
+        let approvers = given.collect::<Vec<_>>().join(", ");
+        let approval = case.map(TaskApproval::of).transpose()?;
         let last = |kind| entries.iter().rposition(|entry| entry.header.kind == kind);
         let note = waiting.map(|waiting| match &approval {
             // The task has not run since, so its own note still asks for the approval.
@@ -203,6 +206,15 @@ impl Task {
             {
                 format!(
                     "Approved: {title}. Nothing has been done yet. To go on: avalanche-ai tasks resume {id}"
+                )
+            }
+            // Its own note counts too few approvals. One from release 0.1.0 may count none.
+            Some(TaskApproval { state: ApprovalState::Pending, title, id, .. })
+                if last(ApprovalGiven::KIND) > last(Waiting::KIND)
+                    && waiting.note.contains("; has ") =>
+            {
+                format!(
+                    "Waiting for approval: {title}. Nothing has been done yet. It has the approval of {approvers}, and needs more. To go on: avalanche-ai approvals approve {id}"
                 )
             }
             _ => waiting.note,

@@ -97,7 +97,7 @@ impl From<SignError> for Problem {
             ),
             SignError::NeedsApprovals { quorum, missing } => Self::denied(
                 "quorum-not-met",
-                format!("{quorum} must approve, and {missing} more must still do so"),
+                format!("it needs {}; {missing} more must approve", quorum.in_words()),
                 "Have the others approve the same request.",
             ),
             SignError::AlreadySigned(before) => {

@@ -48,6 +48,7 @@ pub fn payment_request(from: Address, to: Address, amounts: &[u64]) -> ApprovalR
         notes: Vec::new(),
         warnings: Vec::new(),
         preview: None,
+        names: Default::default(),
         title: "Pay".into(),
         labels: Vec::new(),
         minimum: None,

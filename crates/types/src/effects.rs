@@ -52,6 +52,26 @@ impl AssetInfo {
     pub fn whole(&self, units: U256) -> Decimal {
         Decimal::from_units(units, self.decimals)
     }
+
+    /// A quantity, such as `1.5` or `unlimited`, and what it is of.
+    pub fn with_symbol(&self, quantity: impl fmt::Display) -> String {
+        let Self { id, symbol, listed, .. } = self;
+        if *listed {
+            format!("{quantity} {symbol}")
+        } else if *symbol == id.to_string() {
+            format!("{quantity} of {UNLISTED_TOKEN} {id}")
+        } else {
+            format!("{quantity} {symbol} ({UNLISTED_TOKEN} {id})")
+        }
+    }
+}
+
+/// The words that come before the address of a token that the registry does not list.
+pub const UNLISTED_TOKEN: &str = "the unlisted token";
+
+/// `1.5 USDC`, or words that keep an unlisted token from passing for a known one.
+pub fn amount_in_words(asset: &AssetInfo, units: U256) -> String {
+    asset.with_symbol(asset.whole(units))
 }
 
 /// The effects of one transaction, or of several in sequence. Amounts are in base units.

@@ -24,6 +24,7 @@ pub use capability::{Capability, Environment, Risk, SANDBOX_CHAIN_ID, Verdict};
 pub use digest::{CanonicalError, Digest, canonical_json, make_exact};
 pub use effects::{
     Allowance, AssetId, AssetInfo, Authority, BalanceChange, Effects, NftTransfer, Transfer,
+    UNLISTED_TOKEN, amount_in_words,
 };
 pub use fact::Fact;
 pub use id::{ApprovalId, ConversationId, TaskId, random_bytes};

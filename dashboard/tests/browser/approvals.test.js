@@ -109,10 +109,10 @@ test("a large payment waits for 2 of 3, of whom one signs on their own machine",
   const before = await anvil.balance(PAYEE);
   const page = await open(world, await propose(250));
   const decision = region(page, "Decision");
-  await textOf(decision).toMatch(/0 of 2 approvals given.*Others must approve too/s);
+  await textOf(decision).toMatch(/Needs both approvers; has none yet.*Others must approve too/s);
 
   await approve(page, BEN.passphrase);
-  await textOf(decision).toMatch(/1 of 2 approvals given\s+ben\s+Signed\s+cy\s+Not signed/);
+  await textOf(decision).toMatch(/Needs both approvers; has 1\s+ben\s+Signed\s+cy\s+Not signed/);
 
   await page.getByText("Sign on your own machine").click();
   const request = await download(page, "Download request");
@@ -123,9 +123,9 @@ test("a large payment waits for 2 of 3, of whom one signs on their own machine",
     JSON.stringify(await laptop.ok(["approvals", "sign", request], CY)),
   );
   await button(page, "Hand in signature").click();
-  await textOf(decision).toContain("2 of 2 approvals given");
+  await textOf(decision).toContain("Needs both approvers; has 2");
   // The account's own approver is still missing.
-  await textOf(decision).toContain("0 of 1 approval given");
+  await textOf(decision).toContain("Needs one approval; has none yet");
   expect(await anvil.balance(PAYEE)).toBe(before);
 
   await approve(page, PASSPHRASE);
@@ -139,12 +139,12 @@ test("an approved payment waits for a locked signer, and goes on once it is unlo
   await page.getByText("Sign on your own machine").click();
   const request = await download(page, "Download request");
   await approve(page, PASSPHRASE);
-  await textOf(region(page, "Decision")).toContain("1 of 1 approval given");
+  await textOf(region(page, "Decision")).toContain("Needs one approval; has 1");
   await field(page, "Signature").fill(
     JSON.stringify(await laptop.ok(["approvals", "sign", request], CY)),
   );
   await button(page, "Hand in signature").click();
-  await textOf(region(page, "Decision")).toContain("1 of 2 approvals given");
+  await textOf(region(page, "Decision")).toContain("; has 1");
   await approve(page, BEN.passphrase);
   await textOf(outcome(page)).toContain("Approved, and not carried out yet");
   expect(await anvil.balance(PAYEE)).toBe(before);

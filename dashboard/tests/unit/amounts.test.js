@@ -62,8 +62,8 @@ test("the highest fee is that of all transactions", () => {
 });
 
 test("an unlisted token cannot pass for a listed one, and decimals are never assumed", () => {
-  expect(amount(request(), TOKEN, "2500000")).toBe(`2.5 USDC (unlisted token ${TOKEN})`);
-  expect(amount(request(), PAYEE, "2500000")).toBe(`2500000 base units of ${PAYEE}`);
+  expect(amount(request(), TOKEN, "2500000")).toBe(`2.5 USDC (the unlisted token ${TOKEN})`);
+  expect(amount(request(), PAYEE, "2500000")).toContain("whose decimals could not be read");
 });
 
 test("the sender's loss comes first, and an endless allowance is called so", () => {
@@ -74,9 +74,13 @@ test("the sender's loss comes first, and an endless allowance is called so", () 
   const allowances = [
     { token: TOKEN, owner: SENDER, spender: PAYEE, amount: `${2n ** 160n - 1n}` },
   ];
-  expect(effects(request({ balance_changes, allowances }))).toEqual([
+  const names = { [SENDER]: "my wallet" };
+  expect(effects({ ...request({ balance_changes, allowances }), names })).toEqual([
     { account: SENDER, change: "-1.5 AVAX" },
     { account: PAYEE, change: "+1.5 AVAX" },
-    { account: PAYEE, change: `may take an unlimited amount of the token ${TOKEN} from ${SENDER}` },
+    {
+      account: PAYEE,
+      change: `may take an unlimited amount of the unlisted token ${TOKEN} from my wallet (${SENDER})`,
+    },
   ]);
 });

@@ -1,6 +1,6 @@
 //! Saying that an account holds too little, and what it holds that could be taken for the same.
 
-use avalanche_ai_types::{Address, AssetId, AssetInfo, Problem, U256};
+use avalanche_ai_types::{Address, AssetId, AssetInfo, Problem, U256, amount_in_words};
 use futures::future::{join_all, try_join};
 
 use super::Evm;
@@ -14,8 +14,8 @@ impl Evm {
         (asset, held): (&AssetInfo, U256),
         purpose: &str,
     ) -> Problem {
-        let (held, symbol) = (asset.whole(held), &asset.symbol);
-        let message = format!("{holder} holds {held} {symbol}, too little {purpose}");
+        let held = amount_in_words(asset, held);
+        let message = format!("{holder} holds {held}, too little {purpose}");
         let problem = Problem::input("insufficient-funds", message, "Add funds, or use less.");
         self.naming_twins(problem, holder, asset).await
     }

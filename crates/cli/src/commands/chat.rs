@@ -50,9 +50,6 @@ impl Chat {
             Some(id) => recap(&runtime, id).await.map(|()| id)?,
             None => ConversationId::random()?,
         };
-        Console::aside(|page| {
-            page.text(FAINT, format!("Conversation {id}. Go on later with --resume {id}."))
-        });
         let mut input = Input::open()?;
         let (mut tasks, mut refused, mut exit) = (Vec::<Task>::new(), Vec::new(), Exit::Completed);
         while let Some(objective) = input.next_turn()? {
@@ -70,6 +67,9 @@ impl Chat {
                 }
             }
         }
+        Console::aside(|page| {
+            page.text(FAINT, format!("To go on later: avalanche-ai chat --resume {id}"))
+        });
         app.console.print(&json!({"id": id, "tasks": tasks, "refused": refused}), |_| {})?;
         // A person has seen each turn's outcome. A script learns the last one's.
         Ok(if matches!(input, Input::Terminal(_)) { Exit::Completed } else { exit })

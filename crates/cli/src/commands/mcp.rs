@@ -43,9 +43,7 @@ impl Mcp {
             Some(Action::Config { client }) => config::print(app, client, bounds).await,
             Some(Action::External(action)) => action.run(app, bounds.domain).await,
             // Standard output carries nothing but the protocol, also under --json.
-            None => Ok(serve(app, bounds)
-                .await
-                .unwrap_or_else(|it| Console::new(false, false).fail(&it))),
+            None => Ok(serve(app, bounds).await.unwrap_or_else(|it| Console::new(false).fail(&it))),
         }
     }
 }

@@ -7,7 +7,7 @@ use clap::Args;
 use super::TaskFlags;
 use crate::{app::App, exit::Exit};
 
-/// Work on an objective, and print the answer, its facts and a receipt
+/// Work on an objective, and print the answer
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

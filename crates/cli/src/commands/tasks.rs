@@ -64,12 +64,12 @@ impl Tasks {
                 let reconcile = async |options| runtime.reconcile(id, &hashes, options).await;
                 app.report(&app.follow(Options::default(), reconcile).await?)
             }
-            Action::Cancel { id } => show(app, &runtime.cancel(id).await?),
+            Action::Cancel { id } => app.acknowledge(&runtime.cancel(id).await?),
         }
     }
 }
 
-pub(super) fn show(app: &App, task: &Task) -> Result<Exit> {
+fn show(app: &App, task: &Task) -> Result<Exit> {
     app.console.print(task, |page| {
         overview(page, task);
         page.gap();

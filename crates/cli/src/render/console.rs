@@ -20,11 +20,12 @@ use crate::exit::Exit;
 pub(crate) struct Console {
     pub(crate) json: bool,
     pub(crate) quiet: bool,
+    pub(crate) verbose: bool,
 }
 
 impl Console {
-    pub(crate) fn new(json: bool, quiet: bool) -> Self {
-        Self { json, quiet }
+    pub(crate) fn new(json: bool) -> Self {
+        Self { json, quiet: false, verbose: false }
     }
 
     /// Prints `document` under `--json`, and otherwise what `render` writes.

@@ -14,7 +14,11 @@ const MAX_COLUMN: usize = 70;
 
 /// Text on its way to a stream.
 #[derive(Default)]
-pub(crate) struct Page(String);
+pub(crate) struct Page {
+    text: String,
+    /// Whether something was printed just before it.
+    continues: bool,
+}
 
 /// One line of text in one style.
 pub(crate) struct Cell(Style, String);
@@ -32,9 +36,14 @@ impl<T: Display> From<T> for Cell {
 }
 
 impl Page {
+    /// Goes on from text that was printed before, if `continues`.
+    pub(crate) fn continuing(&mut self, continues: bool) {
+        self.continues = continues;
+    }
+
     /// Text of any number of lines.
     pub(crate) fn text(&mut self, style: Style, text: impl Display) {
-        self.0 += &format!("{style}{}{style:#}\n", printable(&text.to_string()));
+        self.text += &format!("{style}{}{style:#}\n", printable(&text.to_string()));
     }
 
     pub(crate) fn line(&mut self, text: impl Display) {
@@ -43,8 +52,8 @@ impl Page {
 
     /// An empty line, unless the page starts here.
     pub(crate) fn gap(&mut self) {
-        if !self.0.is_empty() {
-            self.0.push('\n');
+        if self.continues || !self.text.is_empty() {
+            self.text.push('\n');
         }
     }
 
@@ -90,17 +99,17 @@ impl Page {
                 }
                 padding += width.saturating_sub(text.width()) + 2;
             }
-            self.0 += &line;
-            self.0.push('\n');
+            self.text += &line;
+            self.text.push('\n');
         }
     }
 
     pub(super) fn as_bytes(&self) -> &[u8] {
-        self.0.as_bytes()
+        self.text.as_bytes()
     }
 
     pub(super) fn into_string(self) -> String {
-        self.0
+        self.text
     }
 }
 

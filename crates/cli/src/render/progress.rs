@@ -1,13 +1,15 @@
-//! A task's lifecycle on standard error, as it happens.
+//! What a task is doing, on standard error.
 
 use std::{
+    convert::Infallible,
     io::IsTerminal,
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use avalanche_ai_runtime::{Event, Stage, Verdict};
 use avalanche_ai_types::text::{one_line, printable, shorten};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
 use super::{
@@ -15,7 +17,12 @@ use super::{
     style::{self, BAD, FAINT, PLAIN, WARN},
 };
 
-/// Shows a task's events.
+/// How long a task may take before a terminal shows what it is doing.
+const PATIENCE: Duration = Duration::from_secs(1);
+const FRAME: Duration = Duration::from_millis(120);
+
+/// Shows a task's events: each of them under `--verbose`, and otherwise one line that appears on a
+/// terminal once the task is slow, and vanishes when it stops.
 pub(crate) struct Progress {
     console: Console,
     live: Mutex<Live>,
@@ -28,6 +35,7 @@ enum Live {
     Nothing,
     Text,
     Bar(ProgressBar),
+    Spinner(ProgressBar),
 }
 
 impl Progress {
@@ -35,11 +43,59 @@ impl Progress {
         Self { console, live: Mutex::default() }
     }
 
-    pub(crate) fn show(&self, event: Event) {
-        if self.console.quiet {
-            return;
+    pub(crate) fn listener(self: &Arc<Self>) -> impl Fn(Event) + Send + Sync + use<> {
+        let progress = Arc::clone(self);
+        move |event| match progress.console {
+            Console { quiet: true, .. } => {}
+            Console { verbose: true, .. } => progress.log(event),
+            _ => progress.summarize(event),
         }
-        let mut live = self.live.lock().unwrap_or_else(PoisonError::into_inner);
+    }
+
+    /// Keeps the spinner turning for as long as it is awaited.
+    pub(crate) async fn animate(&self) -> Infallible {
+        if self.console.quiet || self.console.verbose || !std::io::stderr().is_terminal() {
+            return std::future::pending().await;
+        }
+        tokio::time::sleep(PATIENCE).await;
+        self.live().spinner().set_draw_target(ProgressDrawTarget::stderr());
+        loop {
+            self.live().spinner().tick();
+            tokio::time::sleep(FRAME).await;
+        }
+    }
+
+    /// Clears the way for the result.
+    pub(crate) fn finish(&self) {
+        self.live().finish();
+        if self.console.verbose && !self.console.quiet && std::io::stderr().is_terminal() {
+            Console::aside_raw("\n");
+        }
+    }
+
+    fn live(&self) -> MutexGuard<'_, Live> {
+        self.live.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn summarize(&self, event: Event) {
+        let spinner = self.live().spinner();
+        let doing = match event {
+            // A pipe gets these too: they say why a command hangs.
+            Event::Notice { message } => {
+                return spinner.suspend(|| Console::aside(|page| page.text(WARN, message)));
+            }
+            Event::Progress { unit, done, total } => format!("{done} of {total} {unit}"),
+            Event::Call { tool, .. } => format!("Calling {tool}"),
+            Event::Text { .. } => "The model is writing".to_owned(),
+            Event::Stage { stage: Stage::Execution, detail } => format!("Under way: {detail}"),
+            Event::Stage { .. } | Event::CallEnded { .. } => "Working".to_owned(),
+            _ => return,
+        };
+        spinner.set_message(one_line(&doing));
+    }
+
+    fn log(&self, event: Event) {
+        let mut live = self.live();
         let (label, style, detail) = match event {
             Event::Text { text } => return live.stream(&text),
             Event::Progress { unit, done, total } => return live.advance(&unit, done, total),
@@ -59,16 +115,19 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.live.get_mut().unwrap_or_else(PoisonError::into_inner).finish();
-        if !self.console.quiet && std::io::stderr().is_terminal() {
-            Console::aside_raw("\n");
-        }
-    }
-}
-
 impl Live {
+    /// The spinner, which starts out hidden.
+    fn spinner(&mut self) -> ProgressBar {
+        if let Self::Spinner(spinner) = self {
+            return spinner.clone();
+        }
+        let style = ProgressStyle::with_template("{spinner} {wide_msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let spinner = ProgressBar::hidden().with_style(style).with_finish(ProgressFinish::AndClear);
+        *self = Self::Spinner(spinner.clone());
+        spinner
+    }
+
     /// The model's draft, set off by a gutter, since nothing has checked it yet.
     fn stream(&mut self, text: &str) {
         const GUTTER: &str = "            │ ";

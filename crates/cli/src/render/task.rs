@@ -12,40 +12,46 @@ use super::{
 const MAX_FACTS: usize = 60;
 const MAX_VALUE_CHARS: usize = 200;
 
+/// All of a task.
 pub(crate) fn task(page: &mut Page, task: &Task) {
-    if let Some(approval) = task.approval.as_ref().filter(|it| it.state.is_open()) {
-        crate::approving::sheet(page, &approval.details);
+    answer(page, task);
+    details(page, task);
+}
+
+/// What the caller came for.
+pub(crate) fn answer(page: &mut Page, task: &Task) {
+    if !task.answer.is_empty() {
+        page.line(&task.answer);
+    }
+    // A direct call's text, such as a file or a trace, is part of its answer.
+    if let ([call], true) = (task.calls.as_slice(), task.usage.output_tokens == 0)
+        && !is_dry_run(&call.output)
+        && let Some(text) = call.output.get("text").and_then(|text| text.as_str())
+        && !text.trim().is_empty()
+    {
         page.gap();
+        page.line(text.trim_end());
     }
     for screen in task.calls.iter().filter_map(|call| dry_run_screen(&call.output)) {
         crate::approving::sheet(page, screen);
         page.gap();
     }
-    if !task.answer.is_empty() {
-        page.line(&task.answer);
-    }
-    // A direct call's text, such as a file or a trace, is what its caller came for.
-    if let ([call], true) = (task.calls.as_slice(), task.usage.output_tokens == 0)
-        && !is_dry_run(&call.output)
-        && let Some(text) = call.output.get("text").and_then(|text| text.as_str())
-    {
-        page.gap();
-        page.line(text.trim_end());
-    }
     for call in &task.calls {
         super::chart::charts(page, &call.output);
+    }
+}
+
+/// What follows the answer, in full.
+pub(crate) fn details(page: &mut Page, task: &Task) {
+    if let Some(approval) = task.approval.as_ref().filter(|it| it.state.is_open()) {
+        crate::approving::sheet(page, &approval.details);
     }
     facts(page, &task.facts);
     ending(page, task);
 }
 
-/// A task without its facts.
-pub(crate) fn brief(page: &mut Page, task: &Task) {
-    page.line(&task.answer);
-    ending(page, task);
-}
-
-fn ending(page: &mut Page, task: &Task) {
+/// The verdicts and the receipt, in full.
+pub(crate) fn ending(page: &mut Page, task: &Task) {
     verifications(page, task);
     match &task.receipt {
         Some(ended) => receipt(page, task, ended),

@@ -115,7 +115,10 @@ fn two_of_two_waits_for_an_approver_on_another_machine() {
         .ok();
 
     let [parked, other] = ["1", "9"].map(|amount| pay(&world, amount).exits(4));
-    assert!(approve(&world, &parked).exits(4).answer().contains("1 more of 2 of"));
+    assert!(parked.answer().contains("Needs both approvers: operator, ann; has none yet."));
+    let tally = "Needs both approvers: operator, ann; has 1 (operator)";
+    assert!(approve(&world, &parked).exits(4).answer().contains(tally));
+    assert!(world.plain(&["approvals", "show", approval(&parked)]).stdout.contains(tally));
     elsewhere
         .file("request.json", world.cli(&["approvals", "export", approval(&parked)]).ok().stdout);
     world.file("ann.json", elsewhere.cli(&["approvals", "sign", "request.json"]).ok().stdout);

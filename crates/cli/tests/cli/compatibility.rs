@@ -41,7 +41,9 @@ fn commands(world: &World, path: &[&str], found: &mut BTreeSet<String>) {
     let options = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));
     let flags = options.filter_map(|line| line.split(' ').find(|word| word.starts_with("--")));
     let own = flags.filter(|flag| {
-        path.is_empty() || !["--help", "--json", "--profile", "--project", "--quiet"].contains(flag)
+        path.is_empty()
+            || !["--help", "--json", "--profile", "--project", "--quiet", "--verbose"]
+                .contains(flag)
     });
     found.extend(own.map(|flag| format!("command {}", [path, &[flag]].concat().join(" "))));
     for name in entries("Commands:") {

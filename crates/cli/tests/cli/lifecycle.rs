@@ -39,10 +39,10 @@ fn a_model_answers_through_the_same_gate() {
 }
 
 #[test]
-fn a_person_sees_the_stages_and_then_the_answer_its_facts_and_the_receipt() {
+fn verbose_shows_the_stages_and_then_the_answer_its_facts_and_the_receipt() {
     let anvil = Anvil::start();
 
-    let ran = World::on(&anvil).plain(&["run", &how_much()]).ok();
+    let ran = World::on(&anvil).plain(&["run", &how_much(), "--verbose"]).ok();
 
     let in_order = |text: &str, parts: &[&str]| {
         let places: Vec<_> = parts.iter().map(|part| text.find(part).expect(part)).collect();

@@ -55,6 +55,7 @@ mod networks;
 #[cfg(unix)]
 mod no_project;
 mod outbox;
+mod output;
 mod paid_once;
 mod parties;
 mod paying;

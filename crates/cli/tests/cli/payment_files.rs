@@ -73,12 +73,13 @@ pub(crate) fn outcome(ran: &Ran) -> Result<String, String> {
         return Err(format!("{} {}", ran.text("/error/message"), ran.text("/error/hint")));
     };
     let sent: Vec<_> = screen.lines().filter_map(|it| Some(it.split_once(". send ")?.1)).collect();
-    let sent = sent.iter().map(|it| match it.split_once(" (unlisted") {
+    let sent = sent.iter().map(|it| match it.split_once(" (the unlisted") {
         Some((amount, rest)) => format!("{amount}{}", rest.split_once(')').unwrap().1),
         None => (*it).to_owned(),
     });
     let sent = sent.collect::<Vec<_>>().join(", ");
-    Ok(PAYEES.iter().fold(sent, |text, (name, it)| text.replace(&it.to_string(), name)))
+    let sent = PAYEES.iter().fold(sent, |text, (name, it)| text.replace(&it.to_string(), name));
+    Ok(sent.replace("alice ({A})", "{A}"))
 }
 
 #[test]

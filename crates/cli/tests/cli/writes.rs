@@ -18,7 +18,8 @@ fn a_new_user_rehearses_a_payment_with_no_node_key_or_model() {
         world.cli(&["run", &format!("Send 1.5 AVAX to {PAYEE}"), "--network", "sandbox"]).exits(4);
     let screen = parked.text("/approval/details");
     assert!(
-        screen.contains(&format!("{PAYEE}  +1.5 AVAX")) && screen.contains("given by you"),
+        screen.lines().any(|it| it.contains(&PAYEE.to_string()) && it.ends_with("+1.5 AVAX"))
+            && screen.contains("given by you"),
         "{screen}"
     );
     assert!(parked.json["receipt"].is_null() && parked.json["transactions"] == json!([]));

@@ -90,7 +90,9 @@ fn unsigned(
     let signatories = Signatories::of(subject, signatures)?;
     let forged = signatures.iter().find(|it| !signatories.contains(it.approver()));
     let forged = forged.map(|it| format!("the signature of {} is not over it", it.approver()));
-    Ok(forged.or_else(|| signatories.unmet(quorums).map(|quorum| format!("it needs {quorum}"))))
+    Ok(forged.or_else(|| {
+        signatories.unmet(quorums).map(|quorum| format!("it needs {}", quorum.in_words()))
+    }))
 }
 
 /// This is a doubt and no failure, since a write that finds nothing to do asks for no approval.

@@ -106,7 +106,10 @@ fn a_quorum_counts_each_of_its_own_keys_once() {
     };
     assert_eq!(judged(two_of_two(&[1, 2]), None).0, Check::Verified);
     let short = judged(two_of_two(&[1, 1, 3]), None);
-    assert!(short.0 == Check::Failed && short.1.ends_with("it needs 2 of 1, 2"), "{short:?}");
+    assert!(
+        short.0 == Check::Failed && short.1.ends_with("it needs both approvers: 1, 2"),
+        "{short:?}"
+    );
 }
 
 #[test]

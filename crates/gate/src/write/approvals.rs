@@ -36,15 +36,20 @@ impl Gate {
         Ok(quorums)
     }
 
-    /// The first quorum of a case that its signatures do not meet, and how many it lacks.
-    pub(super) fn unmet(&self, case: &Case) -> Result<Option<(Quorum, usize)>> {
+    /// Each quorum of a case, with how it stands in words.
+    pub(super) fn tallies(&self, case: &Case) -> Result<Vec<(Quorum, String)>> {
         let signed = Signatories::of(&case.asked.request, &case.signatures())?;
-        let quorums = self.quorums(&case.asked.request)?;
-        Ok(signed.unmet(&quorums).map(|quorum| (quorum.clone(), signed.missing(quorum))))
+        let mut quorums = self.quorums(&case.asked.request)?;
+        quorums.dedup();
+        Ok(quorums.into_iter().map(|quorum| (quorum.clone(), signed.tally(&quorum))).collect())
     }
 
     pub(super) fn is_approved(&self, case: &Case) -> Result<bool> {
-        Ok(case.state == ApprovalState::Approved && self.unmet(case)?.is_none())
+        if case.state != ApprovalState::Approved {
+            return Ok(false);
+        }
+        let signed = Signatories::of(&case.asked.request, &case.signatures())?;
+        Ok(signed.unmet(&self.quorums(&case.asked.request)?).is_none())
     }
 
     /// Whether this machine could carry an open request out now, with nobody's help.

@@ -48,6 +48,7 @@ impl Writing<'_> {
             notes: Vec::new(),
             warnings: Vec::new(),
             preview: None,
+            names: Default::default(),
         })
     }
 
@@ -88,7 +89,7 @@ impl Writing<'_> {
             Some("the policy has changed".to_owned())
         } else {
             let new = ruling.approvers.iter().find(|quorum| !request.quorums.contains(quorum));
-            new.map(|quorum| format!("policy now asks for {quorum}"))
+            new.map(|quorum| format!("policy now asks for {}", quorum.in_words()))
         })
     }
 
@@ -108,12 +109,14 @@ impl Writing<'_> {
     /// Parks a request that lacks approvers. `aside` is a further sentence.
     pub(super) fn park(&self, filed: &Filed, aside: Option<String>) -> Result<Next> {
         let ApprovalRequest { id, title, .. } = filed.request();
-        let unmet =
-            if filed.case.given.is_empty() { None } else { self.gate.unmet(&filed.case)? };
-        let whose = unmet.map(|(quorum, missing)| format!(" It needs {missing} more of {quorum}."));
+        // That a lone approver has not approved yet goes without saying.
+        let tallies = self.gate.tallies(&filed.case).unwrap_or_default();
+        let is_lone = matches!(&tallies[..], [(quorum, _)] if quorum.approvers().len() == 1);
+        let whose = tallies.iter().filter(|_| !is_lone).map(|(_, tally)| format!(" {tally}."));
+        let aside = aside.map(|it| self.context.address_names().annotate(&it));
         let note = format!(
             "Waiting for approval: {title}. Nothing has been done yet.{}{} To go on: avalanche-ai approvals approve {id}",
-            whose.unwrap_or_default(),
+            whose.collect::<String>(),
             aside.map(|it| format!(" Note that {it}.")).unwrap_or_default(),
         );
         Ok(Next::Wait(Status::AwaitingApproval, note))

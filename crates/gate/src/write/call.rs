@@ -120,6 +120,10 @@ impl Writing<'_> {
                     return Ok(Outcome::Waiting(Waiting { call, status, note }));
                 }
                 Next::End(output) => {
+                    let output = output.map_err(|mut problem| {
+                        problem.message = self.context.address_names().annotate(&problem.message);
+                        problem
+                    });
                     let result = self.context.conclude(call, output);
                     journal.note(&result)?;
                     journal.flush().await?;

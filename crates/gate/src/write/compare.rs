@@ -17,10 +17,14 @@ pub(super) fn change_of(effects: &Effects, account: Address, asset: AssetId) -> 
     found.map_or(I256::ZERO, |it| it.change)
 }
 
-/// The first way in which `actual` is not what the approver agreed to.
-pub(super) fn deviation(request: &ApprovalRequest, actual: &Effects) -> Option<String> {
+/// The first way in which `actual` is not what the approver agreed to. `assets` are those of both.
+pub(super) fn deviation(
+    request: &ApprovalRequest,
+    actual: &Effects,
+    assets: &[AssetInfo],
+) -> Option<String> {
     let (from, approved) = (sender(request), &request.effects);
-    let shown = |asset, units| amount(&request.assets, asset, units);
+    let shown = |asset, units| amount(assets, asset, units);
     let signed = |asset, change: I256| {
         format!(
             "{}{}",
@@ -137,7 +141,14 @@ pub(super) fn examine(request: &ApprovalRequest, mined: Vec<MinedEffects>) -> Re
     let effects = combine(mined.iter().map(|it| &it.effects));
     let by_events = mined.iter().any(|it| matches!(it.basis, Basis::Logs(_)));
     let which = count(mined.len(), "mined transaction");
-    let (verdict, detail) = match deviation(request, &effects) {
+    let mut assets = request.assets.clone();
+    for asset in mined.into_iter().flat_map(|it| it.assets) {
+        if assets.iter().all(|it| it.id != asset.id) {
+            assets.push(asset);
+        }
+    }
+    let how = deviation(request, &effects, &assets).map(|how| request.names.annotate(&how));
+    let (verdict, detail) = match how {
         Some(how) if by_events => (
             Check::Unverifiable,
             format!(
@@ -154,12 +165,6 @@ pub(super) fn examine(request: &ApprovalRequest, mined: Vec<MinedEffects>) -> Re
         }
         None => (Check::Verified, format!("{which} did what was approved")),
     };
-    let mut assets = request.assets.clone();
-    for asset in mined.into_iter().flat_map(|it| it.assets) {
-        if assets.iter().all(|it| it.id != asset.id) {
-            assets.push(asset);
-        }
-    }
     Ok(Examined { effects, assets, comparison: comparison(request, verdict, detail)? })
 }
 
@@ -169,6 +174,10 @@ mod tests {
 
     use super::*;
     use crate::write::samples::*;
+
+    fn deviation(request: &ApprovalRequest, actual: &Effects) -> Option<String> {
+        super::deviation(request, actual, &request.assets)
+    }
 
     #[track_caller]
     fn deviates(request: &ApprovalRequest, actual: &Effects, how: &str) {

@@ -130,7 +130,8 @@ impl Writing<'_> {
         if simulation.is_inconclusive() && !request.inconclusive {
             return Ok(Some("the simulation has become inconclusive".to_owned()));
         }
-        Ok(deviation(request, &simulation.effects).map(|how| format!("now {how}")))
+        let assets = [request.assets.as_slice(), &simulation.assets].concat();
+        Ok(deviation(request, &simulation.effects, &assets).map(|how| format!("now {how}")))
     }
 
     /// Gives each transaction a nonce, and has it signed. The inner error is where the write goes
@@ -191,8 +192,9 @@ impl Writing<'_> {
                     "covered by a standing approval"
                 };
                 let note = format!(
-                    "{} is {how}, and the signer of {account} is locked. Nothing has been sent. Run `avalanche-ai signer unlock --for 15m`. {}",
+                    "{} is {how}, and the signer of {} is locked. Nothing has been sent. Run `avalanche-ai signer unlock --for 15m`. {}",
                     request.id,
+                    request.names.show(account),
                     resume_hint(request),
                 );
                 Err(Next::Wait(Status::AwaitingApproval, note))

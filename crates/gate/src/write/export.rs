@@ -45,7 +45,7 @@ impl Writing<'_> {
             "Exported, not paid: {}. {} on {network}, for {} to sign. {wallet} Once mined, check with: avalanche-ai tasks reconcile {} {hashes}",
             request.title,
             count(request.transactions.len(), "unsigned transaction"),
-            sender(request),
+            request.names.show(sender(request)),
             request.task,
         );
         let planned = payments(request).into_iter().map(|((asset, to), units)| {

@@ -22,6 +22,7 @@ mod export;
 mod filed;
 mod local;
 mod lost_policy;
+mod naming;
 mod nonces;
 mod old_journal;
 mod outbox;

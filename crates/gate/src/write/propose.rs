@@ -1,10 +1,12 @@
 //! From a tool's proposal to a request for approval.
 
+use std::collections::BTreeSet;
+
 use avalanche_ai_chain::Evm;
 use avalanche_ai_evidence::record::{ApprovalRequested, ApprovalUsed, Status};
-use avalanche_ai_policy::{ApprovalRequest, Origin, Warning};
+use avalanche_ai_policy::{Action, ApprovalRequest, Origin, Warning};
 use avalanche_ai_simulate::{Call, Fork, Prepared, sandbox};
-use avalanche_ai_types::{Address, ApprovalId, B256, Problem, Result, text::count};
+use avalanche_ai_types::{Address, ApprovalId, AssetId, B256, Problem, Result, text::count};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -72,9 +74,10 @@ impl Writing<'_> {
         let mut proposal = call.prepare(self.context.clone(), from).await?;
         check(&proposal, from)?;
         if proposal.steps.is_empty() {
+            let answer = self.context.address_names().annotate(&proposal.title);
             let say =
                 if self.is_dry_run()? { dry_run::outcome } else { |it: &str| Output::new(it) };
-            return Ok(Next::End(Ok(say(&proposal.title))));
+            return Ok(Next::End(Ok(say(&answer))));
         }
         let whole: Vec<Call> = proposal.steps.iter().map(|step| step.call.clone()).collect();
         let purpose = match idempotency {
@@ -148,9 +151,26 @@ impl Writing<'_> {
             && !memo.is_continuation();
         let by_hand = by_hand || changed.is_some() || twin.is_some() || repeats_a_file;
         request.warnings.extend(changed.into_iter().chain(repeat));
+        self.describe_idle_tokens(&mut request).await;
         self.scrutinize(&realm, &mut request, proposal, &memo).await?;
+        self.context.name_addresses(&mut request)?;
         let memo = serde_json::to_value(memo).map_err(Problem::internal)?;
         self.file(&ApprovalRequested { call: self.number, request, block, by_hand, memo }).await
+    }
+
+    /// Adds the tokens that the transactions name and the effects do not, such as that of an allowance
+    /// which stays as it is. One that cannot be read is left out, and the screen says so.
+    async fn describe_idle_tokens(&self, request: &mut ApprovalRequest) {
+        let named = request.transactions.iter().filter_map(|tx| match Action::of(tx)? {
+            Action::Pay { asset, .. } => Some(asset),
+            Action::Allow { token, .. } => Some(AssetId::Token(token)),
+            _ => None,
+        });
+        for id in named.chain(request.minimum.map(|it| it.asset)).collect::<BTreeSet<_>>() {
+            if request.assets.iter().all(|it| it.id != id) {
+                request.assets.extend(self.context.evm().asset(id).await.ok());
+            }
+        }
     }
 
     /// Adds who benefits and what to look at twice, and asks policy about the simulated effects.

@@ -1,13 +1,21 @@
 //! What an approver reads. It is made from the fingerprinted request and nothing else, so it is
-//! the same on every machine, and no model has a word in it.
+//! the same on every machine, and no model has a word in it. Only the count of approvals is added.
 
-use avalanche_ai_policy::{Action, Approvable, ApprovalRequest, StandingApproval, Window};
+use avalanche_ai_evidence::record::Case;
+use avalanche_ai_policy::{
+    Action, AddressNames, Approvable, ApprovalRequest, StandingApproval, Window,
+};
 use avalanche_ai_types::{
-    AssetId, AssetInfo, Result, U256, UnsignedTx,
+    Address, AssetId, AssetInfo, Capability, Result, U256, UNLISTED_TOKEN, UnsignedTx,
+    amount_in_words,
     text::{one_line, printable, shorten},
 };
 
-use super::request::{is_rehearsal, sender, sends};
+use super::{
+    naming::names_in,
+    request::{is_rehearsal, sender, sends},
+};
+use crate::Gate;
 
 /// How a line of warning starts.
 pub const WARNING: &str = "  ! ";
@@ -15,14 +23,20 @@ pub const WARNING: &str = "  ! ";
 /// Calldata past this many characters is cut. The request's JSON has all of it.
 const MAX_DATA_CHARS: usize = 1000;
 
-/// Base units in whole ones. A token that the registry does not list goes with its address.
+/// An amount in whole units, or the word that they are not known.
 pub(super) fn amount(assets: &[AssetInfo], id: AssetId, units: U256) -> String {
     match assets.iter().find(|asset| asset.id == id) {
-        Some(asset) if asset.listed || asset.symbol.contains(&id.to_string()) => {
-            format!("{} {}", asset.whole(units), asset.symbol)
-        }
-        Some(asset) => format!("{} {} (unlisted token {id})", asset.whole(units), asset.symbol),
-        None => format!("{units} base units of {id}"),
+        Some(asset) => amount_in_words(asset, units),
+        None => format!("{units} of the smallest units of {id}, whose decimals could not be read"),
+    }
+}
+
+/// A token by its listed symbol, or else by its address.
+pub(super) fn token(assets: &[AssetInfo], address: Address) -> String {
+    match assets.iter().find(|asset| asset.id == AssetId::Token(address)) {
+        Some(asset) if asset.listed => asset.symbol.clone(),
+        Some(_) => format!("{UNLISTED_TOKEN} {address}"),
+        None => format!("the token {address}"),
     }
 }
 
@@ -43,12 +57,35 @@ impl Sheet {
     }
 }
 
+/// Lines whose second parts start in one column.
+fn columns(rows: impl Iterator<Item = (String, String)>) -> Vec<String> {
+    let rows: Vec<_> = rows.collect();
+    let width = rows.iter().map(|(who, _)| who.chars().count()).max().unwrap_or_default();
+    rows.iter().map(|(who, what)| format!("{who:width$}  {what}")).collect()
+}
+
 fn field(name: &str, value: impl std::fmt::Display) -> String {
     format!("{name:<12} {value}")
 }
 
-/// A request, in plain units and with every address in full.
+impl Gate {
+    /// The [`screen`] of a request, with every quorum that it needs here and who has approved so far.
+    pub fn screen(&self, case: &Case) -> Result<String> {
+        match self.tallies(case) {
+            Ok(tallies) => sheet(&case.asked.request, tallies.into_iter().map(|(_, it)| it)),
+            // The account's approvers are on another machine, or there is no approver yet.
+            Err(_) => screen(&case.asked.request),
+        }
+    }
+}
+
+/// A request, in whole units and with every address in full.
 pub fn screen(request: &ApprovalRequest) -> Result<String> {
+    sheet(request, request.quorums.iter().map(|quorum| format!("Needs {}", quorum.in_words())))
+}
+
+fn sheet(request: &ApprovalRequest, quorums: impl Iterator<Item = String>) -> Result<String> {
+    let names = &request.names.clone().or(names_in(request));
     let mut sheet = Sheet(one_line(&request.title));
     let mut about = vec![
         field("id", format!("{}, for {}", request.id, request.task)),
@@ -67,11 +104,7 @@ pub fn screen(request: &ApprovalRequest) -> Result<String> {
             .fold(U256::ZERO, |sum, tx| sum.saturating_add(tx.highest_fee().0));
         about.extend([
             field("network", format!("{} (chain {}, {stakes})", network.name, network.chain_id)),
-            field(
-                "needs",
-                request.permissions.iter().map(|it| it.name()).collect::<Vec<_>>().join(", "),
-            ),
-            field("from", sender(request)),
+            field("from", names.show(sender(request))),
             field("highest fee", amount(&request.assets, AssetId::Native, fees)),
             field(
                 "approving",
@@ -83,7 +116,10 @@ pub fn screen(request: &ApprovalRequest) -> Result<String> {
             ),
         ]);
     }
-    about.extend(request.quorums.iter().map(|quorum| field("needs", quorum)));
+    if request.permissions.contains(&Capability::InfraOperate) {
+        about.push(field("needs", "infra:operate, since it changes how a network is run"));
+    }
+    about.extend(quorums.map(|quorum| field("approvals", quorum)));
     about.extend([
         field("expires", format!("{:#}", request.expires)),
         field("fingerprint", request.fingerprint()?),
@@ -93,15 +129,17 @@ pub fn screen(request: &ApprovalRequest) -> Result<String> {
     let steps = request.transactions.iter().zip(&request.labels).zip(1..);
     sheet.section(
         "Transactions",
-        steps.flat_map(|((tx, label), number)| step(request, tx, label, number)),
+        steps.flat_map(|((tx, label), number)| step(request, names, tx, label, number)),
     );
-    sheet.section("Simulated effects", effects(request));
+    sheet.section("Simulated effects", effects(request, names));
     sheet.section(
         "Beneficiaries",
-        request.beneficiaries.iter().map(|it| {
-            let name = it.name.as_ref().map(|name| format!("{name}, ")).unwrap_or_default();
-            format!("{}  {name}{}", it.address, it.origin.describe())
-        }),
+        columns(
+            request
+                .beneficiaries
+                .iter()
+                .map(|it| (names.show(it.address), it.origin.describe().to_owned())),
+        ),
     );
     if let Some(preview) = &request.preview {
         sheet.0 += "\n\nPreview";
@@ -126,19 +164,29 @@ pub fn screen(request: &ApprovalRequest) -> Result<String> {
 }
 
 /// A transaction as its bytes tell it, and then as the tool does if that says more.
-fn step(request: &ApprovalRequest, tx: &UnsignedTx, label: &str, number: usize) -> Vec<String> {
+fn step(
+    request: &ApprovalRequest,
+    names: &AddressNames,
+    tx: &UnsignedTx,
+    label: &str,
+    number: usize,
+) -> Vec<String> {
     let shown = |asset, units| amount(&request.assets, asset, units);
-    let coins = shown(AssetId::Native, tx.value.0);
+    let coins = match tx.value.0 {
+        U256::ZERO => String::new(),
+        value => format!(" with {}", shown(AssetId::Native, value)),
+    };
     let action = Action::of(tx);
     let told = match (action, tx.to) {
         (Some(Action::Pay { asset, to, amount }), _) => {
-            format!("send {} to {to}", shown(asset, amount))
+            format!("send {} to {}", shown(asset, amount), names.show(to))
         }
         (Some(Action::Allow { token, spender, amount }), _) => {
-            format!("set the allowance of {spender} to {}", allowance(request, token, amount))
+            let most = allowance(request, token, amount);
+            format!("set the allowance of {} to {most}", names.show(spender))
         }
-        (_, Some(to)) => format!("call {to} with {coins}"),
-        (_, None) => format!("deploy {} bytes of code with {coins}", tx.data.len()),
+        (_, Some(to)) => format!("call {}{coins}", names.show(to)),
+        (_, None) => format!("deploy {} bytes of code{coins}", tx.data.len()),
     };
     let nonce = tx.nonce.map(|nonce| format!(", at nonce {nonce}")).unwrap_or_default();
     let mut lines = vec![format!("{number}. {told}{nonce}")];
@@ -152,47 +200,41 @@ fn step(request: &ApprovalRequest, tx: &UnsignedTx, label: &str, number: usize) 
     lines
 }
 
-fn allowance(request: &ApprovalRequest, token: avalanche_ai_types::Address, units: U256) -> String {
+fn allowance(request: &ApprovalRequest, of: Address, units: U256) -> String {
     match units.bit_len() >= 160 {
-        true => format!("an unlimited amount of the token {token}"),
-        false => amount(&request.assets, AssetId::Token(token), units),
+        true => format!("an unlimited amount of {}", token(&request.assets, of)),
+        false => amount(&request.assets, AssetId::Token(of), units),
     }
 }
 
-fn effects(request: &ApprovalRequest) -> Vec<String> {
-    let (from, effects) = (sender(request), &request.effects);
+fn effects(request: &ApprovalRequest, names: &AddressNames) -> Vec<String> {
+    let (from, effects, show) = (sender(request), &request.effects, |it| names.show(it));
     let mut changes: Vec<_> = effects.balance_changes.iter().collect();
     changes.sort_by_key(|it| it.account != from);
     let changes = changes.into_iter().map(|it| {
         let sign = if it.change.is_negative() { '-' } else { '+' };
         let whose = if it.account == from { "  (the sender, before fees)" } else { "" };
-        format!(
-            "{}  {sign}{}{whose}",
-            it.account,
-            amount(&request.assets, it.asset, it.change.unsigned_abs())
-        )
+        let change = amount(&request.assets, it.asset, it.change.unsigned_abs());
+        (it.account, format!("{sign}{change}{whose}"))
     });
     let allowances = effects.allowances.iter().map(|it| {
-        format!(
-            "{}  may take {} from {}",
-            it.spender,
-            allowance(request, it.token, it.amount),
-            it.owner
-        )
+        let most = allowance(request, it.token, it.amount);
+        (it.spender, format!("may take {most} from {}", show(it.owner)))
     });
     let nfts = effects.nft_transfers.iter().map(|it| {
-        format!("{}  gets token {} of {} from {}", it.to, it.token_id, it.contract, it.from)
+        let (id, collection) = (it.token_id, show(it.contract));
+        (it.to, format!("gets token {id} of {collection} from {}", show(it.from)))
     });
     let powers = effects.authority.iter().map(|it| {
         let change = if it.granted { "becomes" } else { "is no longer" };
-        format!("{}  {change} {} of {}", it.holder, it.power, it.contract)
+        (it.holder, format!("{change} {} of {}", it.power, show(it.contract)))
     });
-    let created = effects.created.iter().map(|contract| format!("{contract}  is created"));
-    let minimum = request.minimum.map(|it| {
+    let created = effects.created.iter().map(|&contract| (contract, "is created".to_owned()));
+    let all = changes.chain(allowances).chain(nfts).chain(powers).chain(created);
+    let mut lines = columns(all.map(|(who, what)| (show(who), what)));
+    lines.extend(request.minimum.map(|it| {
         format!("At least {} must come back.", amount(&request.assets, it.asset, it.amount))
-    });
-    let mut lines: Vec<_> =
-        changes.chain(allowances).chain(nfts).chain(powers).chain(created).chain(minimum).collect();
+    }));
     if lines.is_empty() && !request.transactions.is_empty() {
         lines.push("No balance, allowance or role was seen to change.".to_owned());
     }
@@ -207,24 +249,28 @@ pub fn standing_screen(terms: &StandingApproval) -> Result<String> {
         [
             field("id", terms.id),
             field("reason", format!("{:?}", terms.reason)),
-            field("from", format!("{} on chain {}", terms.account, terms.chain_id)),
+            field(
+                "from",
+                format!("{} on chain {}", terms.names.show(terms.account), terms.chain_id),
+            ),
             field("tools", Vec::from_iter(terms.tools.iter().cloned()).join(", ")),
             field("expires", format!("{:#}", terms.expires)),
             field("fingerprint", terms.fingerprint()?),
         ],
     );
     let wrapper = terms.wrapper.filter(|_| terms.tools.contains("wrap"));
-    let wrapper = wrapper.map(|it| format!("{it}  the wrapped coin"));
-    sheet.section("Recipients", terms.recipients.iter().map(ToString::to_string).chain(wrapper));
+    let show = |address| terms.names.show(address);
+    let wrapper = wrapper.map(|it| format!("{}  the wrapped coin", show(it)));
+    sheet.section("Recipients", terms.recipients.iter().copied().map(show).chain(wrapper));
     let wrapped = terms.wrapper.filter(|_| terms.counts_wrapped);
-    let wrapped = wrapped.map(|it| format!("The wrapped coin, {it}, counts as the coin"));
+    let wrapped = wrapped.map(|it| format!("The wrapped coin, {}, counts as the coin", show(it)));
     sheet.section(
         "Caps, with the highest fees counted against the coin's",
         terms
             .caps
             .iter()
             .map(|cap| {
-                let limit = amount(std::slice::from_ref(&cap.asset), cap.asset.id, cap.amount);
+                let limit = amount_in_words(&cap.asset, cap.amount);
                 match cap.window {
                     Window::Call => format!("{limit} in one call"),
                     Window::Rolling(period) => format!("{limit} in any {period}"),
@@ -257,9 +303,12 @@ mod tests {
             amount(&[asset], TOKEN, U256::from(15))
         };
         assert_eq!(shown("USDC", true), "1.5 USDC");
-        assert_eq!(shown("USDC", false), format!("1.5 USDC (unlisted token {CONTRACT})"));
-        assert_eq!(shown(&CONTRACT.to_string(), false), format!("1.5 {CONTRACT}"));
-        assert_eq!(amount(&[], TOKEN, U256::from(15)), format!("15 base units of {CONTRACT}"));
+        assert_eq!(shown("USDC", false), format!("1.5 USDC (the unlisted token {CONTRACT})"));
+        assert_eq!(
+            shown(&CONTRACT.to_string(), false),
+            format!("1.5 of the unlisted token {CONTRACT}")
+        );
+        assert!(amount(&[], TOKEN, U256::from(15)).ends_with("whose decimals could not be read"));
     }
 
     #[test]
@@ -270,20 +319,17 @@ mod tests {
         };
         let (plain, other) = (payment(ANN, 5, Effects::default()), opaque(Effects::default()));
         assert_eq!(told(plain, "a gift"), [format!("1. send 5 TOK to {ANN}")]);
-        let call = format!("1. call {CONTRACT} with 0 AVAX");
+        let call = format!("1. call TOK ({CONTRACT})");
         assert_eq!(told(other.clone(), "mint"), [&call, "mint", "data 0x01020304"]);
         assert_eq!(told(other.clone(), &other.title), [&call, "data 0x01020304"]);
         let mut deployment = other.clone();
         (deployment.transactions[0].to, deployment.transactions[0].nonce) = (None, Some(3));
-        assert_eq!(
-            told(deployment, &other.title),
-            ["1. deploy 4 bytes of code with 0 AVAX, at nonce 3"]
-        );
+        assert_eq!(told(deployment, &other.title), ["1. deploy 4 bytes of code, at nonce 3"]);
     }
 
     #[test]
     fn effects_start_with_the_sender_and_their_absence_is_said() {
-        let shown = |of| effects(&opaque(of));
+        let shown = |of| effects(&opaque(of), &AddressNames::default());
         let mut paid = moves(&[(ME, ANN, 5, COIN)]);
         paid.balance_changes.reverse();
         assert_eq!(
@@ -298,7 +344,7 @@ mod tests {
             ["No balance, allowance or role was seen to change."]
         );
         let local = ApprovalRequest { transactions: Vec::new(), ..opaque(Effects::default()) };
-        assert!(effects(&local).is_empty());
+        assert!(effects(&local, &local.names).is_empty());
     }
 
     #[test]
@@ -317,6 +363,7 @@ mod tests {
             recipients: [ANN].into(),
             wrapper: None,
             counts_wrapped: false,
+            names: Default::default(),
             caps: [Window::Call, Window::Rolling(day), Window::Total].map(cap).into(),
         };
         let screen = standing_screen(&terms).unwrap();

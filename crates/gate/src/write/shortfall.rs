@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use alloy_sol_types::{SolCall, sol};
 use avalanche_ai_chain::Evm;
 use avalanche_ai_simulate::Call;
-use avalanche_ai_types::{Address, AssetId, Problem, U256};
+use avalanche_ai_types::{Address, AssetId, Problem, U256, amount_in_words};
 use futures::future::try_join;
 
 sol! {
@@ -34,7 +34,7 @@ async fn missing_token(evm: &Evm, from: Address, calls: &[Call]) -> Option<Probl
         let id = AssetId::Token(token);
         let (asset, held) = try_join(evm.asset(id), evm.asset_balance(id, from)).await.ok()?;
         if held < total {
-            let purpose = format!("for {} {}", asset.whole(total), asset.symbol);
+            let purpose = format!("for {}", amount_in_words(&asset, total));
             return Some(evm.too_little(from, (&asset, held), &purpose).await);
         }
     }

@@ -9,7 +9,7 @@ use super::{
     beneficiaries::{Acquaintance, likeness},
     compare::change_of,
     request::sender,
-    screen::amount,
+    screen::{amount, token},
 };
 
 /// How many addresses a warning names. A batch can have thousands.
@@ -46,10 +46,10 @@ pub(super) fn of(request: &ApprovalRequest, known: &Acquaintance) -> Vec<Warning
         );
     }
     for allowance in request.effects.allowances.iter().filter(|it| it.is_unlimited()) {
-        let (spender, token) = (allowance.spender, allowance.token);
+        let (spender, token) = (allowance.spender, token(&request.assets, allowance.token));
         warn(
             "unlimited-allowance",
-            format!("{spender} can take all of the token {token}, now and later."),
+            format!("{spender} can take any amount of {token}, now and later."),
         );
     }
     for ((asset, to), units) in payments(request) {
@@ -99,7 +99,7 @@ fn look_alikes(request: &ApprovalRequest, known: &Acquaintance) -> Vec<(Address,
             let name = known.named.get(other).and_then(|(_, name)| name.as_ref());
             Some((
                 address,
-                name.map_or_else(|| other.to_string(), |name| format!("{other} ({name})")),
+                name.map_or_else(|| other.to_string(), |name| format!("{name} ({other})")),
             ))
         })
         .collect()
@@ -143,7 +143,7 @@ mod tests {
         let warned = |address| said(&benefiting(&[address], Origin::Approved), &[(ANN, "Ann")]);
         let twin = differing_at(2);
         let warning =
-            format!("{twin} looks like {ANN} (Ann), and is another address. Compare every digit.");
+            format!("{twin} looks like Ann ({ANN}), and is another address. Compare every digit.");
         assert_eq!(warned(twin), [warning]);
         for address in [ANN, BOB, differing_at(1), differing_at(18)] {
             assert!(warned(address).is_empty(), "{address}");

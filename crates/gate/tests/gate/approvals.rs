@@ -42,11 +42,11 @@ async fn a_quorum_is_met_by_different_approvers_of_the_request_that_was_read() {
     assert_eq!(code(gate.approve(id, read, over(&other), "").await), "bad-approval");
     assert_eq!(code(task.sign(None).await), "bad-approval");
     assert_eq!(code(task.sign(Some(&key(3))).await), "not-an-approver");
-    task.go().await.lacks("It needs");
+    task.go().await.is("awaiting-approval", "; has none yet.");
 
     assert_eq!(task.sign(Some(&key(2))).await.unwrap().given[0].approver, "approver-2");
     assert_eq!(code(task.sign(Some(&key(2))).await), "already-decided");
-    task.go().await.is("awaiting-approval", "It needs 1 more");
+    task.go().await.is("awaiting-approval", "; has 1 (approver-2).");
     assert!(gate.undecided(id).await.is_ok());
     assert_eq!(task.sign(Some(&key(1))).await.unwrap().state, ApprovalState::Approved);
     assert!(gate.undecided(id).await.unwrap_err().hint.contains("approvals revoke"));
@@ -54,7 +54,7 @@ async fn a_quorum_is_met_by_different_approvers_of_the_request_that_was_read() {
 
     // An approval counts only against the quorum as it is now.
     rig.enrol(PAYER, Quorum::new(1, vec![approver(3)]).unwrap());
-    task.go().await.is("awaiting-approval", "It needs 1 more");
+    task.go().await.is("awaiting-approval", "; has 1 (approver-2).");
     assert!(gate.undecided(id).await.is_ok());
 }
 

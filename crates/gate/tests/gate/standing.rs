@@ -21,6 +21,7 @@ pub(crate) fn terms(rig: &Rig, network: &str, account: Address) -> StandingAppro
         recipients: [ANN, STRANGER].into(),
         wrapper: None,
         counts_wrapped: false,
+        names: Default::default(),
         caps: vec![StandingCap { asset: network.coin(), amount: avax(5), window: Window::Total }],
     }
 }

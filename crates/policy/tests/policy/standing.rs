@@ -22,6 +22,7 @@ fn standing() -> StandingApproval {
         recipients: [ACME].into(),
         wrapper: Some(WRAPPER),
         counts_wrapped: false,
+        names: Default::default(),
         caps: vec![
             cap("10", avax(), Window::Rolling(hours(24))),
             cap("100", usdc(), Window::Total),

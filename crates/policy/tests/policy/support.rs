@@ -147,6 +147,7 @@ pub(crate) fn request(transactions: impl Into<Vec<UnsignedTx>>) -> ApprovalReque
         notes: Vec::new(),
         warnings: Vec::new(),
         preview: None,
+        names: Default::default(),
         title: "Pay".into(),
         labels: Vec::new(),
         minimum: None,

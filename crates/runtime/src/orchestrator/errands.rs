@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use avalanche_ai_chain::{Evm, Trace};
 use avalanche_ai_evidence::record::{ApprovalState, Case, Plan};
-use avalanche_ai_gate::{Account, Gate, Standing};
+use avalanche_ai_gate::{Account, Gate, Standing, standing_screen};
 use avalanche_ai_policy::{Approval, StandingApproval, StandingCap, Window};
 use avalanche_ai_types::{
     ApprovalId, B256, Capability, Decimal, Period, Problem, Result, TaskId, Timestamp, text::quoted,
@@ -77,7 +77,7 @@ impl Runtime {
         }
         let (created, tools) = (Timestamp::now(), BTreeSet::from_iter(terms.tools));
         let wrapper = network.registry().contract(&format!("W{}", network.symbol()));
-        let standing = StandingApproval {
+        let mut standing = StandingApproval {
             id: ApprovalId::random()?,
             created,
             expires: created.plus(terms.period),
@@ -89,7 +89,10 @@ impl Runtime {
             tools,
             recipients: terms.recipients.iter().map(address).collect::<Result<_>>()?,
             caps,
+            names: Default::default(),
         };
+        standing.names =
+            directory.address_names(&network).mentioned_in(&standing_screen(&standing)?);
         standing.check().map(|()| standing)
     }
 

@@ -21,6 +21,7 @@ fn standing(desk: &Desk) -> StandingApproval {
         recipients: [ACME].into(),
         wrapper: None,
         counts_wrapped: false,
+        names: Default::default(),
         caps: vec![StandingCap {
             asset: AssetInfo {
                 id: AssetId::Native,

@@ -60,7 +60,7 @@ impl Report {
         for token in tokens_named(&effects) {
             let described = describe(world, network, token)?;
             if described.is_none() {
-                gaps.push(format!("{token} gives no decimals, so its amounts are in base units."));
+                gaps.push(format!("The decimals of {token} cannot be read, so its amounts are in its smallest units."));
             }
             assets.push(described.unwrap_or_else(|| in_base_units(token)));
         }

@@ -150,8 +150,11 @@ impl ReadTool for LogsScan {
             *kinds.entry(event.name()).or_default() += 1;
         }
         let tally: Vec<_> = kinds.iter().map(|(name, number)| format!("{number} {name}")).collect();
-        let tally =
-            if tally.is_empty() { String::new() } else { format!(": {}", tally.join(", ")) };
+        let tally = match (events.len(), tally.join(", ")) {
+            (0, _) => String::new(),
+            (..=MAX_EVENT_FACTS, tally) => format!(": {tally}. They are among the facts"),
+            (_, tally) => format!(": {tally}. The first {MAX_EVENT_FACTS} are among the facts"),
+        };
         let summary = format!(
             "{subject} emitted {} {}{tally}.",
             count(events.len(), "matching event"),

@@ -11,7 +11,8 @@ mod result_page;
 mod tx_get;
 
 use avalanche_ai_gate::Group;
-use avalanche_ai_types::{AssetInfo, Decimal, U256};
+pub(crate) use avalanche_ai_types::amount_in_words;
+use avalanche_ai_types::{Decimal, U256};
 pub(crate) use block_number::BlockNumber;
 pub use calculate::is_arithmetic;
 pub(crate) use tx_get::find_transaction;
@@ -25,19 +26,6 @@ pub(crate) fn register(tools: &mut Group) {
     tools.read(network_status::NetworkStatus);
     tools.read(result_page::ResultPage);
     tools.read(tx_get::TxGet);
-}
-
-/// `1.5 USDC`, or words that keep an unlisted token from passing for a known one.
-pub(crate) fn amount_in_words(asset: &AssetInfo, units: U256) -> String {
-    let AssetInfo { id, symbol, listed, .. } = asset;
-    let amount = asset.whole(units);
-    if *listed {
-        format!("{amount} {symbol}")
-    } else if *symbol == id.to_string() {
-        format!("{amount} of the unlisted token {id}")
-    } else {
-        format!("{amount} {symbol} (the unlisted token {id})")
-    }
 }
 
 /// A gas price in gwei, to the last wei.

@@ -82,8 +82,8 @@ impl WriteTool for TokenApprove {
         )?;
         let amount = whole.map_or(Ok(U256::MAX), |whole| whole.to_units(info.decimals))?;
         let shown = |units| match units {
-            U256::MAX => format!("{UNLIMITED} {}", info.symbol),
-            _ => format!("{} {}", info.whole(units), info.symbol),
+            U256::MAX => info.with_symbol(UNLIMITED),
+            _ => info.with_symbol(info.whole(units)),
         };
         if amount == current {
             return Ok(Proposal::new(format!(

@@ -14,9 +14,12 @@ use super::{calldata::hex, solc::compile};
 
 /// Room for an artifact with its syntax tree.
 const MAX_ARTIFACT_BYTES: u64 = 16 << 20;
+const MAX_NAME_CHARS: usize = 64;
 
 /// What a deployment needs of a contract.
 pub(super) struct Artifact {
+    /// What its source calls it, if that is known.
+    pub(super) name: Option<String>,
     pub(super) init_code: Bytes,
     pub(super) constructor: Vec<Param>,
 }
@@ -35,7 +38,8 @@ pub(super) async fn load(context: &Context, name: &str) -> Result<Artifact> {
     if file.ends_with(".sol") && changed(file) > built.as_deref().ok().and_then(changed) {
         return from_source(context, file, contract).await;
     }
-    parse(&context.read_file(&built?, MAX_ARTIFACT_BYTES)?)
+    let built = built?;
+    parse(&context.read_file(&built, MAX_ARTIFACT_BYTES)?, &built)
         .map_err(|problem| problem.at(quoted(name)))
 }
 
@@ -51,7 +55,11 @@ async fn from_source(context: &Context, file: &str, name: Option<&str>) -> Resul
         Problem::input("unknown-artifact", message, format!("{known} Give `File.sol:Name`."))
     })?;
     let constructor = contract.abi.constructor.clone().map(|it| it.inputs).unwrap_or_default();
-    Ok(Artifact { init_code: init_code(contract.init_code())?, constructor })
+    Ok(Artifact {
+        name: identifier(name),
+        init_code: init_code(contract.init_code())?,
+        constructor,
+    })
 }
 
 fn find(context: &Context, name: &str) -> Result<String> {
@@ -88,14 +96,24 @@ fn find(context: &Context, name: &str) -> Result<String> {
     }
 }
 
-fn parse(text: &str) -> Result<Artifact> {
+fn parse(text: &str, path: &str) -> Result<Artifact> {
     let abi = parse_abi(text)?;
     let json: Value = serde_json::from_str(text).unwrap_or_default();
     let places =
         ["/bytecode", "/bytecode/object", "/evm/bytecode/object", "/data/bytecode/object", "/bin"];
     let code = places.iter().find_map(|place| json.pointer(place)?.as_str());
     let constructor = abi.constructor.map(|it| it.inputs).unwrap_or_default();
-    Ok(Artifact { init_code: init_code(code.unwrap_or_default())?, constructor })
+    // Foundry's artifacts have the name in their path alone.
+    let name = json.get("contractName").and_then(Value::as_str);
+    let name = name.or_else(|| Path::new(path).file_stem()?.to_str()).and_then(identifier);
+    Ok(Artifact { name, init_code: init_code(code.unwrap_or_default())?, constructor })
+}
+
+/// `name` if it is one short word, so that a file cannot put a sentence on the approval screen.
+fn identifier(name: &str) -> Option<String> {
+    let is_word = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '$'));
+    (is_word && name.len() <= MAX_NAME_CHARS).then(|| name.to_owned())
 }
 
 pub(super) fn init_code(text: &str) -> Result<Bytes> {

@@ -70,7 +70,7 @@ impl Tool for ContractDeploy {
 impl WriteTool for ContractDeploy {
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
         let (args, context) = permit.open();
-        let Artifact { init_code, constructor } =
+        let Artifact { name, init_code, constructor } =
             match (&args.artifact, &args.bytecode, &args.constructor) {
                 (Some(name), None, None) => artifact::load(&context, name).await?,
                 (None, Some(code), types) => {
@@ -82,6 +82,7 @@ impl WriteTool for ContractDeploy {
                         format!("f({types})")
                     };
                     Artifact {
+                        name: None,
                         init_code: artifact::init_code(code)?,
                         constructor: parse_function(&signature)?.inputs,
                     }
@@ -103,7 +104,10 @@ impl WriteTool for ContractDeploy {
 
         let value = wei(args.value)?;
         let coins = with_coins(&context, value);
-        let title = format!("Deploy a contract of {} bytes{coins}", init_code.len());
+        let title = match name {
+            Some(name) => format!("Deploy the contract {name}{coins}"),
+            None => format!("Deploy a contract of {} bytes{coins}", init_code.len()),
+        };
         let call = Call { from, to: None, value, data: [&init_code[..], &encoded].concat().into() };
         let proposal = Proposal {
             notes: describe(&arguments),

@@ -215,7 +215,7 @@ fn payment<'a>(order: &Order, asset: &'a AssetInfo) -> Result<Payment<'a>> {
 fn describe(order: &Order, asset: &AssetInfo) -> String {
     let Order { line, amount, to, names, .. } = order;
     let name = names.first().map(|it| format!(" ({})", quoted(it))).unwrap_or_default();
-    format!("line {line}, {amount} {} to {to}{name}", asset.symbol)
+    format!("line {line}, {} to {to}{name}", asset.with_symbol(amount))
 }
 
 /// Adds a step for each payment, which comes with its line.

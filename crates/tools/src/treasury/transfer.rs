@@ -148,14 +148,11 @@ async fn propose(context: &Context, orders: &[Order], payer: Payer) -> Result<Pr
     let (mut proposal, mut payments, mut seen) = (Proposal::default(), Vec::new(), HashSet::new());
     for (Order { to, asset, .. }, fixed) in orders.iter().zip(try_join_all(fixing).await?) {
         let payment = Payment { to: *to, asset, units: fixed.units };
-        let shown = format!("{} {}", asset.whole(fixed.units), asset.symbol);
+        let shown = amount_in_words(asset, fixed.units);
         proposal = proposal
             .step(format!("Send {shown} to {to}"), payment.call(payer.address))
             .beneficiary(*to);
         proposal.notes.extend(fixed.note);
-        if orders.len() == 1 {
-            proposal = proposal.note(format!("{shown} is {} base units.", fixed.units));
-        }
         if !seen.insert((to, asset.id)) {
             let message = format!("{to} is paid {} more than once.", asset.symbol);
             proposal = proposal.warning("duplicate", message);
@@ -168,7 +165,7 @@ async fn propose(context: &Context, orders: &[Order], payer: Payer) -> Result<Pr
         if let Ok(held) = evm.asset_balance(asset.id, payer.address).await
             && held < total
         {
-            let purpose = format!("for {} {}", asset.whole(total), asset.symbol);
+            let purpose = format!("for {}", amount_in_words(asset, total));
             return Err(evm.too_little(payer.address, (asset, held), &purpose).await);
         }
     }

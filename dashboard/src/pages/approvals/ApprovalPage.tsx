@@ -62,11 +62,17 @@ export function ApprovalPage({ id }: { id: string }): ReactElement {
   );
 }
 
+function inWords(needed: number, all: number): string {
+  if (needed < all) return `${needed} of the ${all} approvers`;
+  if (all === 1) return "one approval";
+  return all === 2 ? "both approvers" : `all ${all} approvers`;
+}
+
 function Quorum({ needed, missing, approvers }: Schemas["QuorumProgress"]): ReactElement {
   return (
     <div className="stack tight">
       <strong>
-        {needed - missing} of {needed} {needed === 1 ? "approval" : "approvals"} given
+        Needs {inWords(needed, approvers.length)}; has {needed - missing || "none yet"}
       </strong>
       <ul className="stack tight" aria-label="Approvers">
         {approvers.map(({ name, key, signed }) => (

@@ -1,4 +1,4 @@
-import type { ReactElement } from "react";
+import type { ReactElement, ReactNode } from "react";
 import type { Schemas } from "../../api/types";
 import { checksummed } from "../../format/address";
 import { counted, inWords, visible } from "../../format/text";
@@ -12,7 +12,7 @@ import { JsonText } from "../../ui/JsonText";
 import { Pairs } from "../../ui/Pairs";
 import { Table } from "../../ui/Table";
 import { Time } from "../../ui/Time";
-import { amount, effects, highestFee, isRehearsal, type Request, sender } from "./request";
+import { amount, effects, highestFee, isRehearsal, nameOf, type Request, sender } from "./request";
 
 /** The approver need not be the person who asked, so none of these says "you". */
 const ORIGINS: Record<string, [string, Tone]> = {
@@ -60,7 +60,12 @@ export function RequestView({ approval, request }: Props): ReactElement {
                 <Badge of={isRehearsal(request) ? "rehearsal" : network.environment} />
               </>
             ),
-            From: from && <Copyable>{checksummed(from)}</Copyable>,
+            From: from && (
+              <>
+                <Name request={request} address={from} />
+                <Copyable>{checksummed(from)}</Copyable>
+              </>
+            ),
             "Highest fee":
               from && `${highestFee(request)}, for ${counted(transactions.length, "transaction")}`,
             "Must come back":
@@ -89,6 +94,17 @@ export function RequestView({ approval, request }: Props): ReactElement {
   );
 }
 
+function Name({ request, address }: { request: Request; address: string }): ReactNode {
+  const name = nameOf(request, address);
+  return (
+    name && (
+      <p>
+        <strong>{name}</strong>
+      </p>
+    )
+  );
+}
+
 function Effects({ request, block }: { request: Request; block: number | null }): ReactElement {
   const rows = effects(request);
   return (
@@ -104,6 +120,7 @@ function Effects({ request, block }: { request: Request; block: number | null })
           columns={{
             Account: ({ account }) => (
               <>
+                <Name request={request} address={account} />
                 <span className="mono">{checksummed(account)}</span>{" "}
                 {account === sender(request) && <Badge of="sender" />}
               </>
@@ -122,13 +139,9 @@ function Beneficiaries({ request }: { request: Request }): ReactElement {
       <Table
         rows={request.beneficiaries}
         columns={{
-          Address: ({ address, name }) => (
+          Address: ({ address }) => (
             <>
-              {name && (
-                <p>
-                  <strong>{visible(name)}</strong>
-                </p>
-              )}
+              <Name request={request} address={address} />
               <Copyable>{checksummed(address)}</Copyable>
             </>
           ),

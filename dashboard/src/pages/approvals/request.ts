@@ -33,6 +33,7 @@ export interface Request {
   notes: string[];
   warnings: { code: string; message: string }[];
   preview: string | null;
+  names?: Record<string, string>;
 }
 
 export interface Effect {
@@ -46,9 +47,32 @@ const UNLIMITED_BITS = 160n;
 /** In whole units. A token that the registry does not list could call itself anything. */
 export function amount({ assets }: Request, id: string, units: bigint | string): string {
   const asset = assets.find((it) => it.id === id);
-  if (!asset) return `${units} base units of ${id}`;
-  const shown = visible(withUnit(whole(units, asset.decimals), asset.symbol));
-  return asset.listed || asset.symbol.includes(id) ? shown : `${shown} (unlisted token ${id})`;
+  if (!asset) return `${units} of the smallest units of ${id}, whose decimals could not be read`;
+  const shown = (symbol: string | null): string =>
+    visible(withUnit(whole(units, asset.decimals), symbol));
+  if (asset.listed) return shown(asset.symbol);
+  if (asset.symbol.toLowerCase() === id) return `${shown(null)} of the unlisted token ${id}`;
+  return `${shown(asset.symbol)} (the unlisted token ${id})`;
+}
+
+/** What the operator or the registry calls an address. It never comes from a chain. */
+export function nameOf(request: Request, address: string): string | undefined {
+  const name =
+    request.names?.[address] ??
+    request.assets.find((it) => it.id === address && it.listed)?.symbol ??
+    request.beneficiaries.find((it) => it.address === address)?.name;
+  return name ? visible(name) : undefined;
+}
+
+function named(request: Request, address: string): string {
+  const name = nameOf(request, address);
+  return name ? `${name} (${address})` : address;
+}
+
+function tokenInWords({ assets }: Request, id: string): string {
+  const asset = assets.find((it) => it.id === id);
+  if (!asset) return `the token ${id}`;
+  return asset.listed ? visible(asset.symbol) : `the unlisted token ${id}`;
 }
 
 export function highestFee(request: Request): string {
@@ -91,17 +115,17 @@ export function effects(request: Request): Effect[] {
     ...allowances.map(({ token, owner, spender, amount: units }) => {
       const isUnlimited = BigInt(units) >> (UNLIMITED_BITS - 1n) > 0n;
       const most = isUnlimited
-        ? `an unlimited amount of the token ${token}`
+        ? `an unlimited amount of ${tokenInWords(request, token)}`
         : amount(request, token, units);
-      return { account: spender, change: `may take ${most} from ${owner}` };
+      return { account: spender, change: `may take ${most} from ${named(request, owner)}` };
     }),
     ...nft_transfers.map((it) => ({
       account: it.to,
-      change: `gets token ${it.token_id} of ${it.contract} from ${it.from}`,
+      change: `gets token ${it.token_id} of ${named(request, it.contract)} from ${named(request, it.from)}`,
     })),
     ...authority.map((it) => ({
       account: it.holder,
-      change: `${it.granted ? "becomes" : "is no longer"} ${visible(it.power)} of ${it.contract}`,
+      change: `${it.granted ? "becomes" : "is no longer"} ${visible(it.power)} of ${named(request, it.contract)}`,
     })),
     ...created.map((account) => ({ account, change: "is created" })),
   ];

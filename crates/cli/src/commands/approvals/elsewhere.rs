@@ -55,7 +55,7 @@ fn sign_shown(app: &App, runtime: &Runtime, subject: &impl Approvable, text: &st
 
 /// Prints a file's content, which is JSON with or without `--json`.
 fn print_json(document: &impl Serialize) -> Result<Exit> {
-    Console::new(true, false).print(document, |_| {})
+    Console::new(true).print(document, |_| {})
 }
 
 pub(super) fn read_json<T: DeserializeOwned>(file: &Path) -> Result<T> {

@@ -81,7 +81,7 @@ impl Grant {
             .follow(flags.options(), async |it| runtime.call(&tool, arguments, it).await)
             .await?;
         match task.approval.as_ref().filter(|it| it.state == ApprovalState::Pending) {
-            Some(approval) => approve(app, runtime, approval.id, None, true).await,
+            Some(approval) => approve(app, runtime, approval.id, None, true, true).await,
             None => app.report(&task),
         }
     }

@@ -2,9 +2,8 @@ mod elsewhere;
 mod grant;
 mod standing;
 
-use std::path::PathBuf;
+use std::{io::IsTerminal, path::PathBuf};
 
-use avalanche_ai_gate::screen;
 use avalanche_ai_policy::{Approvable, Approval};
 use avalanche_ai_runtime::Runtime;
 use avalanche_ai_types::{ApprovalId, Result, Timestamp, text::shorten};
@@ -95,16 +94,18 @@ impl Approvals {
                         )
                         .await
                     }
-                    None => approve(app, runtime, id, signature, !no_resume).await,
+                    None => {
+                        // A script that names a request has had its screen from the call that made it.
+                        let is_shown = std::io::stderr().is_terminal() || app.console.verbose;
+                        approve(app, runtime, id, signature, !no_resume, is_shown).await
+                    }
                 }
             }
-            Action::Deny { id, reason } => {
-                super::tasks::show(app, &runtime.deny(id, &reason).await?)
-            }
+            Action::Deny { id, reason } => app.acknowledge(&runtime.deny(id, &reason).await?),
             Action::Grant(grant) => grant.run(app, runtime).await,
             Action::Revoke { id } => match gate.standing(id).await? {
                 Some(standing) => app.report(&runtime.revoke_standing(standing).await?),
-                None => super::tasks::show(app, &runtime.revoke(id).await?),
+                None => app.acknowledge(&runtime.revoke(id).await?),
             },
             Action::Export { id } => elsewhere::export(runtime, id).await,
             Action::Sign { file } => elsewhere::sign(app, runtime, &file),
@@ -118,6 +119,7 @@ async fn approve(
     id: ApprovalId,
     signature: Option<Approval>,
     resumes: bool,
+    is_shown: bool,
 ) -> Result<Exit> {
     let gate = runtime.gate();
     let task = gate.case(id).await?.asked.request.task;
@@ -128,15 +130,18 @@ async fn approve(
         Err(problem) if problem.code == "no-approver" => gate.case(id).await?,
         case => case?,
     };
+    app.mark_read(id);
     let is_imported = signature.is_some();
     if is_imported {
         gate.approve(id, case.asked.request.fingerprint()?, signature, "operator").await?;
     } else {
-        app.confirm(&screen(&case.asked.request)?)?;
+        if is_shown {
+            app.confirm(&gate.screen(&case)?)?;
+        }
         app.approve(runtime, &case, resumes).await?;
     }
     if !resumes {
-        return super::tasks::show(app, &runtime.task(task).await?);
+        return app.acknowledge(&runtime.task(task).await?);
     }
     let task = if is_imported {
         app.unlock_and_resume(runtime, task).await?
@@ -149,7 +154,7 @@ async fn approve(
 async fn show(app: &App, runtime: &Runtime, id: ApprovalId) -> Result<Exit> {
     runtime.end_expired().await?;
     let case = runtime.gate().case(id).await?;
-    let (request, text) = (&case.asked.request, screen(&case.asked.request)?);
+    let (request, text) = (&case.asked.request, runtime.gate().screen(&case)?);
     let settlement = runtime.gate().settlement(request).await?;
     let state = case.state_at(Timestamp::now());
     let document = json!({
@@ -202,7 +207,7 @@ async fn list(app: &App, runtime: &Runtime, all: bool, limit: usize) -> Result<E
                 state.into(),
                 network.into(),
                 format!("{expires:#}").into(),
-                shorten(&title, 100).into(),
+                shorten(&title, 160).into(),
             ]
         });
         page.table(

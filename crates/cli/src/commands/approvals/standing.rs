@@ -1,7 +1,7 @@
 //! Signing and showing a standing approval.
 
 use avalanche_ai_gate::{Standing, standing_screen};
-use avalanche_ai_policy::{Approval, StandingApproval};
+use avalanche_ai_policy::{Approval, Signatories, StandingApproval};
 use avalanche_ai_runtime::Runtime;
 use avalanche_ai_types::Result;
 use serde_json::{Value, json};
@@ -37,11 +37,23 @@ pub(super) async fn grant_standing(
     let document = standing_json(runtime, &standing).await?;
     let (id, state) =
         (standing.granted.standing.id, runtime.gate().standing_state(&standing).await?);
+    let tally = tally(runtime, &standing, state)?;
     app.console.print(&document, |page| {
         page.line(format!(
-            "{id} is {state}. Calls under it are signed while `avalanche-ai signer unlock` lasts."
+            "{id} is {state}.{tally} Calls under it are signed while `avalanche-ai signer unlock` lasts."
         ));
     })
+}
+
+/// A sentence on who must still approve, for one that is pending.
+fn tally(runtime: &Runtime, standing: &Standing, state: &str) -> Result<String> {
+    let terms = &standing.granted.standing;
+    if state != "pending" {
+        return Ok(String::new());
+    }
+    let signed = Signatories::of(terms, &standing.granted.signatures)?;
+    let quorum = runtime.gate().standing_quorum(terms)?;
+    Ok(quorum.map(|it| format!(" {}.", signed.tally(&it))).unwrap_or_default())
 }
 
 pub(super) async fn standing_json(runtime: &Runtime, standing: &Standing) -> Result<Value> {
@@ -62,8 +74,9 @@ pub(super) async fn show_standing(
         standing_screen(&standing.granted.standing)?,
         runtime.gate().standing_state(standing).await?,
     );
+    let tally = tally(runtime, standing, state)?;
     app.console.print(&standing_json(runtime, standing).await?, |page| {
         sheet(page, &text);
-        page.heading(format!("It is {state}."));
+        page.heading(format!("It is {state}.{tally}"));
     })
 }

@@ -38,7 +38,7 @@ impl Tmpfs {
         let full = io::copy(&mut io::repeat(0).take(32 << 20), &mut ballast).unwrap_err();
         assert_eq!(full.kind(), io::ErrorKind::StorageFull);
         ballast.set_len(ballast.metadata().unwrap().len() - room).unwrap();
-        let ran = world.cli(args);
+        let ran = world.cli(&[args, &["--verbose"]].concat());
         fs::remove_file(path).unwrap();
         ran
     }
@@ -53,7 +53,8 @@ impl Drop for Tmpfs {
 /// Lets no file grow more than `room` past the size of the database's log.
 fn run_with_size_limit(room: u64, world: &World, args: &[&str]) -> Ran {
     let log = fs::metadata(world.home().join("data/ledger.db-wal")).unwrap().len();
-    let script = format!("trap '' XFSZ; ulimit -f {}; exec \"$@\" --json", (log + room) / 512);
+    let script =
+        format!("trap '' XFSZ; ulimit -f {}; exec \"$@\" --json --verbose", (log + room) / 512);
     let (inner, mut shell) = (world.command(args), Command::new("sh"));
     shell.args(["-c", &script, "sh"]).arg(inner.get_program()).args(inner.get_args());
     shell.env_clear().envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));

@@ -244,7 +244,7 @@ impl Rig {
     }
 }
 
-/// Runs a command with `--json`, calls `kill` at `moment`, and gives all that it had printed.
+/// Runs a command with `--json` and its stages, calls `kill` at `moment`, and gives all that it had printed.
 fn run_until(
     watch: &Watch,
     mut command: Command,
@@ -252,7 +252,7 @@ fn run_until(
     kill: impl FnOnce(&mut Child),
 ) -> (Life, Ran) {
     let start = watch.begin();
-    let mut child = command.arg("--json").spawn().unwrap();
+    let mut child = command.args(["--json", "--verbose"]).spawn().unwrap();
     let (stderr, witness) = (BufReader::new(child.stderr.take().unwrap()), watch.witness.clone());
     let progress = thread::spawn(move || {
         let lines = stderr.lines().map_while(Result::ok).inspect(|line| {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use avalanche_ai_evidence::record::ApprovalState;
-use avalanche_ai_gate::{ApprovalRow, Gate, screen};
+use avalanche_ai_gate::{ApprovalRow, Gate};
 use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, Quorum, Signatories};
 use avalanche_ai_runtime::{Options, Task, config::Role};
 use avalanche_ai_types::{ApprovalId, B256, Digest, Problem, TaskId, Timestamp};
@@ -127,6 +127,7 @@ async fn show(
     let case = app.runtime.gate().case(id).await?;
     let signed = Signatories::of(&case.asked.request, &case.signatures())?;
     let state = case.state_at(Timestamp::now());
+    let details = app.runtime.gate().screen(&case)?;
     let request = case.asked.request;
     let (quorums, obstacle) = match app.runtime.gate().quorums(&request) {
         Ok(quorums) => (quorums, None),
@@ -141,7 +142,7 @@ async fn show(
         title: request.title.clone(),
         expires: request.expires,
         fingerprint: request.fingerprint()?,
-        details: screen(&request)?,
+        details,
         block: case.asked.block,
         settled_by: settlement.map(|it| it.hashes).unwrap_or_default(),
         quorums: quorums.iter().map(|quorum| QuorumProgress::of(quorum, &signed)).collect(),

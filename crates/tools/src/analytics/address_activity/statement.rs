@@ -15,6 +15,7 @@ use crate::{
 };
 
 const MAX_COUNTERPARTY_FACTS: usize = 10;
+const MAX_PARTIES_TOLD: usize = 5;
 const MAX_TRANSFER_FACTS: usize = 50;
 
 pub(super) struct Statement {
@@ -163,6 +164,7 @@ impl Statement {
                 )
             },
         ));
+        lines.extend(self.main_parties());
         let flagged = self.flagged();
         if flagged > 0 {
             lines.push(format!(
@@ -171,6 +173,27 @@ impl Statement {
             ));
         }
         lines.join("\n")
+    }
+
+    /// What was exchanged with the most frequent counterparties. One that is flagged is left out,
+    /// so that nobody copies it from here.
+    fn main_parties(&self) -> Vec<String> {
+        let flagged = self.lines.iter().filter(|line| line.flag.is_some());
+        let flagged: BTreeSet<_> = flagged.map(|line| line.counterparty).collect();
+        let mut parties: Vec<_> =
+            self.flows(|line| (line.counterparty, line.asset.id)).into_values().collect();
+        parties.retain(|(line, ..)| !flagged.contains(&line.counterparty));
+        parties.sort_by_key(|(.., times)| std::cmp::Reverse(*times));
+        let told = parties.iter().take(MAX_PARTIES_TOLD).map(|(line, flow, _)| {
+            let (received, sent) =
+                (amount_in_words(&line.asset, flow.received), line.asset.whole(flow.sent));
+            format!("- With {}: {received} in, {sent} out.", line.counterparty)
+        });
+        let more = parties.len().saturating_sub(MAX_PARTIES_TOLD);
+        told.chain(
+            (more > 0).then(|| format!("- And {more} more. format=csv lists every transfer.")),
+        )
+        .collect()
     }
 
     pub(super) fn totals(&self) -> Vec<Fact> {
