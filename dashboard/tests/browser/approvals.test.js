@@ -109,10 +109,14 @@ test("a large payment waits for 2 of 3, of whom one signs on their own machine",
   const before = await anvil.balance(PAYEE);
   const page = await open(world, await propose(250));
   const decision = region(page, "Decision");
-  await textOf(decision).toMatch(/Needs both approvers; has none yet.*Others must approve too/s);
+  await textOf(decision).toMatch(
+    /Needs 2 of the 3 approvers; has none yet.*Others must approve too/s,
+  );
 
   await approve(page, BEN.passphrase);
-  await textOf(decision).toMatch(/Needs both approvers; has 1\s+ben\s+Signed\s+cy\s+Not signed/);
+  await textOf(decision).toMatch(
+    /Needs 2 of the 3 approvers; has 1\s+ben\s+Signed\s+cy\s+Not signed/,
+  );
 
   await page.getByText("Sign on your own machine").click();
   const request = await download(page, "Download request");
@@ -123,7 +127,7 @@ test("a large payment waits for 2 of 3, of whom one signs on their own machine",
     JSON.stringify(await laptop.ok(["approvals", "sign", request], CY)),
   );
   await button(page, "Hand in signature").click();
-  await textOf(decision).toContain("Needs both approvers; has 2");
+  await textOf(decision).toContain("Needs 2 of the 3 approvers; has 2");
   // The account's own approver is still missing.
   await textOf(decision).toContain("Needs one approval; has none yet");
   expect(await anvil.balance(PAYEE)).toBe(before);
@@ -144,7 +148,7 @@ test("an approved payment waits for a locked signer, and goes on once it is unlo
     JSON.stringify(await laptop.ok(["approvals", "sign", request], CY)),
   );
   await button(page, "Hand in signature").click();
-  await textOf(region(page, "Decision")).toContain("; has 1");
+  await textOf(region(page, "Decision")).toContain("Needs 2 of the 3 approvers; has 1");
   await approve(page, BEN.passphrase);
   await textOf(outcome(page)).toContain("Approved, and not carried out yet");
   expect(await anvil.balance(PAYEE)).toBe(before);
