@@ -111,7 +111,8 @@ impl Writing<'_> {
         let ApprovalRequest { id, title, .. } = filed.request();
         // That a lone approver has not approved yet goes without saying.
         let tallies = self.gate.tallies(&filed.case).unwrap_or_default();
-        let is_lone = matches!(&tallies[..], [(quorum, _)] if quorum.approvers().len() == 1);
+        let is_lone = filed.case.given.is_empty()
+            && matches!(&tallies[..], [(quorum, _)] if quorum.approvers().len() == 1);
         let whose = tallies.iter().filter(|_| !is_lone).map(|(_, tally)| format!(" {tally}."));
         let aside = aside.map(|it| self.context.address_names().annotate(&it));
         let note = format!(

@@ -54,7 +54,7 @@ async fn a_quorum_is_met_by_different_approvers_of_the_request_that_was_read() {
 
     // An approval counts only against the quorum as it is now.
     rig.enrol(PAYER, Quorum::new(1, vec![approver(3)]).unwrap());
-    task.go().await.is("awaiting-approval", "; has 1 (approver-2).");
+    task.go().await.is("awaiting-approval", "Needs the approval of approver-3; has none yet.");
     assert!(gate.undecided(id).await.is_ok());
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use avalanche_ai_gate::{
     Account, Context, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
 };
-use avalanche_ai_types::{Address, AssetId, AssetInfo, Problem, Result, text::count};
+use avalanche_ai_types::{Address, AssetId, AssetInfo, Problem, Result, U256, text::count};
 use avalanche_ai_words::Words;
 use futures::future::try_join_all;
 use schemars::JsonSchema;
@@ -53,6 +53,8 @@ struct Order {
     to: Address,
     amount: Amount,
     asset: AssetInfo,
+    /// The sender's balance of a token, read in the same round trip as its decimals.
+    held: Option<U256>,
 }
 
 impl Tool for Transfer {
@@ -100,7 +102,7 @@ impl WriteTool for Transfer {
             return Err(Problem::input("too-large", message, "Split them."));
         }
         let all = [Further { to, amount, token: None }].into_iter().chain(also);
-        let reads: Vec<_> = all.map(|it| it.order(&context, token.as_deref())).collect();
+        let reads: Vec<_> = all.map(|it| it.order(&context, token.as_deref(), from)).collect();
         let orders = try_join_all(reads).await?;
         check_shares(&orders)?;
         let amounts: Vec<_> = orders.iter().map(|it| (it.amount, it.asset.id)).collect();
@@ -112,12 +114,24 @@ impl WriteTool for Transfer {
 }
 
 impl Further {
-    async fn order(self, context: &Context, first_token: Option<&str>) -> Result<Order> {
+    async fn order(
+        self,
+        context: &Context,
+        first_token: Option<&str>,
+        from: Address,
+    ) -> Result<Order> {
         let to = context.address(&self.to)?;
         self.amount.check()?;
         let token = self.token.as_deref().or(first_token);
         let id = token.map_or(Ok(AssetId::Native), |token| context.network().asset_id(token))?;
-        Ok(Order { to, amount: self.amount, asset: context.evm().asset(id).await? })
+        let (asset, held) = futures::join!(context.evm().asset(id), async {
+            // For the coin, the simulation checks value and fee together.
+            match id {
+                AssetId::Native => None,
+                AssetId::Token(_) => context.evm().asset_balance(id, from).await.ok(),
+            }
+        });
+        Ok(Order { to, amount: self.amount, asset: asset?, held })
     }
 }
 
@@ -160,9 +174,8 @@ async fn propose(context: &Context, orders: &[Order], payer: Payer) -> Result<Pr
         payments.push(payment);
     }
     let (evm, totals) = (context.evm(), totals(payments.into_iter())?);
-    // For the coin, the simulation checks value and fee together.
-    for &(asset, total) in totals.iter().filter(|(asset, _)| asset.id != AssetId::Native) {
-        if let Ok(held) = evm.asset_balance(asset.id, payer.address).await
+    for &(asset, total) in &totals {
+        if let Some(held) = orders.iter().find(|it| it.asset.id == asset.id).and_then(|it| it.held)
             && held < total
         {
             let purpose = format!("for {}", amount_in_words(asset, total));
