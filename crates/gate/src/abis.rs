@@ -16,6 +16,10 @@ const MAX_ABI_FILE_BYTES: u64 = 16 << 20;
 /// The most files and folders of a project's build output that are looked at.
 const MAX_ARTIFACT_ENTRIES: usize = 5000;
 
+/// Folders of dependencies and of build output.
+const NOT_OWN_SOURCES: [&str; 8] =
+    [".git", "artifacts", "cache", "dependencies", "lib", "node_modules", "out", "target"];
+
 impl Context {
     /// The standard ABIs, then the project's artifacts, then `abi`: a file, or the ABI itself.
     /// It reads files, so call it once.
@@ -44,19 +48,30 @@ impl Context {
         let folder = self.artifacts().and_then(|it| self.files().inside(it.to_str()?).ok());
         folder.as_deref().map(json_files).unwrap_or_default()
     }
+
+    /// The project's own Solidity sources, relative to its folder.
+    pub fn source_files(&self) -> Vec<PathBuf> {
+        let Ok(root) = self.files().inside(".") else { return Vec::new() };
+        let files = files_below(&root, "sol", &NOT_OWN_SOURCES);
+        files.iter().filter_map(|it| Some(it.strip_prefix(&root).ok()?.to_owned())).collect()
+    }
 }
 
-/// The JSON files below `folder`, in a fixed order. Links are not followed.
 fn json_files(folder: &Path) -> Vec<PathBuf> {
+    files_below(folder, "json", &["build-info"])
+}
+
+/// The files below `folder` and outside the `skipped` ones, in a fixed order. Links are not followed.
+fn files_below(folder: &Path, extension: &str, skipped: &[&str]) -> Vec<PathBuf> {
     let (mut folders, mut files, mut budget) =
         (vec![folder.to_owned()], Vec::new(), MAX_ARTIFACT_ENTRIES);
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(budget) {
             budget -= 1;
             let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
-            if kind.is_dir() && !path.ends_with("build-info") {
+            if kind.is_dir() && !skipped.iter().any(|it| path.ends_with(it)) {
                 folders.push(path);
-            } else if kind.is_file() && path.extension().is_some_and(|it| it == "json") {
+            } else if kind.is_file() && path.extension().is_some_and(|it| it == extension) {
                 files.push(path);
             }
         }

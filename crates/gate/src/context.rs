@@ -10,8 +10,8 @@ use avalanche_ai_evidence::record::ToolResult;
 use avalanche_ai_types::{Address, AvaxAddress, Period, Problem, Result, TaskId, text::quoted};
 
 use crate::{
-    Account, Directory, Event, Files, Gate, Journal, Location, NameSource, Output, Scope,
-    check_project, files, pipeline, spreadsheet::Document,
+    Account, Directory, Event, Files, Gate, Journal, Location, Output, Scope, check_project, files,
+    pipeline, spreadsheet::Document,
 };
 
 /// What a tool may reach during one call. Every read through it is traced, and every read of the
@@ -104,13 +104,13 @@ impl Context {
     }
 
     /// The EVM address of an account, or of a listed token or contract. A listed name comes after
-    /// the operator's own, and before a project's deployment files, which could give it any address.
+    /// the operator's own, and before a deployment's, which could give it any address.
     pub fn contract(&self, account: &Account) -> Result<Address> {
         let Account::Named(name) = account else { return self.address(account) };
         let is_own = self
             .directory()
             .called(name, self.network.chain_id())
-            .any(|it| it.source != NameSource::Repository);
+            .any(|it| it.source.is_operators());
         let listed = self.network.registry().contract(name).filter(|_| !is_own);
         listed.map_or_else(|| self.address(account), Ok)
     }
@@ -216,6 +216,7 @@ impl Context {
         block: Option<u64>,
     ) -> ToolResult {
         let observed = self.trace.observed();
+        let error = result.as_ref().ok().and_then(|output| output.failure.as_deref().cloned());
         let recorded = result.and_then(|mut output| {
             if !observed.identities.is_empty() {
                 self.place(&mut output, block);
@@ -223,7 +224,7 @@ impl Context {
             output.into_record()
         });
         match recorded {
-            Ok((output, facts)) => ToolResult { call, output, facts, error: None, observed },
+            Ok((output, facts)) => ToolResult { call, output, facts, error, observed },
             Err(problem) => ToolResult { observed, ..pipeline::failure(call, problem) },
         }
     }

@@ -134,8 +134,17 @@ pub enum NameSource {
     AddressBook,
     /// A label that the operator asked to have remembered.
     Memory,
+    /// A contract that was deployed from here, under a name that a model could have chosen.
+    Deployment,
     /// A deployment file of the project in the working directory, which a tool could have written.
     Repository,
+}
+
+impl NameSource {
+    /// Whether the operator gave the name, so that it comes before any other.
+    pub fn is_operators(self) -> bool {
+        !matches!(self, Self::Deployment | Self::Repository)
+    }
 }
 
 /// A name for an address.
@@ -233,7 +242,12 @@ impl Directory {
             }
             Account::Named(wanted) => wanted,
         };
-        let found: Vec<Location> = self.called(wanted, chain_id).map(|it| it.location).collect();
+        let mut called = self.called(wanted, chain_id).peekable();
+        // A deployment is never one more address of a name that something before it has.
+        let found: Vec<Location> = match called.next_if(|it| !it.source.is_operators()) {
+            Some(deployed) => vec![deployed.location],
+            None => called.filter(|it| it.source.is_operators()).map(|it| it.location).collect(),
+        };
         if !found.is_empty() {
             Ok(found)
         } else if wanted.eq_ignore_ascii_case(MY_WALLET) {

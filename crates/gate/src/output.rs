@@ -14,7 +14,8 @@ pub struct Output {
     gaps: Vec<String>,
     pub(crate) facts: Vec<Fact>,
     fields: Map<String, Value>,
-    unserializable: Option<Problem>,
+    unserializable: Option<Box<Problem>>,
+    pub(crate) failure: Option<Box<Problem>>,
 }
 
 impl Output {
@@ -28,7 +29,13 @@ impl Output {
             facts: Vec::new(),
             fields: Map::new(),
             unserializable: None,
+            failure: None,
         }
+    }
+
+    /// A call that failed, and still has fields for programs. A model reads only the problem.
+    pub fn failure(problem: Problem) -> Self {
+        Self { failure: Some(Box::new(problem)), ..Self::new("") }
     }
 
     /// Adds a fact.
@@ -62,7 +69,7 @@ impl Output {
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
         match serde_json::to_value(value) {
             Ok(value) => drop(self.fields.insert(name.to_owned(), value)),
-            Err(error) => self.unserializable = Some(Problem::internal(error)),
+            Err(error) => self.unserializable = Some(Box::new(Problem::internal(error))),
         }
         self
     }
@@ -75,9 +82,10 @@ impl Output {
 
     /// The output as the ledger keeps it, and its facts.
     pub(crate) fn into_record(self) -> Result<(Value, Vec<Fact>)> {
-        self.unserializable.map_or(Ok(()), Err)?;
+        self.unserializable.map_or(Ok(()), |problem| Err(*problem))?;
         let own = [("summary".into(), self.summary.into()), ("gaps".into(), self.gaps.into())];
-        let mut output = Value::Object(own.into_iter().chain(self.fields).collect());
+        let own = own.into_iter().filter(|_| self.failure.is_none());
+        let mut output = Value::Object(own.chain(self.fields).collect());
         make_exact(&mut output);
         Ok((output, self.facts))
     }

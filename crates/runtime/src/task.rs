@@ -121,7 +121,7 @@ pub struct TaskCall {
     pub verdict: Verdict,
     /// The rules that gave it.
     pub rules: Vec<String>,
-    /// The tool's whole output. Null unless it succeeded.
+    /// The tool's whole output. Null for most calls that did not succeed.
     pub output: Value,
     /// Why it was refused or failed.
     pub error: Option<Problem>,

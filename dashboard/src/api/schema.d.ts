@@ -1334,7 +1334,7 @@ export interface components {
             verdict: string;
             /** @description The rules that gave it. */
             rules: string[];
-            /** @description The tool's whole output. Null unless it succeeded. */
+            /** @description The tool's whole output. Null for most calls that did not succeed. */
             output: unknown;
             /** @description Why it was refused or failed. */
             error: components["schemas"]["Problem"] | null;

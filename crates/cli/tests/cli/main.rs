@@ -29,6 +29,7 @@ mod compatibility;
 mod context;
 mod contract_writes;
 mod defi;
+mod deployments;
 mod doctor_live;
 mod dry_run;
 mod empty_arguments;

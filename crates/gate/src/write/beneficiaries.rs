@@ -115,7 +115,7 @@ impl Context {
             let origin = match name.source {
                 NameSource::OwnAccount => Origin::Account,
                 NameSource::AddressBook | NameSource::Memory => Origin::Contact,
-                NameSource::Repository => continue,
+                NameSource::Deployment | NameSource::Repository => continue,
             };
             if let Ok(address) = name.location.evm() {
                 named.entry(address).or_insert((origin, Some(name.name.clone())));

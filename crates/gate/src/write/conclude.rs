@@ -121,7 +121,10 @@ impl Writing<'_> {
             journal.note(&comparison)?;
             return Ok(Next::End(Err(unknown)));
         }
-        let ending = self.context.ending_run(request.id).await?;
+        let mut writes = Vec::from_iter(self.context.ending_run(request.id).await?);
+        if let Some(deployment) = &memo.deploys {
+            writes.extend(deployment.writes(request, shipment.time)?);
+        }
         let gap = (comparison.verdict != Check::Verified).then(|| comparison.detail.clone());
         let output =
             self.account(request, comparison.verdict, &shipment, &receipts, (&effects, &assets));
@@ -144,7 +147,7 @@ impl Writing<'_> {
             memo,
         )?;
         journal.note(&comparison)?;
-        ending.into_iter().for_each(|write| journal.write(write));
+        writes.into_iter().for_each(|write| journal.write(write));
         Ok(Next::End(Ok(output)))
     }
 

@@ -12,13 +12,12 @@ const OWN_ACCOUNT: &str = "my account";
 
 impl Directory {
     /// The names that can be trusted on a network: the registry's, and then the operator's. Those of
-    /// a project's deployment files are left out, since a tool could have written them.
+    /// deployments are left out, since a tool or a model could have chosen them.
     pub fn address_names(&self, network: &Network) -> AddressNames {
         let registry = network.registry();
         let tokens = registry.tokens().map(|it| (it.symbol.as_str(), it.address));
         let listed = tokens.chain(registry.contracts()).map(|(name, at)| (at, name.to_owned()));
-        let trusted =
-            || self.on(network.chain_id()).filter(|it| it.source != NameSource::Repository);
+        let trusted = || self.on(network.chain_id()).filter(|it| it.source.is_operators());
         // A name that an earlier entry has taken means another address.
         let given = trusted().filter_map(|Name { name, location, .. }| {
             let (address, account) = (location.evm().ok()?, name.parse().ok()?);

@@ -23,7 +23,7 @@ use super::{
     tool::{Common, Proposal, Source},
     unpaid, warnings,
 };
-use crate::{Account, Context, Output, Stage};
+use crate::{Account, Context, Deployment, Output, Stage};
 
 const MAX_KEY_CHARS: usize = 200;
 
@@ -36,6 +36,8 @@ pub(super) struct Memo {
     pub(super) run: Option<Instalment>,
     pub(super) idempotency: Option<Idempotency>,
     pub(super) replaces: Option<B256>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) deploys: Option<Deployment>,
 }
 
 impl Memo {
@@ -117,8 +119,13 @@ impl Writing<'_> {
                 return Ok(Next::Wait(Status::Running, self.paying_already(other)));
             }
         };
-        let memo =
-            Memo { tool: proposal.memo.take(), run, idempotency, replaces: proposal.replaces };
+        let memo = Memo {
+            tool: proposal.memo.take(),
+            run,
+            idempotency,
+            replaces: proposal.replaces,
+            deploys: proposal.deploys.take(),
+        };
         if steps.is_empty() {
             return Ok(Next::End(self.nothing_left(&proposal.title, from, memo).await));
         }

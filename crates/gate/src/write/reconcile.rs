@@ -15,6 +15,7 @@ use serde_json::json;
 use super::{
     compare::{Examined, comparison, examine},
     conclude::effect_facts,
+    propose::Memo,
     realm::{Realm, bound_network},
     request::{sender, sends},
     safe::{self, Execution},
@@ -115,19 +116,23 @@ impl Gate {
         mined.sort_by_key(|(_, receipt)| (receipt.block_number, receipt.transaction_index));
         let mut judged = Vec::new();
         for asked in exports {
-            judged.push((self.judge(context, asked, &mined).await?, &asked.request));
+            judged.push((self.judge(context, asked, &mined).await?, asked));
         }
         let best = judged.into_iter().min_by_key(|(judgement, _)| judgement.comparison.verdict);
-        let (Judgement { comparison, facts, news }, request) =
+        let (Judgement { comparison, facts, news }, asked) =
             best.ok_or_else(|| Problem::internal("no export"))?;
+        let request = &asked.request;
         let verdict = match comparison.verdict {
             Check::Verified => "Paid as approved",
             Check::Unverifiable => "Not confirmed",
             Check::Failed => "Not as approved",
         };
         if comparison.verdict == Check::Verified {
-            let writes =
+            let mut writes =
                 settlement::settle(&Realm::of(bound_network(request)?), request.id, &news)?;
+            if let Some(deployment) = Memo::of(asked)?.deploys {
+                writes.extend(deployment.writes(request, request.created)?);
+            }
             context.scope.journal.commit(Batch { records: Vec::new(), writes }).await?;
         }
         context.scope.journal.note(&comparison)?;

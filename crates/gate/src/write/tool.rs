@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Account, Output, Permit, Tool};
+use crate::{Account, Deployment, Output, Permit, Tool};
 
 /// A tool that writes to a chain. It only proposes: the gate simulates, asks, signs and sends.
 ///
@@ -92,6 +92,8 @@ pub struct Proposal {
     /// Whether an amount follows a balance or a price. A retry then has other calls, and is known
     /// by its arguments.
     pub is_floating: bool,
+    /// The contract that it deploys, which goes by its name once it is mined.
+    pub deploys: Option<Deployment>,
 }
 
 /// A file of payments, as a tool read it.

@@ -117,8 +117,12 @@ impl Runtime {
         names.extend(labels);
         book.extend(layers.book.clone());
         let dispute = self.dispute(&book, layers.ledger_size).await?;
-        // What the operator wrote down comes before what a file in the project says.
-        names.sort_by_key(|name| name.source == NameSource::Repository);
+        names.extend(self.gate().deployment_names().await?);
+        // What the operator wrote down comes first, then what was deployed from here, and last what
+        // a file in the project says.
+        names.sort_by_key(|name| {
+            (!name.source.is_operators(), name.source == NameSource::Repository)
+        });
         Ok(Workspace {
             directory: Directory::new(names).disputed(dispute),
             files: Files::new(layers.project.clone(), self.protected()),

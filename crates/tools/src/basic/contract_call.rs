@@ -3,7 +3,7 @@
 use alloy_primitives::hex;
 use avalanche_ai_chain::{
     CallRequest, ChainError,
-    abi::{Argument, decode_values, encode_call, parse_function},
+    abi::{Argument, decode_values, parse_function},
 };
 use avalanche_ai_gate::{Account, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Decimal, Fact, Problem, Result, Wei, text::shorten};
@@ -14,6 +14,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::BlockNumber;
+use crate::inspection::Interface;
 
 pub(super) struct ContractCall;
 
@@ -22,7 +23,7 @@ pub(super) struct Args {
     /// The contract: an address, a listed symbol or a name.
     address: Account,
     /// A signature with its return types, such as `getReserves()(uint112,uint112,uint32)`. The name
-    /// is enough for a standard function, or one in the project's artifacts or in `abi`.
+    /// is enough where an ABI or the contract's bytecode shows which function it is.
     function: String,
     /// The arguments, in order. Integers are in base units.
     #[serde(default)]
@@ -94,16 +95,16 @@ fn is_type(param: &avalanche_ai_chain::abi::Param) -> bool {
 impl ReadTool for ContractCall {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {
         let (args, context) = permit.open();
-        let (contract, abis) =
-            (context.contract(&args.address)?, context.abis(args.abi.as_deref())?);
-        let function = abis.function(&args.function, args.args.len())?;
-        let data = encode_call(&function, &args.args, &|text| context.contract(&text.parse()?))?;
+        let contract = context.contract(&args.address)?;
+        let interface = Interface::of(&context, contract, args.abi.as_deref()).await?;
+        let evm = args.block.unwrap_or_default().view(context.evm()).await?;
+        let function = interface.function(&evm, &args.function, &args.args).await?;
+        let data = interface.encode(&function, &args.args)?;
         let request = CallRequest {
             from: args.from.map(|from| context.address(&from)).transpose()?,
             value: args.value.unwrap_or_default().to_units(Wei::DECIMALS)?,
             ..CallRequest::new(contract, data)
         };
-        let evm = args.block.unwrap_or_default().view(context.evm()).await?;
         let signature = function.signature();
 
         // Only a standard function is known to return an amount of the contract's own token.
@@ -112,10 +113,20 @@ impl ReadTool for ContractCall {
         let token = async { if is_amount { evm.try_token(contract).await } else { Ok(None) } };
         let (returned, token) = join(evm.call_raw(&request), token).await;
         let block = evm.pin().await?;
-        let returned = returned.map_err(|error| match error {
-            ChainError::Reverted { data, .. } if !data.is_empty() => abis.revert_problem(&data),
-            other => Problem::from(other),
-        })?;
+        let returned = match returned {
+            Ok(returned) => returned,
+            Err(error @ ChainError::Reverted { .. }) => {
+                let problem = match error {
+                    ChainError::Reverted { data, .. } if !data.is_empty() => {
+                        interface.abis.revert_problem(&data)
+                    }
+                    other => Problem::from(other),
+                };
+                let changes_state = interface.changes_state(&evm, &function, &request, None).await;
+                return Ok(Output::failure(problem).with("changes_state", changes_state));
+            }
+            Err(error) => return Err(error.into()),
+        };
         if returned.is_empty() {
             evm.require_code(contract).await?;
         }
@@ -154,13 +165,21 @@ impl ReadTool for ContractCall {
                     .unit(token.symbol),
             );
         }
+        let changes_state =
+            interface.changes_state(&evm, &function, &request, Some(&returned)).await;
+        let unsent = if changes_state {
+            " It is a function that writes, and nothing was sent: contract_send does that."
+        } else {
+            ""
+        };
         let network = context.network().name();
         let gap = "the return types, so the value is raw bytes. Add them, as in `f()(uint256)`.";
         Ok(Output::new(format!(
-            "{signature} of {contract} on {network} at block {block} returns {said}."
+            "{signature} of {contract} on {network} at block {block} returns {said}.{unsent}"
         ))
         .facts(facts.into_iter().map(|fact| fact.at_block(block)))
         .gaps(undeclared.then(|| gap.to_owned()))
+        .with("changes_state", changes_state)
         .with("function", signature)
         .with("values", values)
         .with("data", returned))

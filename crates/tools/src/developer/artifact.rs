@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use avalanche_ai_chain::abi::{Param, parse_abi};
-use avalanche_ai_gate::Context;
+use avalanche_ai_chain::abi::{JsonAbi, Param, parse_abi};
+use avalanche_ai_gate::{Context, Deployment};
 use avalanche_ai_types::{
     Bytes, Problem, Result,
     text::{quoted, suggest},
@@ -14,18 +14,38 @@ use super::{calldata::hex, solc::compile};
 
 /// Room for an artifact with its syntax tree.
 const MAX_ARTIFACT_BYTES: u64 = 16 << 20;
-const MAX_NAME_CHARS: usize = 64;
+
+const MAX_SOURCE_BYTES: u64 = 1 << 20;
+const MAX_NAME_BYTES: usize = 64;
 
 /// What a deployment needs of a contract.
 pub(super) struct Artifact {
-    /// What its source calls it, if that is known.
-    pub(super) name: Option<String>,
     pub(super) init_code: Bytes,
     pub(super) constructor: Vec<Param>,
+    /// None if it has no name.
+    pub(super) deployment: Option<Deployment>,
+}
+
+impl Artifact {
+    fn new(name: &str, abi: JsonAbi, code: &str) -> Result<Self> {
+        // The name is shown to approvers and stands for an address, so it is no free text.
+        let is_name = name.len() <= MAX_NAME_BYTES
+            && name.chars().all(is_in_identifier)
+            && name.starts_with(|c: char| !c.is_ascii_digit());
+        let text = serde_json::to_string(&abi).map_err(Problem::internal)?;
+        let deployment = is_name.then(|| Deployment { name: name.to_owned(), abi: text });
+        let constructor = abi.constructor.map(|it| it.inputs).unwrap_or_default();
+        Ok(Self { init_code: init_code(code)?, constructor, deployment })
+    }
+}
+
+fn is_in_identifier(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '$')
 }
 
 /// Reads a JSON file, or finds a contract in the project's build output by `Name`, `File.sol` or
-/// `File.sol:Name`. A source file that has changed since any build is compiled.
+/// `File.sol:Name`. A source file that has changed since any build is compiled, and so is the one
+/// that declares a `Name` which is not built.
 pub(super) async fn load(context: &Context, name: &str) -> Result<Artifact> {
     let name = name.trim();
     let built = if name.to_lowercase().ends_with(".json") {
@@ -38,8 +58,11 @@ pub(super) async fn load(context: &Context, name: &str) -> Result<Artifact> {
     if file.ends_with(".sol") && changed(file) > built.as_deref().ok().and_then(changed) {
         return from_source(context, file, contract).await;
     }
+    if built.is_err() && name.chars().all(is_in_identifier) && !is_built(context, name) {
+        return from_source(context, &declaring(context, name)?, Some(name)).await;
+    }
     let built = built?;
-    parse(&context.read_file(&built, MAX_ARTIFACT_BYTES)?, &built)
+    parse(&built, &context.read_file(&built, MAX_ARTIFACT_BYTES)?)
         .map_err(|problem| problem.at(quoted(name)))
 }
 
@@ -54,11 +77,61 @@ async fn from_source(context: &Context, file: &str, name: Option<&str>) -> Resul
         let known = suggest(name, contracts.keys().map(String::as_str));
         Problem::input("unknown-artifact", message, format!("{known} Give `File.sol:Name`."))
     })?;
-    let constructor = contract.abi.constructor.clone().map(|it| it.inputs).unwrap_or_default();
-    Ok(Artifact {
-        name: identifier(name),
-        init_code: init_code(contract.init_code())?,
-        constructor,
+    Artifact::new(name, contract.abi.clone(), contract.init_code())
+}
+
+fn is_built(context: &Context, name: &str) -> bool {
+    context.artifact_files().iter().any(|file| file.file_stem().is_some_and(|stem| stem == name))
+}
+
+/// The one source file of the project that declares the contract `name`.
+fn declaring(context: &Context, name: &str) -> Result<String> {
+    let (mut files, mut others) = (Vec::new(), Vec::new());
+    for file in context.source_files().iter().filter_map(|it| it.to_str()) {
+        // One that cannot be read cannot be compiled either.
+        let text =
+            context.files().source(file, MAX_SOURCE_BYTES).ok().flatten().unwrap_or_default();
+        for declared in text.lines().filter_map(declared_contract) {
+            if declared == name {
+                files.push(file.to_owned());
+            }
+            others.push(declared.to_owned());
+        }
+    }
+    let (message, hint) = match &files[..] {
+        [file] => return Ok(file.clone()),
+        [] => {
+            let built = context.artifact_files();
+            others.extend(built.iter().filter_map(|it| Some(it.file_stem()?.to_str()?.to_owned())));
+            others.retain(|it| !it.ends_with(".dbg"));
+            others.sort_unstable();
+            others.dedup();
+            let known = suggest(name, others.iter().map(String::as_str).take(50));
+            (
+                format!("the project has no contract {}", quoted(name)),
+                format!("{known} Or give the path of a source or of a JSON artifact."),
+            )
+        }
+        _ => {
+            let choices: Vec<_> = files.iter().map(|file| format!("{file}:{name}")).collect();
+            (
+                format!("several contracts are called {}", quoted(name)),
+                format!("Give one of these: {}.", choices.join(", ")),
+            )
+        }
+    };
+    Err(Problem::input("unknown-artifact", message, hint))
+}
+
+/// The name in a line such as `contract Vault is Ownable {`.
+fn declared_contract(line: &str) -> Option<&str> {
+    let mut statements = line.split("//").next()?.split([';', '}']);
+    statements.find_map(|it| {
+        it.trim_start()
+            .strip_prefix("contract ")?
+            .trim_start()
+            .split(|c| !is_in_identifier(c))
+            .next()
     })
 }
 
@@ -96,24 +169,17 @@ fn find(context: &Context, name: &str) -> Result<String> {
     }
 }
 
-fn parse(text: &str, path: &str) -> Result<Artifact> {
+fn parse(path: &str, text: &str) -> Result<Artifact> {
     let abi = parse_abi(text)?;
     let json: Value = serde_json::from_str(text).unwrap_or_default();
     let places =
         ["/bytecode", "/bytecode/object", "/evm/bytecode/object", "/data/bytecode/object", "/bin"];
     let code = places.iter().find_map(|place| json.pointer(place)?.as_str());
-    let constructor = abi.constructor.map(|it| it.inputs).unwrap_or_default();
-    // Foundry's artifacts have the name in their path alone.
-    let name = json.get("contractName").and_then(Value::as_str);
-    let name = name.or_else(|| Path::new(path).file_stem()?.to_str()).and_then(identifier);
-    Ok(Artifact { name, init_code: init_code(code.unwrap_or_default())?, constructor })
-}
-
-/// `name` if it is one short word, so that a file cannot put a sentence on the approval screen.
-fn identifier(name: &str) -> Option<String> {
-    let is_word = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '$'));
-    (is_word && name.len() <= MAX_NAME_CHARS).then(|| name.to_owned())
+    let name = json
+        .get("contractName")
+        .and_then(Value::as_str)
+        .or(Path::new(path).file_stem().and_then(|it| it.to_str()));
+    Artifact::new(name.unwrap_or_default(), abi, code.unwrap_or_default())
 }
 
 pub(super) fn init_code(text: &str) -> Result<Bytes> {

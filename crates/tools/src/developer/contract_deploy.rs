@@ -23,7 +23,7 @@ pub(super) struct ContractDeploy;
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Args {
     /// A source as `File.sol` or `File.sol:Name`, a JSON artifact's path, or the name of a contract
-    /// in the project's build output.
+    /// in the project.
     artifact: Option<String>,
     /// Init code in hex, in place of `artifact`.
     bytecode: Option<String>,
@@ -70,7 +70,7 @@ impl Tool for ContractDeploy {
 impl WriteTool for ContractDeploy {
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
         let (args, context) = permit.open();
-        let Artifact { name, init_code, constructor } =
+        let Artifact { init_code, constructor, deployment } =
             match (&args.artifact, &args.bytecode, &args.constructor) {
                 (Some(name), None, None) => artifact::load(&context, name).await?,
                 (None, Some(code), types) => {
@@ -82,9 +82,9 @@ impl WriteTool for ContractDeploy {
                         format!("f({types})")
                     };
                     Artifact {
-                        name: None,
                         init_code: artifact::init_code(code)?,
                         constructor: parse_function(&signature)?.inputs,
+                        deployment: None,
                     }
                 }
                 _ => {
@@ -104,14 +104,15 @@ impl WriteTool for ContractDeploy {
 
         let value = wei(args.value)?;
         let coins = with_coins(&context, value);
-        let title = match name {
-            Some(name) => format!("Deploy the contract {name}{coins}"),
+        let title = match &deployment {
+            Some(deployment) => format!("Deploy the contract {}{coins}", deployment.name),
             None => format!("Deploy a contract of {} bytes{coins}", init_code.len()),
         };
         let call = Call { from, to: None, value, data: [&init_code[..], &encoded].concat().into() };
         let proposal = Proposal {
             notes: describe(&arguments),
             beneficiaries: accounts_in(&arguments, from),
+            deploys: deployment,
             ..Proposal::new(&title)
         };
         Ok(proposal

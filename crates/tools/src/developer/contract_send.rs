@@ -17,6 +17,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calldata::{Calldata, spoken, spoken_value, wei, with_coins};
+use crate::inspection::Interface;
 
 sol! {
     /// Standard functions that can name an account only to take something from it.
@@ -33,7 +34,7 @@ pub(super) struct ContractSend;
 pub(super) struct Args {
     /// The contract: an address, a contact or a listed name.
     address: Account,
-    /// A known function's name, or a signature such as `mint(address,uint256)`.
+    /// A function's name, or a signature such as `mint(address,uint256)`.
     function: Option<String>,
     /// The function's arguments. Integers are in base units.
     #[serde(default)]
@@ -93,14 +94,19 @@ impl WriteTool for ContractSend {
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
         let (args, context) = permit.open();
         let (to, value) = (context.contract(&args.address)?, wei(args.value)?);
-        let abis = context.abis(args.abi.as_deref())?;
-        let Calldata { bytes: data, function } = Calldata::new(
-            &context,
-            &abis,
-            args.function.as_deref(),
-            &args.args,
-            args.data.as_deref(),
-        )?;
+        let interface = Interface::of(&context, to, args.abi.as_deref()).await?;
+        let abis = &interface.abis;
+        let Calldata { bytes: data, function } =
+            match (args.function.as_deref(), args.data.as_deref()) {
+                (Some(text), None) => {
+                    let function = interface.function(context.evm(), text, &args.args).await?;
+                    Calldata {
+                        bytes: interface.encode(&function, &args.args)?,
+                        function: Some(function),
+                    }
+                }
+                (function, data) => Calldata::new(&context, abis, function, &args.args, data)?,
+            };
         if data.is_empty() {
             let hint = "Give `function` or `data`. To pay an address, use `transfer`.";
             return Err(Problem::input("bad-argument", "no function is given", hint));

@@ -17,6 +17,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calldata::{Calldata, hex, spoken, spoken_value, wei};
+use crate::inspection::Interface;
 use crate::{
     basic::BlockNumber,
     carried::Carried,
@@ -216,13 +217,19 @@ impl Step {
     ) -> Result<(Call, Option<Function>)> {
         let from = context.contract(self.from.as_ref().unwrap_or(sender))?;
         let to = self.to.as_ref().map(|to| context.contract(to)).transpose()?;
-        let Calldata { bytes: data, function } = Calldata::new(
-            context,
-            abis,
-            self.function.as_deref(),
-            &self.args,
-            self.data.as_deref(),
-        )?;
+        // A name that no ABI at hand has may still be found in the contract itself.
+        let mut function = self.function.clone();
+        if let (Some(to), Some(name)) = (to, &mut function)
+            && !name.contains('(')
+            && abis.named(name.trim()).next().is_none()
+        {
+            let interface = Interface::of(context, to, None).await?;
+            if let Ok(found) = interface.function(context.evm(), name, &self.args).await {
+                *name = found.full_signature();
+            }
+        }
+        let Calldata { bytes: data, function } =
+            Calldata::new(context, abis, function.as_deref(), &self.args, self.data.as_deref())?;
         let refuse = |message| {
             Err(Problem::input(
                 "bad-argument",

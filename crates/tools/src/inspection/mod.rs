@@ -2,6 +2,7 @@
 
 mod code;
 mod controller;
+mod function;
 mod proxy;
 
 use alloy_primitives::{Selector, keccak256};
@@ -12,6 +13,7 @@ use avalanche_ai_types::{Address, Fact, Result};
 use avalanche_ai_words::{MY_WALLET, Words};
 pub(crate) use code::Recovered;
 pub(crate) use controller::Controller;
+pub(crate) use function::Interface;
 use futures::future::{try_join, try_join_all};
 pub(crate) use proxy::{Hop, ProxyKind};
 
