@@ -15,7 +15,8 @@ Examples:
   avalanche-ai doctor
 
 Exit codes: 0 completed, 1 failed, 2 bad usage or input, 3 denied, 4 awaiting approval,
-5 a verifier failed or evidence does not verify, 6 a watch alert, 130 cancelled.";
+5 a verifier failed or evidence does not verify, 6 a watch alert, 7 not proven,
+130 cancelled.";
 
 /// An agent for Avalanche: say what you want, and get an answer with a receipt.
 #[derive(Parser)]

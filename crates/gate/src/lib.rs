@@ -36,8 +36,8 @@ pub use scope::{Caller, Scope, Workspace};
 pub use tool::{Fill, Missing, Permit, Reach, ReadTool, Spec, Tool};
 pub use view::{view, view_in};
 pub use write::{
-    ANCHOR, ApprovalRow, CANCEL, Deployment, Done, DoneStep, ExportedPayment, LocalTool, Means,
-    Minimum, OwnPayment, Preview, Proposal, RECONCILE, RECOVERED_STATE, SPEED_UP, Settlement,
-    Shipment, Source, Standing, Step, WARNING, WriteTool, anchored_head, dry_run_screen,
-    is_dry_run, screen, sender_and_export, standing_screen,
+    ANCHOR, ApprovalRow, CANCEL, Cells, Deployment, Done, DoneStep, ExportedPayment, LocalTool,
+    Means, Minimum, OwnPayment, Preview, Proposal, RECONCILE, RECOVERED_STATE, SPEED_UP,
+    Settlement, Shipment, Source, Standing, Step, WARNING, WriteTool, anchored_head,
+    dry_run_screen, is_dry_run, screen, sender_and_export, standing_screen,
 };

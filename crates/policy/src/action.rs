@@ -49,11 +49,15 @@ impl Action {
     /// None for anything but the exact encodings: trailing bytes, dirty padding or coins sent
     /// along could mean more to the contract than they do here.
     pub fn of(transaction: &UnsignedTx) -> Option<Self> {
-        let (target, value) = (transaction.to?, transaction.value.0);
-        if transaction.data.is_empty() {
+        Self::of_call(transaction.to?, transaction.value.0, &transaction.data)
+    }
+
+    /// The same for a call that is no transaction yet.
+    pub fn of_call(target: Address, value: U256, data: &[u8]) -> Option<Self> {
+        if data.is_empty() {
             return Some(Self::Pay { asset: AssetId::Native, to: target, amount: value });
         }
-        let (selector, arguments) = transaction.data.split_first_chunk()?;
+        let (selector, arguments) = data.split_first_chunk()?;
         let (words, []) = arguments.as_chunks::<32>() else { return None };
         let number = |word: &[u8; 32]| U256::from_be_bytes(*word);
         Some(match (*selector, words) {

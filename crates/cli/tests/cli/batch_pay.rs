@@ -57,7 +57,8 @@ fn every_way_of_saving_one_file_proposes_the_same_payments() {
     ];
 
     for file in files {
-        let screen = propose(&world, file, &[]).exits(4).text("/approval/details").to_owned();
+        let screen =
+            propose(&world, file, &["--again"]).exits(4).text("/approval/details").to_owned();
         for payment in [format!("1200.5 AVAX to {}", payee(0)), format!("3 AVAX to {}", payee(1))] {
             assert!(screen.contains(&payment), "{file}: {screen}");
         }
@@ -112,7 +113,7 @@ fn the_planner_pays_tokens_in_their_own_decimals_and_duplicates_are_shown() {
         .configure(&format!("networks.local.tokens.USDC.address = '{usdc}'"));
     world.file(
         "payroll.csv",
-        format!("to,amount,token\n{0},12.5,usdc\n{0},1,\n{0},12.5,{usdc}\n", payee(0)),
+        format!("to,amount,token\n{0},12.5,usdc\n{0},1,AVAX\n{0},12.5,{usdc}\n", payee(0)),
     );
 
     let parked = world.run("pay everyone in payroll.csv").exits(4);

@@ -72,6 +72,7 @@ mod quorum;
 mod reads;
 mod reported;
 mod restored;
+mod revised_files;
 mod revoke_all;
 mod routing;
 mod row_filters;

@@ -11,23 +11,23 @@ use serde_json::{Value, json};
 
 use crate::paying::{PAYEE, PAYER, approval, approve, avax, hash, pay, race, resume, warnings};
 
-const OTHER: Address = Address::repeat_byte(0xb2);
-const THIRD: Address = Address::repeat_byte(0xc3);
+pub(crate) const OTHER: Address = Address::repeat_byte(0xb2);
+pub(crate) const THIRD: Address = Address::repeat_byte(0xc3);
 
-fn impatient(url: &str) -> World {
+pub(crate) fn impatient(url: &str) -> World {
     World::at(url).with_account().configure("limits.mining_wait = \"1s\"")
 }
 
-fn pause(anvil: &Anvil) {
+pub(crate) fn pause(anvil: &Anvil) {
     anvil.rpc("evm_setAutomine", json!([false]));
 }
 
-fn go_on(anvil: &Anvil) {
+pub(crate) fn go_on(anvil: &Anvil) {
     anvil.mine(1);
     anvil.rpc("evm_setAutomine", json!([true]));
 }
 
-fn write(world: &World, name: &str, rows: &[(Address, u64)]) {
+pub(crate) fn write(world: &World, name: &str, rows: &[(Address, u64)]) {
     let rows: String = rows.iter().map(|(to, amount)| format!("{to},{amount}\r\n")).collect();
     world.file(name, format!("\u{FEFF}Address,Amount\r\n{rows}"));
 }
@@ -37,10 +37,10 @@ fn pay_file(world: &World, name: &str) -> Ran {
 }
 
 /// Lets payments run unattended for as long as it lives.
-struct Unattended<'a>(&'a World);
+pub(crate) struct Unattended<'a>(&'a World);
 
 impl<'a> Unattended<'a> {
-    fn start(world: &'a World) -> Self {
+    pub(crate) fn start(world: &'a World) -> Self {
         let to = format!("{PAYEE},{OTHER},{THIRD}");
         let terms = ["--to", &to, "--cap", "100 AVAX", "--tools", "transfer,batch_pay"];
         world.cli(&[&["approvals", "grant"], &terms[..]].concat()).ok();
@@ -56,7 +56,7 @@ impl Drop for Unattended<'_> {
 }
 
 /// Moves every run a month into the past.
-fn a_month_passes(world: &World) {
+pub(crate) fn a_month_passes(world: &World) {
     let past = |field| format!("'$.{field}', strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-30 days')");
     world.sql(&format!(
         "UPDATE documents SET body = json_set(body, {}, {}) WHERE collection = 'runs'",

@@ -42,7 +42,10 @@ impl Desk {
     pub(crate) fn propose(&self, file: &str, arguments: &str) -> Ran {
         let (file, arguments) = (format!("file={file}"), self.spell(arguments));
         let more = arguments.split(" & ").filter(|it| !it.is_empty());
-        self.world.cli(&["call", "batch_pay", &file].into_iter().chain(more).collect::<Vec<_>>())
+        // Each case is a batch of its own, and no correction of the one that waits.
+        self.world.cli(
+            &["call", "batch_pay", &file, "--again"].into_iter().chain(more).collect::<Vec<_>>(),
+        )
     }
 
     fn propose_text(&self, text: &str, arguments: &str) -> Ran {
@@ -222,6 +225,69 @@ fn a_total_with_any_label_has_to_be_the_sum() {
             "",
             Ok("5 AVAX to {A}, 7 AVAX to {B}, 1 AVAX to {C}"),
         ),
+    ]);
+}
+
+#[test]
+fn a_blank_token_beside_a_named_one_is_not_the_coin() {
+    let file = "to,amount,token\n{A},5,USDC\n{B},7,";
+    let mixed = Ok("5 USDC to {A}, 7 AVAX to {B}");
+    Desk::open().expect(&[
+        (file, "", Err("no asset is named in line 3")),
+        (file, "skip_lines=2", Err("no asset is named in line 3")),
+        ("{A},5 USDC\n{B},7", "", Err("no asset is named in line 2")),
+        (file, "token=USDC", Ok("5 USDC to {A}, 7 USDC to {B}")),
+        (file, "token=AVAX", mixed),
+        ("token_type,token_address,receiver,amount\nerc20,{USDC},{A},5\nnative,,{B},7", "", mixed),
+    ]);
+}
+
+#[test]
+fn a_payee_without_an_address_is_no_total() {
+    let (both, lacks) = (Ok("1 AVAX to {A}, 2 AVAX to {B}"), Err("line 4: it has no address"));
+    let files =
+        ["Cy,,3", "Cy (wallet to follow),,3", ",,3", "Итого,,3", "Amount to pay,,3", ",March,3"]
+            .map(|last| format!("Name,Address,Amount\nAnn,{{A}},1\nBo,{{B}},2\n{last}"));
+    Desk::open().expect(&[
+        (&files[0], "", lacks),
+        (&files[0], "skip_lines=4", both),
+        (&files[1], "", lacks),
+        (&files[2], "", both),
+        (&files[3], "", both),
+        (&files[4], "", both),
+        (&files[5], "", both),
+        ("Ann,{A},1\nBo,{B},2\nCy,,3", "", Err("line 3: it has no address")),
+    ]);
+}
+
+#[test]
+fn unused_text_that_changes_the_meaning_stops_its_row() {
+    let (one, stops) = (Ok("5 AVAX to {A}"), Err("line 2: its column C"));
+    let desk = Desk::open();
+    for (title, paid, due) in [
+        ("Statut", "payé", "à payer"),
+        ("Zahlungsstatus", "bezahlt", "offen"),
+        ("Estado", "pagado", "pendiente"),
+        ("Situação", "pago", "a pagar"),
+        ("Stato", "pagato", "da pagare"),
+        ("Betaald", "ja", "nee"),
+        ("Notes", "sent manually on 3 Jan", "to be paid by Friday"),
+        ("Notes", "This was paid last week", "not yet sent"),
+        ("Bemerkung", "bereits überwiesen", "noch nicht bezahlt"),
+    ] {
+        let [paid, due] = [paid, due].map(|it| format!("to,amount,{title}\n{{A}},5,{it}"));
+        desk.expect(&[(&paid, "", stops), (&due, "", one)]);
+    }
+    let euros = "to,amount,Paid in\n{A},5,EUR";
+    desk.expect(&[
+        ("to,amount,Notes\n{A},5,Tether", "", Err("two units")),
+        ("to,amount,Notes\n{A},5,in stablecoin please", "", Err("two units")),
+        ("to,amount,Notes\n{A},5,stablecoin", "token=USDC", Ok("5 USDC to {A}")),
+        (euros, "", Err("one for one in EURC")),
+        (euros, "skip_columns=C", Err("two units")),
+        ("to,amount,Paid in\n{A},5,USDC", "", Ok("5 USDC to {A}")),
+        ("Name,Address,AVAX,USDC\nAnn,{A},1,\nBo,{B},,200", "", Err("To pay several assets")),
+        ("Name,Old wallet,Amount\nAnn,{A},5", "", Err("address_column=B")),
     ]);
 }
 

@@ -99,7 +99,7 @@ fn a_forgotten_payment_file_is_not_paid_again_unasked() {
     let anvil = Anvil::start();
     let world = World::on(&anvil).with_account();
     grant(&world, &["--cap", "50 AVAX", "--tools", "batch_pay"]);
-    world.file("pay.csv", format!("address,amount\n{PAYEE},1\n{PAYEE},2"));
+    world.file("pay.csv", format!("address,amount\n{PAYEE},3"));
     let run = || world.call("batch_pay", json!({"file": "pay.csv"}));
 
     let again = unlocked(&world, || {

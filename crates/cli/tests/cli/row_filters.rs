@@ -14,7 +14,7 @@ const STAFF: [Address; 4] = [
 
 fn payroll(world: &World, bobs_pay: u64) {
     let [ann, bob, cy, di] = STAFF;
-    world.file("pay.csv", format!("Payroll\nName,Address,Amount\nAnn Lee,{ann},1\nBob,{bob},{bobs_pay}\n\nCy,{cy},4\nDi,{di},8\n"));
+    world.file("pay.csv", format!("Payroll\nName,Address,Amount (AVAX)\nAnn Lee,{ann},1\nBob,{bob},{bobs_pay}\n\nCy,{cy},4\nDi,{di},8\n"));
 }
 
 fn pay(world: &World, filters: &[&str]) -> Ran {

@@ -14,12 +14,17 @@ pub(crate) struct Bound<T: Tool>(pub(crate) Arc<T>, pub(crate) T::Args);
 
 pub(crate) trait ChainCall: Send {
     fn prepare(self: Box<Self>, context: Context, from: Address) -> Running<Proposal>;
+    fn reads_file(&self) -> bool;
     fn reporter(&self) -> fn(&Done, Output) -> Output;
 }
 
 impl<T: WriteTool> ChainCall for Bound<T> {
     fn prepare(self: Box<Self>, context: Context, from: Address) -> Running<Proposal> {
         Box::pin(async move { self.0.prepare(Permit::new(self.1, context), from).await })
+    }
+
+    fn reads_file(&self) -> bool {
+        T::reads_file(&self.1)
     }
 
     fn reporter(&self) -> fn(&Done, Output) -> Output {

@@ -94,7 +94,14 @@ impl Writing<'_> {
             return Ok(Next::Wait(Status::Running, note));
         }
         if let Some(parcel) = shipment.parcels.iter().find(|parcel| parcel.carried_by.is_none()) {
-            return Ok(Next::End(Err(self.undone(request, &shipment, parcel)?)));
+            let mut problem = self.undone(request, &shipment, parcel)?;
+            if parcel.is_unpaid() && self.memo(&case.asked).await?.pays_file() {
+                problem.hint += &format!(
+                    " To pay only the rows that are left, call batch_pay again with continues={}.",
+                    request.task
+                );
+            }
+            return Ok(Next::End(Err(problem)));
         }
 
         let evm = self.context.evm().fresh();
@@ -151,7 +158,7 @@ impl Writing<'_> {
         Ok(Next::End(Ok(output)))
     }
 
-    /// The result of a proposal whose every step an unfinished earlier run has paid.
+    /// The result of a proposal whose every step an earlier run has paid.
     pub(super) async fn nothing_left(
         &self,
         title: &str,
@@ -164,7 +171,7 @@ impl Writing<'_> {
             return Ok(dry_run::outcome(&format!("{title}: an earlier run has paid every row.")));
         }
         let output = Output::new(format!(
-            "Nothing more was sent. {title}: the run of this file that was interrupted has already paid all {}. To pay them a second time, add again=true or --again.",
+            "Nothing more was sent. {title}: an earlier run has already paid all {}. To pay them a second time, add again=true or --again.",
             count(run.paid.len(), "row"),
         ));
         let mined = run.paid.iter().map(|(_, step)| Fact::new(step.hash, "status", "mined"));

@@ -62,7 +62,7 @@ impl Writing<'_> {
             return Ok(Next::AskAgain("another call has used its idempotency key".to_owned()));
         }
         if let Some(instalment) = &memo.run
-            && gate.is_overtaken(instalment, standing.is_some()).await?
+            && gate.is_overtaken(request, instalment, standing.is_some()).await?
         {
             return Ok(Next::AskAgain("another run has sent some of the same payments".to_owned()));
         }

@@ -23,6 +23,7 @@ use crate::Gate;
 
 const APPROVALS: &str = "approvals";
 const OPEN: &str = "open";
+const OPEN_FILE: &str = "open-file";
 const MAX_REASON_CHARS: usize = 500;
 
 /// A request in a listing.
@@ -122,6 +123,7 @@ fn change(
         expires: request.expires,
     };
     let tags = [OPEN.to_owned()].into_iter().chain(repeats::calls_key(request)?);
+    let tags = tags.chain(request.arguments.get("file").map(|_| OPEN_FILE.to_owned()));
     let write = Write::put(APPROVALS, row.id, &row)?.tags(tags.filter(|_| state.is_open()));
     Ok(Batch { records: vec![Draft::new(row.task, record)?], writes: vec![write.expect(expect)] })
 }
@@ -152,6 +154,18 @@ impl Gate {
                 "Exactly this is already asked for in {id}. Approving both does it twice."
             ))
         }))
+    }
+
+    /// The requests that name a file and can still be used, the newest first.
+    pub(super) async fn waiting_files(&self) -> Result<Vec<ApprovalRequested>> {
+        let mut waiting = Vec::new();
+        for document in self.store().list(Query::all(APPROVALS).tag(OPEN_FILE)).await? {
+            let row: ApprovalRow = document.read()?;
+            if Timestamp::now() < row.expires {
+                waiting.push(self.case(row.id).await?.asked);
+            }
+        }
+        Ok(waiting)
     }
 
     /// A request, as the ledger tells it.

@@ -72,7 +72,7 @@ pub use screen::{WARNING, screen, standing_screen};
 pub use settlement::Settlement;
 pub use spoken::sender_and_export;
 pub use standing::Standing;
-pub use tool::{Done, DoneStep, LocalTool, Preview, Proposal, Source, Step, WriteTool};
+pub use tool::{Cells, Done, DoneStep, LocalTool, Preview, Proposal, Source, Step, WriteTool};
 pub(crate) use upkeep::catalog as upkeep_catalog;
 pub use upkeep::{ANCHOR, CANCEL, SPEED_UP, anchored_head};
 

@@ -45,6 +45,10 @@ impl Memo {
         Self::deserialize(&asked.memo).map_err(Problem::internal)
     }
 
+    pub(super) fn pays_file(&self) -> bool {
+        self.run.as_ref().is_some_and(Instalment::pays_file)
+    }
+
     fn is_continuation(&self) -> bool {
         self.run.as_ref().is_some_and(Instalment::is_continuation)
     }
@@ -69,11 +73,20 @@ impl Writing<'_> {
         let from = self.context.sender(common.from.as_ref(), common.export)?;
         let network = self.gate.bind(self.context.network()).await?;
         let realm = Realm::of(&network);
-        let idempotency = self.idempotency(&realm, from, &common)?;
-        if let Some(first) = self.gate.claimant(idempotency.as_ref()).await? {
+        let mut idempotency = self.idempotency(&realm, from, &common)?;
+        let claimant = self.gate.claimant(idempotency.as_ref()).await?;
+        if let Some(first) = claimant.filter(|_| !call.reads_file()) {
             return self.repeat(first).await;
         }
         let mut proposal = call.prepare(self.context.clone(), from).await?;
+        let whole: Vec<Call> = proposal.steps.iter().map(|step| step.call.clone()).collect();
+        if let Some(key) = &mut idempotency {
+            key.file = proposal.source.as_ref().map(|it| it.digest);
+            if let Some(first) = claimant {
+                self.check_same_file(key, first, &whole).await?;
+                return self.repeat(first).await;
+            }
+        }
         check(&proposal, from)?;
         if proposal.steps.is_empty() {
             let answer = self.context.address_names().annotate(&proposal.title);
@@ -81,7 +94,6 @@ impl Writing<'_> {
                 if self.is_dry_run()? { dry_run::outcome } else { |it: &str| Output::new(it) };
             return Ok(Next::End(Ok(say(&answer))));
         }
-        let whole: Vec<Call> = proposal.steps.iter().map(|step| step.call.clone()).collect();
         let purpose = match idempotency {
             _ if common.again => Purpose::Again,
             Some(_) => Purpose::NewKey,
@@ -107,7 +119,8 @@ impl Writing<'_> {
             (true, Some(Source { continues: Some(_), .. })) => return Err(continued_export()),
             (true, _) => Course::Send(Box::new(Remainder::whole(all))),
             (false, Some(source)) => {
-                self.context.course_of_file(&realm, from, all, source, purpose).await?
+                let key = idempotency.as_ref();
+                self.context.course_of_file(&realm, from, all, source, purpose, key).await?
             }
             (false, None) => self.context.course(key, all, proposal.is_batch, purpose).await?,
         };
@@ -156,7 +169,11 @@ impl Writing<'_> {
             && source.is_some()
             && purpose == Purpose::Unsaid
             && !memo.is_continuation();
-        let by_hand = by_hand || changed.is_some() || twin.is_some() || repeats_a_file;
+        let by_hand = by_hand
+            || proposal.is_in_doubt
+            || changed.is_some()
+            || twin.is_some()
+            || repeats_a_file;
         request.warnings.extend(changed.into_iter().chain(repeat));
         self.describe_idle_tokens(&mut request).await;
         self.scrutinize(&realm, &mut request, proposal, &memo).await?;
@@ -228,7 +245,12 @@ impl Writing<'_> {
             ));
         }
         let asks = repeats::asks(&self.entry.info.name, from, self.arguments.clone().into())?;
-        Ok(Some(Idempotency { key: realm.digest_key(&(&text, common.export))?, text, asks }))
+        // A job that finishes its own run keeps its key, and that is a call of its own.
+        let key = match self.arguments.get("continues").filter(|it| !it.is_null()) {
+            Some(task) => realm.digest_key(&(&text, common.export, task))?,
+            None => realm.digest_key(&(&text, common.export))?,
+        };
+        Ok(Some(Idempotency { key, text, asks, file: None }))
     }
 
     /// The approval under which this task has already made the same write.

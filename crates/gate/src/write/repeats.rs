@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use avalanche_ai_evidence::record::ApprovalRequested;
 use avalanche_ai_policy::{ApprovalRequest, Warning};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_store::{Expect, Write};
@@ -11,7 +12,7 @@ use avalanche_ai_types::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{realm::Realm, request::sends, tool::Common};
+use super::{call::Writing, propose::Memo, realm::Realm, request::sends, tool::Common};
 use crate::Gate;
 
 const KEYS: &str = "idempotency-keys";
@@ -24,6 +25,9 @@ pub(super) struct Idempotency {
     pub(super) key: String,
     /// What the call asks for, so that the key cannot be reused for something else.
     pub(super) asks: Digest,
+    /// The digest of its file of payments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) file: Option<Digest>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,23 +97,56 @@ pub(super) fn order_key(
     realm.digest_key(&asks(tool, from, arguments)?)
 }
 
+fn conflict(key: &str, used_for: &str, first: &ApprovalRequested, memo: &Memo) -> Problem {
+    let ApprovalRequest { id, task, .. } = first.request;
+    let hint = match memo.pays_file() {
+        true => format!(
+            "To pay only the rows that it did not, add continues={task}. A new key pays every row."
+        ),
+        false => "Give each payment its own key.".to_owned(),
+    };
+    let message =
+        format!("the idempotency key {} was used for {used_for}, under {id}", quoted(key));
+    Problem::input("idempotency-conflict", message, hint)
+}
+
+impl Writing<'_> {
+    /// Refuses a key that was used under `first`, unless its file still holds the same.
+    pub(super) async fn check_same_file(
+        &self,
+        key: &Idempotency,
+        first: ApprovalId,
+        calls: &[Call],
+    ) -> Result<()> {
+        let first = self.gate.case(first).await?.asked;
+        let memo = self.memo(&first).await?;
+        let is_same = match memo.idempotency.as_ref().and_then(|it| it.file) {
+            Some(file) => key.file == Some(file),
+            // Of an artifact, and in keys of format version 1, only the calls are known.
+            None => {
+                let sent = &first.request.transactions;
+                let mut rest = calls.iter();
+                let left_out = memo.run.as_ref().map_or(0, |it| it.paid.len() + it.unknown.len());
+                sent.len() + left_out == calls.len()
+                    && sent.iter().map(Call::from).all(|sent| rest.any(|call| *call == sent))
+            }
+        };
+        match is_same {
+            true => Ok(()),
+            false => Err(conflict(&key.text, "another version of the file", &first, &memo)),
+        }
+    }
+}
+
 impl Gate {
     /// The approval that was used under an idempotency key.
     pub(super) async fn claimant(&self, key: Option<&Idempotency>) -> Result<Option<ApprovalId>> {
-        let Some(Idempotency { text, key, asks }) = key else { return Ok(None) };
+        let Some(Idempotency { text, key, asks, .. }) = key else { return Ok(None) };
         let Some(document) = self.store().get(KEYS, key).await? else { return Ok(None) };
         let claim: Claim = document.read()?;
         if claim.asks != *asks {
-            let message = format!(
-                "the idempotency key {} was used for another call, under {}",
-                quoted(text),
-                claim.approval
-            );
-            return Err(Problem::input(
-                "idempotency-conflict",
-                message,
-                "Give each payment its own key.",
-            ));
+            let first = self.case(claim.approval).await?.asked;
+            return Err(conflict(text, "another call", &first, &Memo::of(&first)?));
         }
         Ok(Some(claim.approval))
     }

@@ -22,6 +22,11 @@ pub trait WriteTool: Tool {
         from: Address,
     ) -> impl Future<Output = Result<Proposal>> + Send;
 
+    /// Whether the calls depend on what a file holds. An idempotency key then covers that too.
+    fn reads_file(_args: &Self::Args) -> bool {
+        false
+    }
+
     /// Adds to the gate's own account of a proposal whose every step was mined and succeeded.
     fn report(_done: &Done, output: Output) -> Output {
         output
@@ -79,6 +84,8 @@ pub struct Proposal {
     pub notes: Vec<String>,
     /// Reasons to look twice that the gate cannot see in the effects.
     pub warnings: Vec<Warning>,
+    /// Whether it rests on a guess, so that no standing approval covers it.
+    pub is_in_doubt: bool,
     /// The least that must come back. Without one, that is all that came back in simulation.
     pub minimum: Option<Minimum>,
     /// Handed to [`WriteTool::report`], perhaps in another process. It holds no floats.
@@ -103,10 +110,23 @@ pub struct Source {
     pub path: String,
     /// The digest of all that it says, unused cells too.
     pub digest: Digest,
-    /// A task of the unfinished run that the caller wants finished from this file.
+    /// A task of the run that the caller wants finished from this file.
     pub continues: Option<TaskId>,
     /// The digest of the caller's choice of rows, if that leaves some out.
     pub filter: Option<Digest>,
+    /// Where in it the steps are.
+    pub cells: Cells,
+}
+
+/// The part of a file that a call pays. One file may hold several months, as sheets, columns or lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cells {
+    /// The sheet, if the caller chose one.
+    pub sheet: Option<String>,
+    /// The columns of payees and amounts.
+    pub columns: Vec<usize>,
+    /// The line of each step.
+    pub lines: Vec<usize>,
 }
 
 impl Proposal {
@@ -141,6 +161,12 @@ impl Proposal {
     pub fn warning(mut self, code: &str, message: impl Into<String>) -> Self {
         self.warnings.push(Warning { code: code.to_owned(), message: message.into() });
         self
+    }
+
+    /// Adds a warning that a person has to see.
+    #[must_use]
+    pub fn doubt(self, code: &str, message: impl Into<String>) -> Self {
+        Self { is_in_doubt: true, ..self.warning(code, message) }
     }
 }
 

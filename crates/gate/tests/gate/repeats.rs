@@ -156,7 +156,7 @@ async fn a_file_that_may_be_a_retry_or_a_new_batch_is_not_guessed_at() {
     rig.task("transfer", with(rest.clone(), "again", true)).go().await.is("bad-argument", "");
     rig.task("transfer", with(rest.clone(), "export", true)).go().await.is("bad-argument", "");
     rig.ask(rest.clone()).await.approve().await.is("done", "");
-    rig.task("transfer", rest).go().await.is("no-unfinished-run", "");
+    rig.task("transfer", rest).go().await.is("done", "Nothing more was sent");
     assert_eq!(balances(&rig).await, [1, 2]);
 }
 

@@ -120,7 +120,7 @@ impl Job {
                 .approval
                 .as_ref()
                 .is_some_and(|it| it.state.is_open() && Timestamp::now() < it.expires);
-        if task.receipt.is_some() || !is_live {
+        if task.receipt.is_some() || !is_live || self.has_newer_file(&task) {
             return Ok(None);
         }
         let (observer, cancel) = (self.scope.observer.clone(), self.cancel.clone());
@@ -129,6 +129,19 @@ impl Job {
             Err(problem) if problem.code == "task-busy" => Ok(Some(task)),
             resumed => resumed.map(Some),
         }
+    }
+
+    /// Whether a file that `task` named was saved since, so that the same words may mean more.
+    fn has_newer_file(&self, task: &Task) -> bool {
+        let root = self.scope.workspace.files.root();
+        let saved = |path: &str| {
+            let time =
+                root.join(path).metadata().ok().filter(|it| it.is_file())?.modified().ok()?;
+            i64::try_from(time.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis()).ok()
+        };
+        let since = task.created.millis()..=Timestamp::now().millis();
+        let arguments = task.calls.iter().filter_map(|call| call.arguments.as_object()).flatten();
+        arguments.filter_map(|(_, value)| saved(value.as_str()?)).any(|it| since.contains(&it))
     }
 
     pub(super) fn written(&self, results: &[ToolResult]) -> Result<Written> {

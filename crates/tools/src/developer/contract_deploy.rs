@@ -68,6 +68,10 @@ impl Tool for ContractDeploy {
 }
 
 impl WriteTool for ContractDeploy {
+    fn reads_file(args: &Args) -> bool {
+        args.artifact.is_some()
+    }
+
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
         let (args, context) = permit.open();
         let Artifact { init_code, constructor, deployment } =

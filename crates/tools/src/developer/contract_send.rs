@@ -91,6 +91,10 @@ impl Tool for ContractSend {
 }
 
 impl WriteTool for ContractSend {
+    fn reads_file(args: &Args) -> bool {
+        args.abi.is_some()
+    }
+
     async fn prepare(&self, permit: Permit<Args>, from: Address) -> Result<Proposal> {
         let (args, context) = permit.open();
         let (to, value) = (context.contract(&args.address)?, wei(args.value)?);

@@ -27,8 +27,8 @@ use std::{
 
 use args::Args;
 use avalanche_ai_gate::{
-    Context, Done, Fill, Missing, Output, Permit, Proposal, Source, Spec, Step, Tool, WriteTool,
-    sender_and_export,
+    Cells, Context, Done, Fill, Missing, Output, Permit, Proposal, Source, Spec, Step, Tool,
+    WriteTool, sender_and_export,
 };
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Problem, Result, U256,
@@ -141,8 +141,12 @@ impl WriteTool for BatchPay {
             proposal =
                 proposal.note(format!("The sender holds {}.", amount_in_words(asset, *held)));
         }
-        for (code, message) in reading.warnings {
-            proposal = proposal.warning(code, message);
+        if let Some(lines) = reading.skipped {
+            let message = format!("The call leaves {lines} of the file unpaid.");
+            proposal = proposal.warning("lines-skipped", message);
+        }
+        for (code, message) in reading.doubts {
+            proposal = proposal.doubt(code, message);
         }
         proposal.memo = json!({"unused": reading.unused, "left_out": left_out});
         proposal.source = Some(Source {
@@ -150,8 +154,16 @@ impl WriteTool for BatchPay {
             digest: reading.digest,
             continues: args.continues,
             filter: choice.digest,
+            cells: Cells {
+                lines: payments.iter().map(|(line, _)| *line).collect(),
+                ..reading.cells
+            },
         });
         Ok(with_steps(proposal, &payments, from))
+    }
+
+    fn reads_file(_: &Args) -> bool {
+        true
     }
 
     /// Under a standing approval nobody has seen the screen, so the result names it too.
@@ -230,7 +242,7 @@ fn with_steps(mut proposal: Proposal, payments: &[(usize, Payment)], from: Addre
         BTreeSet::from_iter(payments.iter().map(|(_, it)| it.to)).into_iter().collect();
     let duplicates = lines.into_iter().filter(|(_, lines)| lines.len() > 1);
     duplicates.fold(proposal, |proposal, ((to, _), lines)| {
-        proposal.warning(
+        proposal.doubt(
             "duplicate",
             format!("{to} is paid {} times, in lines {}.", lines.len(), lines.join(", ")),
         )

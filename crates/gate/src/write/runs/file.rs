@@ -1,5 +1,8 @@
 //! Whether a file of payments finishes an earlier run, or is a batch of its own.
 
+use std::collections::BTreeSet;
+
+use avalanche_ai_evidence::record::Case;
 use avalanche_ai_policy::Warning;
 use avalanche_ai_store::Query;
 use avalanche_ai_types::{
@@ -7,10 +10,16 @@ use avalanche_ai_types::{
     text::{count, one_line},
 };
 
-use super::{Course, File, Instalment, Purpose, RUNS, Remainder, Run, Subject, tally::Tally};
+use super::{
+    Course, File, Instalment, Purpose, RUNS, Remainder, Run, Subject, parts::Parts,
+    revision::check_amounts, tally::Tally,
+};
 use crate::{
     Context, Source, Step,
-    write::{realm::Realm, repeats::repeat_warning},
+    write::{
+        realm::Realm,
+        repeats::{Idempotency, repeat_warning},
+    },
 };
 
 /// How long after a run failed a file of another name may be its mended copy.
@@ -20,25 +29,41 @@ impl File {
     pub(super) fn reads_like(&self, other: &Self) -> bool {
         self.digest.zip(other.digest).is_none_or(|(own, other)| own == other)
     }
+
+    /// Whether each line is the same row in both.
+    pub(super) fn has_rows_of(&self, other: &Self) -> bool {
+        self.digest == other.digest && self.cells.columns == other.cells.columns
+    }
+
+    /// Whether the two pay from different cells, and so share no row whatever the cells hold.
+    pub(super) fn is_apart_from(&self, other: &Self) -> bool {
+        let (own, theirs) = (&self.cells, &other.cells);
+        let lines: BTreeSet<_> = own.lines.iter().collect();
+        let has_other_lines =
+            !lines.is_empty() && !theirs.lines.iter().any(|it| lines.contains(it));
+        own.sheet.as_ref().zip(theirs.sheet.as_ref()).is_some_and(|(own, theirs)| own != theirs)
+            || (self.digest == other.digest && (own.columns != theirs.columns || has_other_lines))
+    }
 }
 
 impl Run {
     pub(super) fn file(&self) -> Option<&File> {
-        match &self.subject {
-            Subject::File(file) => Some(file),
-            Subject::Calls(_) => None,
-        }
+        self.subject.file()
+    }
+
+    pub(super) fn is_apart_from(&self, file: &File) -> bool {
+        self.file().is_some_and(|it| it.is_apart_from(file))
     }
 
     /// `task-… (payroll.csv, 2026-01-30 09:00 UTC)`.
-    fn describe(&self, tally: &Tally) -> String {
+    pub(super) fn describe(&self, tally: &Tally) -> String {
         let name = self.file().and_then(|it| it.path.file_name());
         let name = name.map(|it| format!("{}, ", one_line(&it.to_string_lossy())));
         format!("{} ({}{:#})", first_task(tally), name.unwrap_or_default(), self.signed)
     }
 }
 
-fn first_task(tally: &Tally) -> String {
+pub(super) fn first_task(tally: &Tally) -> String {
     tally.tasks.first().map(TaskId::to_string).unwrap_or_default()
 }
 
@@ -80,27 +105,43 @@ impl Context {
         steps: Vec<Step>,
         source: &Source,
         purpose: Purpose,
+        key: Option<&Idempotency>,
     ) -> Result<Course> {
         self.upgrade_runs().await?;
         let (path, digest) = (self.files().anywhere(&source.path)?, Some(source.digest));
-        let file = File { realm: realm.clone(), from, path, digest, filter: source.filter };
-        let subject = Subject::File(file.clone());
-        let (newest, start) = (self.gate.newest_run(&subject).await?, self.task_start());
-        let instalment = Instalment::first(subject, newest.as_ref(), purpose);
-        let parts = self.gate.parts(&file).await?;
-        if let Some(task) = source.continues {
-            let run = parts.added_to(self.run_to_continue(&file, task, purpose).await?, start);
-            return self.continuing(&run, steps, instalment, true).await;
-        }
-
+        let (filter, cells) = (source.filter, source.cells.clone());
+        let file = File { realm: realm.clone(), from, path, digest, filter, cells };
+        let (runs, start) = (self.gate.runs_of(&file).await?, self.task_start());
+        let mut instalment = Instalment::first(Subject::File(file.clone()), runs.first(), purpose);
+        let parts = Parts::of(&file, &runs);
         let mut warning = None;
-        if let Some(run) = newest.as_ref().filter(|run| run.filter() == file.filter) {
-            let tally = self.gate.tally(run, &steps).await?;
+        if let Some(task) = source.continues {
+            if purpose == Purpose::Again {
+                let message =
+                    "again=true pays every row, and continues= only those that are unpaid";
+                return Err(Problem::input("bad-argument", message, "Give one of the two."));
+            }
+            if let Some(run) = self.run_to_continue(&file, task).await? {
+                let run = self.with_other_payees(parts.added_to(run, start), &file, &runs).await?;
+                return self.continuing(&run, steps, instalment, true).await;
+            }
+            warning = Some(self.replacing(&file, task).await?);
+            instalment.on_purpose = false;
+        }
+        let twin = match source.continues {
+            None => self.waiting_twin(&file, &steps, purpose, key).await?,
+            Some(_) => None,
+        };
+
+        let mut is_repeat = false;
+        if let Some(run) = runs.first().filter(|run| run.filter() == file.filter) {
+            let tally = self.gate.tally(run, Some(&file), &steps).await?;
             match kinship(run, &file, &tally, start, purpose) {
                 Kinship::Retry => return self.continuing(run, steps, instalment, false).await,
                 Kinship::Mended => return self.continuing(run, steps, instalment, true).await,
                 Kinship::Unclear => return Err(which_run(run, &tally)),
                 Kinship::Repeated => {
+                    is_repeat = true;
                     warning = Some(repeat_warning(format!(
                         "These very rows were paid by {}. Approving pays them again.",
                         run.describe(&tally)
@@ -109,16 +150,19 @@ impl Context {
                 Kinship::Unrelated => {}
             }
         }
-        if warning.is_none()
-            && purpose != Purpose::Again
-            && let Some(overlap) = self.overlap(&parts, &steps, start).await?
-        {
-            return Ok(overlap.course(steps, instalment));
+        if !is_repeat && purpose != Purpose::Again {
+            let overlap = self.overlap(&parts, &file, &steps, start).await?;
+            if !instalment.on_purpose {
+                self.check_not_revised(&file, &runs, &steps, overlap.is_some()).await?;
+            }
+            if let Some(overlap) = overlap {
+                return Ok(overlap.course(steps, instalment));
+            }
         }
         if warning.is_none() {
-            warning = self.resemblance(&file, &steps, start).await?;
+            warning = self.resemblance(&file, &steps, start).await?.or(twin);
         }
-        let by_hand = warning.is_some() && purpose == Purpose::Unsaid;
+        let by_hand = warning.is_some() && !instalment.on_purpose;
         let instalment = Some(instalment);
         Ok(Course::Send(Box::new(Remainder { steps, instalment, warning, by_hand })))
     }
@@ -128,23 +172,19 @@ impl Context {
         self.gate.store().list(query).await?.iter().map(|it| it.read()).collect()
     }
 
-    async fn run_to_continue(&self, file: &File, task: TaskId, purpose: Purpose) -> Result<Run> {
-        if purpose == Purpose::Again {
-            let message = "again=true pays every row, and continues= only those that are unpaid";
-            return Err(Problem::input("bad-argument", message, "Give one of the two."));
+    /// The run, finished or not, for which `task` has sent from this account.
+    async fn run_to_continue(&self, file: &File, task: TaskId) -> Result<Option<Run>> {
+        let is_ours =
+            |run: &Run| run.file().is_some_and(|it| it.realm == file.realm && it.from == file.from);
+        let mut found = Vec::new();
+        for case in Case::all(&self.gate.store().task_entries(task).await?)? {
+            found.extend(self.gate.run_with(case.asked.request.id).await?.filter(is_ours));
         }
-        for run in self.unfinished_runs(file).await? {
-            for approval in run.approvals() {
-                if self.gate.shipment(approval).await?.task == task {
-                    return Ok(run);
-                }
-            }
-        }
-        Err(Problem::input(
-            "no-unfinished-run",
-            format!("{task} has left no file of {} unfinished on this network", file.from),
-            format!("`avalanche-ai tasks show {task}` shows what it paid."),
-        ))
+        // A task may have paid several files.
+        let is_this = |run: &Run| {
+            run.file().is_some_and(|it| it.path == file.path && !it.is_apart_from(file))
+        };
+        Ok(found.into_iter().max_by_key(|run| (is_this(run), run.ended.is_none())))
     }
 
     /// A warning, if the file may be a copy of one whose run is unfinished.
@@ -155,8 +195,8 @@ impl Context {
         start: Timestamp,
     ) -> Result<Option<Warning>> {
         let runs = self.unfinished_runs(file).await?;
-        for run in runs.iter().filter(|run| start <= run.signed.plus(MENDING_WINDOW)) {
-            let tally = self.gate.tally(run, steps).await?;
+        for run in runs.iter().filter(|run| run.is_recent_at(start) && !run.is_apart_from(file)) {
+            let tally = self.gate.tally(run, Some(file), steps).await?;
             if tally.is_the_whole_file() || (tally.has_trouble && tally.shared() > 0) {
                 return Ok(Some(repeat_warning(format!(
                     "The unfinished {} has sent {} of these {}. Approving pays this file in full, those rows too. To finish that run instead, deny this and call batch_pay with continues={}.",
@@ -179,7 +219,11 @@ impl Context {
         by_hand: bool,
     ) -> Result<Course> {
         self.gate.follow(run.latest, self.gate.means().mining_wait).await?;
-        let tally = self.gate.tally(run, &steps).await?;
+        let file = instalment.subject.file();
+        let tally = self.gate.tally(run, file, &steps).await?;
+        if file.is_some() {
+            check_amounts(run, &tally, &steps)?;
+        }
         let earlier = run.describe(&tally);
         let Some(unpaid) = instalment.leave_out(steps, tally.rows) else {
             return Ok(Course::Wait(run.latest));

@@ -7,26 +7,29 @@
 
 mod file;
 mod parts;
+mod revision;
 mod tally;
 mod version1;
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use avalanche_ai_policy::{ApprovalRequest, Warning};
 use avalanche_ai_store::{Query, Write};
 use avalanche_ai_types::{Address, ApprovalId, Digest, Period, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use self::tally::Row;
+use self::tally::{Row, payees_of};
 use super::{
     outbox::Parcel,
     realm::Realm,
     repeats::repeat_warning,
-    tool::{DoneStep, Step},
+    tool::{Cells, DoneStep, Step},
 };
 use crate::{Context, Gate};
 
 const RUNS: &str = "runs";
+/// As many runs as a file can have rows.
+const MAX_RUNS: usize = 1000;
 /// How soon after a run the same call is taken for its retry. It is well under an hour, so that a
 /// payment that is made every hour is never taken for one.
 const RETRY_WINDOW: Period = Period::from_seconds(30 * 60);
@@ -43,6 +46,9 @@ struct Run {
     signed: Timestamp,
     /// When it was reported as paid, or a later approval took it over.
     ended: Option<Timestamp>,
+    /// The line in its file of each transaction of its latest approval.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    lines: Vec<usize>,
 }
 
 /// What a run pays.
@@ -65,6 +71,8 @@ struct File {
     /// The digest of the choice of rows, if only some were to be paid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     filter: Option<Digest>,
+    #[serde(default)]
+    cells: Cells,
 }
 
 /// A request's part in its run.
@@ -84,6 +92,9 @@ pub(super) struct Instalment {
     pub(super) paid: Vec<(usize, DoneStep)>,
     /// What is known of each step that those may have paid.
     pub(super) unknown: Vec<String>,
+    /// The places of all those steps.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    left_out: BTreeSet<usize>,
 }
 
 /// What a caller has said of whether a call is a payment of its own.
@@ -122,6 +133,13 @@ impl Remainder {
 }
 
 impl Subject {
+    fn file(&self) -> Option<&File> {
+        match self {
+            Self::File(file) => Some(file),
+            Self::Calls(_) => None,
+        }
+    }
+
     /// What the runs of one subject are found by. A file is the same one whatever it holds.
     fn tag(&self) -> Result<String> {
         match self {
@@ -137,7 +155,9 @@ impl Run {
             Subject::File(file) if self.ended.is_none() => Some(file.realm.key(file.from)),
             _ => None,
         };
-        Ok(Write::put(RUNS, self.latest, self)?.tags([self.subject.tag()?]).tags(unfinished))
+        let approvals = self.approvals().into_iter().map(|it| it.to_string());
+        let write = Write::put(RUNS, self.latest, self)?.tags([self.subject.tag()?]);
+        Ok(write.tags(unfinished).tags(approvals))
     }
 
     fn ending(self, time: Timestamp) -> Result<Write> {
@@ -171,7 +191,12 @@ impl Instalment {
             follows: Vec::new(),
             paid: Vec::new(),
             unknown: Vec::new(),
+            left_out: BTreeSet::new(),
         }
+    }
+
+    pub(super) fn pays_file(&self) -> bool {
+        self.subject.file().is_some()
     }
 
     /// Whether it leaves out what earlier runs have paid.
@@ -183,6 +208,7 @@ impl Instalment {
     fn leave_out(&mut self, steps: Vec<Step>, rows: Vec<Row>) -> Option<Vec<Step>> {
         let mut unpaid = Vec::new();
         for (place, (step, row)) in steps.into_iter().zip(rows).enumerate() {
+            self.left_out.extend((row != Row::Unpaid).then_some(place));
             match row {
                 Row::InFlight => return None,
                 Row::Unpaid => unpaid.push(step),
@@ -203,7 +229,10 @@ impl Instalment {
 
     /// The writes that make `request`, which was signed at `time`, the latest approval of its run.
     pub(super) fn claims(&self, request: &ApprovalRequest, time: Timestamp) -> Result<Vec<Write>> {
+        let lines = self.subject.file().into_iter().flat_map(|it| &it.cells.lines).enumerate();
+        let sent = lines.filter(|(place, _)| !self.left_out.contains(place));
         let run = Run {
+            lines: sent.map(|(_, line)| *line).collect(),
             subject: self.subject.clone(),
             earlier: self.continues.as_ref().map_or_else(|| self.follows.clone(), Run::approvals),
             latest: request.id,
@@ -238,7 +267,7 @@ impl Context {
                 return Ok(Course::Join(run.latest));
             }
             if !may_repeat && is_batch {
-                let tally = self.gate.tally(&run, &steps).await?;
+                let tally = self.gate.tally(&run, None, &steps).await?;
                 // An amount that has moved with a balance or a price is not found among the steps.
                 may_repeat = tally.lacks_paid;
                 if !may_repeat && tally.shared() > 0 {
@@ -267,31 +296,57 @@ impl Context {
 impl Gate {
     /// Whether another call has sent the same since a request was made, so that the request may
     /// now be a retry. A person who approves a single payment has seen that the other was asked for.
+    /// It fails if a later version of the request's file was paid.
     pub(super) async fn is_overtaken(
         &self,
+        request: &ApprovalRequest,
         instalment: &Instalment,
         is_unattended: bool,
     ) -> Result<bool> {
+        let own = instalment.subject.file();
+        if let Some(file) = own {
+            self.check_not_stale(request, file).await?;
+        }
         if let Some(continued) = &instalment.continues {
-            return Ok(self.run(continued.latest).await?.is_none_or(|run| run.ended.is_some()));
+            let now = self.run_with(continued.latest).await?;
+            return Ok(now.is_none_or(|run| {
+                run.latest != continued.latest || run.ended.is_some() != continued.ended.is_some()
+            }));
         }
         let newest = self.newest_run(&instalment.subject).await?;
-        let Some(rival) = newest.filter(|run| Some(run.latest) != instalment.seen) else {
-            return Ok(false);
-        };
-        Ok(!instalment.on_purpose
-            && match (&instalment.subject, &rival.subject) {
-                (Subject::File(own), Subject::File(other)) => own.reads_like(other),
-                _ => is_unattended,
-            })
+        let rival = newest.filter(|run| Some(run.latest) != instalment.seen);
+        let Some(rival) = rival.filter(|_| !instalment.on_purpose) else { return Ok(false) };
+        let Some((own, other)) = own.zip(rival.file()) else { return Ok(is_unattended) };
+        let sent = self.tally(&rival, None, &[]).await?.payees;
+        Ok(own.reads_like(other) || !sent.is_disjoint(&payees_of(request)))
     }
 
     async fn run(&self, latest: ApprovalId) -> Result<Option<Run>> {
         self.store().get(RUNS, &latest.to_string()).await?.map(|it| it.read()).transpose()
     }
 
+    /// The run that has sent under `approval`, as far as it has got since.
+    async fn run_with(&self, approval: ApprovalId) -> Result<Option<Run>> {
+        let documents = self.store().list(Query::all(RUNS).tag(approval.to_string())).await?;
+        let runs: Vec<Run> = documents.iter().map(|it| it.read()).collect::<Result<_>>()?;
+        Ok(runs.into_iter().max_by_key(|run| (run.signed, run.earlier.len())))
+    }
+
     async fn newest_run(&self, subject: &Subject) -> Result<Option<Run>> {
+        if let Some(file) = subject.file() {
+            return Ok(self.runs_of(file).await?.into_iter().next());
+        }
         let query = Query { limit: 1, ..Query::all(RUNS).tag(subject.tag()?) };
         self.store().list(query).await?.pop().map(|it| it.read()).transpose()
+    }
+
+    /// The runs of a file's path, the newest first, less those of its other sheets, columns or lines.
+    async fn runs_of(&self, file: &File) -> Result<Vec<Run>> {
+        let tag = Subject::File(file.clone()).tag()?;
+        let query = Query { limit: MAX_RUNS, ..Query::all(RUNS).tag(tag) };
+        let documents = self.store().list(query).await?;
+        let mut runs: Vec<Run> = documents.iter().map(|it| it.read()).collect::<Result<_>>()?;
+        runs.retain(|run| !run.is_apart_from(file));
+        Ok(runs)
     }
 }

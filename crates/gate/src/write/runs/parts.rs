@@ -4,16 +4,10 @@
 //! paid, a person decides, since the call may be the rest of the file or the next payroll.
 
 use avalanche_ai_policy::Warning;
-use avalanche_ai_store::Query;
 use avalanche_ai_types::{ApprovalId, Digest, Result, Timestamp, text::count};
 
-use super::{
-    Course, File, Instalment, RUNS, Remainder, Run, Subject, file::MENDING_WINDOW, tally::Tally,
-};
-use crate::{Context, Gate, Step, write::repeats::repeat_warning};
-
-/// As many runs as a file can have rows.
-const MAX_PARTS: usize = 1000;
+use super::{Course, File, Instalment, Remainder, Run, file::MENDING_WINDOW, tally::Tally};
+use crate::{Context, Step, write::repeats::repeat_warning};
 
 /// The earlier runs of a file with which a call may share rows, the oldest first.
 pub(super) struct Parts(Vec<Run>);
@@ -31,12 +25,12 @@ impl Run {
         self.file()?.filter
     }
 
-    fn is_recent_at(&self, start: Timestamp) -> bool {
+    pub(super) fn is_recent_at(&self, start: Timestamp) -> bool {
         start <= self.signed.plus(MENDING_WINDOW)
     }
 
     /// The run as if it had also sent what `others` did.
-    fn after<'a>(mut self, others: impl Iterator<Item = &'a Run>) -> Self {
+    pub(super) fn after<'a>(mut self, others: impl Iterator<Item = &'a Run>) -> Self {
         let mut earlier = Vec::<ApprovalId>::new();
         for approval in others.flat_map(Run::approvals).chain(self.earlier) {
             if approval != self.latest && !earlier.contains(&approval) {
@@ -54,16 +48,11 @@ impl Parts {
         let filter = run.filter();
         run.after(self.0.iter().filter(|it| it.filter() != filter && it.is_recent_at(start)))
     }
-}
 
-impl Gate {
-    /// The runs of `file` since it was last paid whole, or with the same choice of rows.
-    pub(super) async fn parts(&self, file: &File) -> Result<Parts> {
-        let tag = Subject::File(file.clone()).tag()?;
-        let query = Query { limit: MAX_PARTS, ..Query::all(RUNS).tag(tag) };
+    /// Those of the `runs` of `file` since it was last paid whole, or with the same choice of rows.
+    pub(super) fn of(file: &File, runs: &[Run]) -> Self {
         let mut parts = Vec::new();
-        for document in self.store().list(query).await? {
-            let run: Run = document.read()?;
+        for run in runs.iter().cloned() {
             if run.filter().is_some() && run.filter() != file.filter {
                 parts.push(run);
                 continue;
@@ -77,7 +66,7 @@ impl Gate {
             break;
         }
         parts.reverse();
-        Ok(Parts(parts))
+        Self(parts)
     }
 }
 
@@ -86,12 +75,13 @@ impl Context {
     pub(super) async fn overlap(
         &self,
         Parts(parts): &Parts,
+        file: &File,
         steps: &[Step],
         start: Timestamp,
     ) -> Result<Option<Overlap>> {
         let Some(newest) = parts.last() else { return Ok(None) };
         let run = newest.clone().after(parts.iter());
-        let tally = self.gate.tally(&run, steps).await?;
+        let tally = self.gate.tally(&run, Some(file), steps).await?;
         let is_recent = parts.iter().all(|it| it.is_recent_at(start));
         Ok((tally.shared() > 0).then_some(Overlap { run, tally, is_recent }))
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use super::{File, Instalment, Purpose, Run, Subject};
 use crate::{
-    Context, DoneStep,
+    Cells, Context, DoneStep,
     write::{
         realm::{Realm, bound_network},
         request::sender,
@@ -56,7 +56,10 @@ impl Context {
             let subject = self.file_of(&request)?;
             let (tag, latest, asked) = (subject.tag()?, request.id, request.created);
             let earlier = runs.get(&tag).map(Run::approvals).unwrap_or_default();
-            runs.insert(tag, Run { subject, earlier, latest, asked, signed, ended: None });
+            runs.insert(
+                tag,
+                Run { subject, earlier, latest, asked, signed, ended: None, lines: Vec::new() },
+            );
         }
         for run in runs.values() {
             writes.push(run.write()?);
@@ -90,6 +93,13 @@ impl Context {
         let typed = request.arguments.get("file").and_then(|it| it.as_str()).unwrap_or_default();
         let path = self.files().anywhere(typed).unwrap_or_else(|_| typed.into());
         let (realm, from) = (Realm::of(bound_network(request)?), sender(request));
-        Ok(Subject::File(File { realm, from, path, digest: None, filter: None }))
+        Ok(Subject::File(File {
+            realm,
+            from,
+            path,
+            digest: None,
+            filter: None,
+            cells: Cells::default(),
+        }))
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use avalanche_ai_gate::{
-    Catalog, Context, Done, Fill, LocalTool, Output, Permit, Preview, Proposal, ReadTool, Source,
-    Spec, Step, Tool, WriteTool,
+    Catalog, Cells, Context, Done, Fill, LocalTool, Output, Permit, Preview, Proposal, ReadTool,
+    Source, Spec, Step, Tool, WriteTool,
 };
 use avalanche_ai_policy::Minimum;
 use avalanche_ai_simulate::Call;
@@ -172,7 +172,13 @@ impl WriteTool for Transfer {
         let mut proposal = Proposal::new("Pay");
         let (Legs { legs, least_back, file, title, continues }, _) = permit.open();
         let digest = Digest::of(&[format!("{title:?}{legs:?}").as_bytes()]);
-        proposal.source = file.map(|path| Source { path, digest, continues, filter: None });
+        proposal.source = file.map(|path| Source {
+            path,
+            digest,
+            continues,
+            filter: None,
+            cells: Cells::default(),
+        });
         proposal.minimum =
             least_back.map(|whole| Minimum { asset: AssetId::Native, amount: avax(whole) });
         for (leg, number) in legs.into_iter().zip(1..) {

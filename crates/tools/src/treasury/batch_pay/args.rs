@@ -17,7 +17,7 @@ pub(in crate::treasury) struct Args {
     pub(super) token: Option<String>,
     /// Settles an amount such as 1,250 or 1.250 that the file leaves ambiguous.
     pub(super) decimal_mark: Option<Mark>,
-    /// A task that left a run unfinished. Only the rows that it has not paid are sent.
+    /// A task that paid some of these rows, or waits to. Only the rows that it has not paid are sent.
     pub(super) continues: Option<TaskId>,
     /// The workbook's sheet to pay, if several hold payments.
     pub(super) sheet: Option<String>,

@@ -16,7 +16,7 @@ use super::{
 };
 
 /// Cells with which a column marks some rows.
-const FLAGS: &str = "yes no y n true false x ✓ ✔ ✅ ❌";
+const FLAGS: &str = "yes no y n true false oui non ja nein nee sí sì si sim não nao x ✓ ✔ ✅ ❌";
 
 #[derive(Clone, Debug)]
 pub(super) struct Column {
@@ -102,22 +102,36 @@ impl Layout {
         self.others.iter().filter(move |column| column.heading.role == role)
     }
 
-    /// Refuses a column that may change the amounts, or mark some of the rows as not to be paid.
-    pub(super) fn check_others(&self, payments: &[Row], known: &Known) -> Result<()> {
+    /// Refuses a column that may change the amounts.
+    pub(super) fn check_rivals(&self, payments: &[Row], known: &Known) -> Result<()> {
         let is_open = known.args.amount_column.is_none();
         let rivals = self.others.iter().filter(|it| is_open && self.is_rival(it, payments, known));
-        let rivals: Vec<_> = rivals.map(ToString::to_string).collect();
-        if !rivals.is_empty() {
-            return Err(Problem::input(
-                "ambiguous-header",
-                format!(
-                    "beside {}, figures in {} may bear on what is to be paid",
-                    self.amount,
-                    rivals.join(" and ")
-                ),
-                "Say which column holds the whole amount to send, by its name or letter: amount_column=…",
-            ));
+        let rivals: Vec<_> = rivals.collect();
+        if rivals.is_empty() {
+            return Ok(());
         }
+        let is_other_asset = |it: &&Column| {
+            !it.heading.units.is_empty() && it.heading.units != self.amount.heading.units
+        };
+        let hint = match rivals.iter().any(is_other_asset) {
+            true => {
+                "To pay several assets, give each payment a row, with one column for amounts and one for tokens. To pay one column, give its name or letter: amount_column=…"
+            }
+            false => {
+                "Say which column holds the whole amount to send, by its name or letter: amount_column=…"
+            }
+        };
+        let rivals: Vec<_> = rivals.iter().map(ToString::to_string).collect();
+        let message = format!(
+            "beside {}, figures in {} may bear on what is to be paid",
+            self.amount,
+            rivals.join(" and ")
+        );
+        Err(Problem::input("ambiguous-header", message, hint))
+    }
+
+    /// Refuses a column that may mark some of the rows as not to be paid.
+    pub(super) fn check_marks(&self, payments: &[Row]) -> Result<()> {
         let Some(column) = self.others.iter().find(|it| sets_rows_apart(it, payments)) else {
             return Ok(());
         };

@@ -61,7 +61,9 @@ const ROLES: [(Role, &str); 11] = [
     (
         Role::Status,
         "status paid unpaid sent settled done processed approved approval active hold skip include \
-         exclude cancelled canceled tx txn txid txhash hash",
+         exclude cancelled canceled tx txn txid txhash hash statut état etat payé réglé zahlstatus \
+         zahlungsstatus bezahlt erledigt estado estatus pagado situação situacao stato pagato \
+         betaalstatus betaald",
     ),
     (Role::Terms, "scheduled schedule unlock release vesting method direction action"),
     (
@@ -152,6 +154,12 @@ impl Heading {
             _ if self.has("token nft") && self.has("id") => Role::Adjustment,
             _ if self.has("chain network") && self.has("id") => Role::Network,
             _ if self.has("transaction tx") && self.has("id link url") => Role::Status,
+            _ if has_role(Role::Status)
+                && self.words.last().is_some_and(|it| among(it, "in en"))
+                && self.units.is_empty() =>
+            {
+                Role::Token
+            }
             _ if self.has("date at on") && has_role(Role::Status) => Role::Status,
             _ if self.has("date on")
                 && (self.has("pay payment payout") || has_role(Role::Terms)) =>

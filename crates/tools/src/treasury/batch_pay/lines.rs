@@ -12,8 +12,14 @@ use super::{
     table::{MAX_PAYMENTS, Table, too_many_rows},
 };
 
-const TOTAL: &str =
-    "total totals subtotal sum summe gesamt gesamtsumme somme totale totaal suma soma";
+const TOTAL: &str = "total totals subtotal sum summe gesamt gesamtsumme gesamtbetrag insgesamt \
+    zwischensumme somme totaux totale totali subtotale totales totais totaal subtotaal totalt summa suma \
+    soma yhteensä razem celkem spolu összesen ukupno toplam jumlah tổng σύνολο итого всего разом всього \
+    合计 总计 小计 合計 總計 総計 小計 합계 총계 المجموع الإجمالي कुल";
+/// Words of which a label such as "Amount to pay" is made, and no payee's name.
+const SUMMARY: &str = "all altogether amount balance batch be due everyone for month net overall \
+    owed pay payable payment payments payout payouts payroll run salaries send staff the this to \
+    transfer wages";
 
 /// Every line but the header, each in one place.
 #[derive(Default)]
@@ -96,22 +102,27 @@ impl Lines {
             && !label.ends_with(':')
     }
 
-    /// A label that could just as well be a payee's name makes no total: where rows are paid by
-    /// name, or where the sum is only one row's amount.
+    /// A line that could just as well be a payee's, with no address yet, is no total.
     fn may_be_total(&self, row: &Row, layout: &Layout, known: &Known) -> bool {
-        let is_label = |it: &&str| !is_amount(it, known) && known.network.asset_id(it).is_err();
-        let labels: Vec<&str> = filled(row).filter(is_label).collect();
-        let pays_by_name = self.payments.iter().any(|it| known.is_contact(layout.payee.of(it)));
-        match labels[..] {
-            [] => true,
-            [label] => {
-                self.payments.len() > 1
-                    && !pays_by_name
-                    && !known.is_payee(label)
-                    && !label.trim_end_matches('.').contains(['.', '@'])
-            }
-            _ => false,
-        }
+        let is_label = |text: &str| {
+            !text.is_empty() && !is_amount(text, known) && known.network.asset_id(text).is_err()
+        };
+        let mut labels = row.cells.iter().enumerate().filter(|(_, it)| is_label(&it.text));
+        let (column, label) = match (labels.next(), labels.next()) {
+            (None, _) => return true,
+            (Some((column, label)), None) => (column, label.text.as_str()),
+            _ => return false,
+        };
+        let is_summary = label.ends_with(':') || words(label).iter().all(|it| among(it, SUMMARY));
+        // Where the rows above have a name or other text, this line may have its payee's.
+        let is_like_the_rows = match column == layout.payee.index {
+            true => self.payments.iter().any(|it| known.is_contact(layout.payee.of(it))),
+            false => self.payments.iter().any(|it| is_label(&cell(it, column).text)),
+        };
+        self.payments.len() > 1
+            && (is_summary || !is_like_the_rows)
+            && !known.is_payee(label)
+            && !label.trim_end_matches('.').contains(['.', '@'])
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
     amounts::{Marks, is_amount, may_continue},
     columns::{Column, Layout},
     heading::Role,
-    known::Known,
+    known::{Known, is_address},
     records::cell,
     remarks,
     units::{Meaning, Unit, is_ticker, is_unit},
@@ -41,7 +41,15 @@ impl Order {
             ));
         }
         let to = payee(row, layout, known)?;
-        let (amount, beside) = marks.read(cell(row, layout.amount.index))?;
+        let (amount, beside) =
+            marks.read(cell(row, layout.amount.index)).map_err(|mut problem| {
+                if layout.amount.of(row).is_empty() {
+                    problem.message += &format!(" in {}", layout.amount);
+                    problem.hint =
+                        format!("Add it, or leave the line out with skip_lines={}.", row.number);
+                }
+                problem
+            })?;
         let mut units = stated_units(row, layout, &beside, known)?;
         let named = named_asset(&units, known)?;
         let is_assumed = named.is_none();
@@ -63,6 +71,10 @@ impl Order {
                 }
                 _ => {}
             }
+        }
+        // To disregard a column of currencies does not say that the coin is meant.
+        for column in layout.skipped.iter().filter(|it| is_assumed && is_unit(it.of(row), known)) {
+            units.extend(Unit::mentioned(column.of(row), &column.to_string(), known));
         }
         let asset = named.unwrap_or(AssetId::Native);
         Ok(Self {
@@ -147,7 +159,18 @@ fn payee(row: &Row, layout: &Layout, known: &Known) -> Result<Address> {
             hint,
         ));
     }
-    let to = known.address(text)?;
+    let to = known.address(text).map_err(|mut problem| {
+        let other = layout.others.iter().find(|it| {
+            !matches!(it.heading.role, Role::Token | Role::Sender) && is_address(it.of(row))
+        });
+        if let Some(other) = other.filter(|_| !is_address(text)) {
+            problem.hint = format!(
+                "If the addresses to pay are those in {other}, add address_column={}.",
+                other.letter()
+            );
+        }
+        problem
+    })?;
     if to.is_zero() {
         let message = "funds sent to the zero address are lost";
         return Err(Problem::input("zero-address", message, "Correct the row."));

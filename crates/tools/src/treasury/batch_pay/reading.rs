@@ -1,6 +1,9 @@
 //! A whole file, read: its payments, and an account of everything else in it.
 
-use avalanche_ai_gate::spreadsheet::{Document, Row};
+use avalanche_ai_gate::{
+    Cells,
+    spreadsheet::{Document, Row},
+};
 use avalanche_ai_types::{
     AssetId, AssetInfo, Digest, Problem, Result,
     text::{count, one_line, quoted},
@@ -12,7 +15,7 @@ use super::{
     heading::Role,
     known::Known,
     lines::{Lines, Total},
-    order::{Order, check_shape},
+    order::{Order, check_shape, stated_units},
     records::{Separator, cell, filled},
     remarks::{check_line, line_text},
     table::{Source, Table},
@@ -32,8 +35,12 @@ pub(super) struct Reading {
     pub(super) notes: Vec<String>,
     /// The sheets, columns and lines that no payment was taken from.
     pub(super) unused: Vec<String>,
-    /// Reasons to look twice, with their codes.
-    pub(super) warnings: Vec<(&'static str, String)>,
+    /// The cells that the payments come from.
+    pub(super) cells: Cells,
+    /// The lines that the call leaves out.
+    pub(super) skipped: Option<String>,
+    /// Guesses that a person has to confirm, with their codes.
+    pub(super) doubts: Vec<(&'static str, String)>,
     /// The units that titles and notes speak of.
     mentions: Vec<Unit>,
 }
@@ -50,12 +57,14 @@ impl Reading {
         let asides = || lines.notes.iter().chain(lines.totals.iter().map(|total| &total.row));
         let shapes = rows.iter().map(|row| (row.number, check_shape(row, rows, &layout, known)));
         all_sound(shapes.chain(asides().map(|row| (row.number, check_line(row, known)))), file)?;
+        layout.check_rivals(rows, known).map_err(in_file)?;
         let amounts = rows.iter().map(|row| cell(row, layout.amount.index));
         let has_commas = matches!(table.source, Source::Text(Separator::COMMA));
         let marks = Marks::of(amounts, has_commas, known.args.decimal_mark);
         let orders = rows.iter().map(|row| (row.number, Order::read(row, &layout, marks, known)));
         let orders = all_sound(orders, file)?;
-        layout.check_others(rows, known).map_err(in_file)?;
+        layout.check_marks(rows).map_err(in_file)?;
+        check_blank_tokens(&orders, &table.skipped, &layout, known).map_err(in_file)?;
         let (sums, mut previous) = (Sums::new(&orders, &table.skipped, &layout, marks, known), 0);
         for total in &lines.totals {
             sums.check(total, previous, marks, known).map_err(in_file)?;
@@ -68,10 +77,19 @@ impl Reading {
         if orders.iter().all(|order| order.is_assumed) {
             mentions.extend(units_in_names(&table, &layout, known));
         }
+        let is_unnamed = mentions.is_empty() && orders.iter().all(|order| order.is_assumed);
+        let unnamed = is_unnamed.then(|| unnamed_asset(&layout, &lines, known)).flatten();
+        let skipped = table.skipped.iter().map(|row| row.number);
         Ok(Self {
             notes: notes(&table, &layout, &lines, marks, &orders),
             unused: unused(&table, &layout, &lines),
-            warnings: warnings(&table, &lines, &orders, known),
+            cells: Cells {
+                sheet: known.args.sheet.as_ref().map(|it| it.trim().to_lowercase()),
+                columns: vec![layout.payee.index, layout.amount.index],
+                lines: orders.iter().map(|order| order.line).collect(),
+            },
+            skipped: (!table.skipped.is_empty()).then(|| line_numbers(skipped)),
+            doubts: guessed_totals(&lines).chain(unnamed).collect(),
             orders,
             digest: table.digest,
             mentions,
@@ -202,29 +220,50 @@ fn unused(table: &Table, layout: &Layout, lines: &Lines) -> Vec<String> {
     unused
 }
 
-fn warnings(
-    table: &Table,
-    lines: &Lines,
+/// Refuses rows that name no asset where another names a token. A blank may mean "as above".
+fn check_blank_tokens(
     orders: &[Order],
+    skipped: &[Row],
+    layout: &Layout,
     known: &Known,
-) -> Vec<(&'static str, String)> {
-    let mut warnings = Vec::new();
-    if !table.skipped.is_empty() {
-        let skipped = line_numbers(table.skipped.iter().map(|row| row.number));
-        warnings.push(("lines-skipped", format!("The call leaves {skipped} of the file unpaid.")));
-    }
-    for total in lines.totals.iter().filter(|it| !it.is_labelled && filled(&it.row).count() > 1) {
-        let (line, text) = (total.row.number, quoted(&line_text(&total.row)));
-        let message = format!("Line {line}, {text}, is taken for the total, and is not paid.");
-        warnings.push(("taken-for-total", message));
-    }
-    let assumed: Vec<_> = orders.iter().filter(|it| it.is_assumed).map(|it| it.line).collect();
-    if (1..orders.len()).contains(&assumed.len())
-        && orders.iter().any(|it| it.asset != AssetId::Native)
-    {
-        let (lines, coin) = (line_numbers(assumed.into_iter()), known.network.symbol());
-        warnings
-            .push(("no-token", format!("No token is named in {lines}, so {coin} is paid there.")));
-    }
-    warnings
+) -> Result<()> {
+    let is_token = |unit: &Unit| unit.asset().is_some_and(|it| it != AssetId::Native);
+    let names_token =
+        |row: &&Row| stated_units(row, layout, &[], known).is_ok_and(|it| it.iter().any(is_token));
+    let paid = orders.iter().find(|it| it.asset != AssetId::Native).map(|it| it.line);
+    let named = paid.or_else(|| skipped.iter().find(names_token).map(|row| row.number));
+    let Some(line) = named.filter(|_| orders.iter().any(|it| it.is_assumed)) else { return Ok(()) };
+    let blank = line_numbers(orders.iter().filter(|it| it.is_assumed).map(|it| it.line));
+    Err(Problem::input(
+        "no-token",
+        format!("line {line} names a token, and no asset is named in {blank}"),
+        "Name the asset in every row, or say with token=… what the rows that name none are paid in.",
+    ))
+}
+
+fn guessed_totals(lines: &Lines) -> impl Iterator<Item = (&'static str, String)> {
+    let guessed = lines.totals.iter().filter(|it| !it.is_labelled && filled(&it.row).count() > 1);
+    guessed.map(|Total { row, .. }| {
+        let (line, text) = (row.number, quoted(&line_text(row)));
+        (
+            "taken-for-total",
+            format!("Line {line}, {text}, is taken for the total, and is not paid."),
+        )
+    })
+}
+
+/// In a file that names no asset, any text that was not understood may name one.
+fn unnamed_asset(layout: &Layout, lines: &Lines, known: &Known) -> Option<(&'static str, String)> {
+    let has_text = |column: &&Column| {
+        !is_used(column)
+            && !matches!(column.heading.role, Role::Name | Role::Payee | Role::Sender)
+            && lines.payments.iter().any(|row| column.of(row).contains(char::is_alphabetic))
+    };
+    let column = layout.others.iter().find(has_text).map(Column::to_string);
+    let place = column.or_else(|| lines.notes.first().map(|row| format!("line {}", row.number)))?;
+    let message = format!(
+        "The file names no asset, so {} is paid. See that unused text, as in {place}, means no other. Naming it in the file or with token=… settles this.",
+        known.network.symbol()
+    );
+    Some(("no-token", message))
 }

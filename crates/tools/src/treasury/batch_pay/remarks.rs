@@ -16,15 +16,28 @@ const ELSEWHERE: &str = "which names another chain";
 
 /// Statuses of a row that is still to be paid, with their words run together.
 const OPEN: &str = "pending unpaid notpaid due open topay new ready approved active outstanding \
-    todo confirmed ok";
+    todo confirmed ok àpayer apayer enattente impayé nonpayé offen ausstehend unbezahlt fällig zuzahlen \
+    pendiente porpagar apagar pendente emaberto dapagare inattesa nonpagato tebetalen openstaand \
+    onbetaald";
+const YES: &str = "yes y true 1 oui ja sí sì si sim";
+const NO: &str = "no n false 0 non nein nee não nao";
 /// Remarks that stop a row when they are the whole cell, with their words run together.
 const CLOSED: &str = "paid sent done settled completed processed hold cancelled canceled void \
     rejected declined failed duplicate skip terminated inactive incoming received bank banktransfer \
-    wire sepa ach cash paypal";
+    wire sepa ach cash paypal pago paga paye";
+/// Words that say, anywhere in a row's note, that it was paid or called off: in English, French,
+/// German, Spanish, Portuguese, Italian and Dutch.
+const DONE: &str = "paid prepaid sent settled transferred wired manually cancelled canceled \
+    payé payée payés réglé réglée envoyé envoyée versé viré annulé annulée \
+    bezahlt gezahlt ausgezahlt überwiesen gesendet erledigt storniert \
+    pagado pagada enviado enviada transferido cancelado cancelada anulado quitado \
+    pagato pagata inviato saldato annullato betaald uitbetaald verzonden overgemaakt voldaan geannuleerd";
+/// Words before one of those that say that it is still to happen: "to be paid", "not yet sent".
+const NOT_YET: &str = "be not yet non pas nicht no não niet";
 /// Names that mean another chain when they are the whole cell of a column that is not understood.
 const CHAIN_WORDS: &str = "base gnosis tron bitcoin celo linea zksync fantom trc20 bep20";
 /// Remarks that stop a row wherever they stand.
-const STOPS: [&str; 8] = [
+const STOPS: &[&str] = &[
     "do not pay",
     "don t pay",
     "dont pay",
@@ -32,7 +45,20 @@ const STOPS: [&str; 8] = [
     "don t send",
     "already paid",
     "paid already",
+    "paid in full",
+    "in cash",
     "on hold",
+    "wrong address",
+    "left the company",
+    "ne pas payer",
+    "nicht zahlen",
+    "nicht bezahlen",
+    "no pagar",
+    "não pagar",
+    "já pago",
+    "foi pago",
+    "non pagare",
+    "niet betalen",
 ];
 
 /// Refuses a row unless its status says that it is still to be paid.
@@ -41,8 +67,10 @@ pub(super) fn check_status(column: &Column, row: &Row) -> Result<()> {
     let asks_to_pay = column.heading.has("approved approval active include unpaid");
     let is_open = match status.as_str() {
         "" => column.of(row).chars().all(|c| c == '-') && !asks_to_pay,
-        "yes" | "y" | "true" | "1" => asks_to_pay,
-        "no" | "n" | "false" | "0" => !asks_to_pay && !column.heading.has("status"),
+        yes if among(yes, YES) => asks_to_pay,
+        no if among(no, NO) => {
+            !asks_to_pay && !column.heading.has("status statut état etat estado stato")
+        }
         "pending" => !asks_to_pay,
         other => among(other, OPEN),
     };
@@ -98,8 +126,9 @@ fn objection(text: &str, payee: Option<Address>, known: &Known) -> Option<&'stat
             .windows(2)
             .any(|it| matches!(it, [on, word] if among(on, "on via") && is_elsewhere(word))),
     };
-    let was_paid = matches!(&words[..], [paid, next, ..] if paid == "paid" && !among(next, "leave time holiday vacation in"));
-    if was_paid
+    // A title such as "Salaries paid monthly" speaks of no row, so there only the first word counts.
+    let reach = if payee.is_some() { words.len() } else { 1 };
+    if (0..reach).any(|at| says_done(&words, at))
         || among(&words.concat(), CLOSED)
         || STOPS.iter().any(|it| sentence.contains(&format!(" {it} ")))
     {
@@ -111,6 +140,15 @@ fn objection(text: &str, payee: Option<Address>, known: &Known) -> Option<&'stat
     } else {
         names_chain.then_some(ELSEWHERE)
     }
+}
+
+fn says_done(words: &[String], at: usize) -> bool {
+    let is_among = |at: Option<usize>, list| {
+        at.and_then(|at| words.get(at)).is_some_and(|word| among(word, list))
+    };
+    is_among(Some(at), DONE)
+        && !is_among(at.checked_sub(1), NOT_YET)
+        && !(is_among(Some(at), "paid") && is_among(Some(at + 1), "leave time holiday vacation in"))
 }
 
 /// Whether a cell is a payee and an amount with another separator than the file's: `alice 5`.

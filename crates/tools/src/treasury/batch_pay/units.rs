@@ -6,10 +6,13 @@ use avalanche_ai_words::among;
 use super::known::Known;
 
 /// The ways to write a currency, and the tokens that are worth one of it.
-const CURRENCIES: [(&str, &str); 3] = [
-    ("$ us$ usd dollar dollars", "usdc usdt dai ausd"),
+const CURRENCIES: [(&str, &str); 6] = [
+    ("$ us$ usd dollar dollars dólares dolares dollari", "usdc usdt dai ausd"),
     ("€ eur euro euros", "eurc"),
     ("£ ¥ ₹ ₩ ₺ ₽ aed aud brl cad chf cny gbp hkd inr jpy krw mxn ngn nzd pln sek sgd zar", ""),
+    ("francs franken pesos pounds reais rupees bitcoin ether", ""),
+    ("tether", "usdt"),
+    ("stablecoin stablecoins stables", "usdc usdt dai ausd eurc"),
 ];
 /// Symbols that are known for what they are, even on a network that does not list them.
 const COMMON_SYMBOLS: &str = "avax wavax usdc usdt usdc.e usdt.e eurc eth weth btc wbtc bnb matic";
@@ -81,6 +84,16 @@ impl Unit {
         if self.fits(asset) {
             return Ok(());
         }
+        let otherwise = match self.meaning {
+            Meaning::Currency("") => String::new(),
+            Meaning::Currency(coins) => format!(
+                " These amounts can be paid one for one in {}.",
+                coins.to_uppercase().replace(' ', " or ")
+            ),
+            _ => {
+                " If a column is beside the point, give both token=… and skip_columns=….".to_owned()
+            }
+        };
         Err(Problem::input(
             "two-assets",
             format!(
@@ -89,8 +102,9 @@ impl Unit {
                 quoted(&self.text),
                 asset.symbol
             ),
-            "Nothing is converted. Give the amounts in the asset that is to be paid, and name that \
-             asset in the file or with token=…. skip_columns leaves out a column that is beside the point.",
+            format!(
+                "Nothing is converted. Give the amounts in the asset that is to be paid, and name that asset in the file or with token=….{otherwise}"
+            ),
         ))
     }
 }
