@@ -1,6 +1,6 @@
 //! From a tool's proposal to a request for approval.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::ControlFlow};
 
 use avalanche_ai_chain::Evm;
 use avalanche_ai_evidence::record::{ApprovalRequested, ApprovalUsed, Status};
@@ -74,25 +74,14 @@ impl Writing<'_> {
         let network = self.gate.bind(self.context.network()).await?;
         let realm = Realm::of(&network);
         let mut idempotency = self.idempotency(&realm, from, &common)?;
-        let claimant = self.gate.claimant(idempotency.as_ref()).await?;
-        if let Some(first) = claimant.filter(|_| !call.reads_file()) {
-            return self.repeat(first).await;
-        }
-        let mut proposal = call.prepare(self.context.clone(), from).await?;
+        let mut proposal = match self.prepare(call, from, idempotency.as_mut()).await? {
+            ControlFlow::Continue(proposal) => proposal,
+            ControlFlow::Break(first) => return self.repeat(first).await,
+        };
         let whole: Vec<Call> = proposal.steps.iter().map(|step| step.call.clone()).collect();
-        if let Some(key) = &mut idempotency {
-            key.file = proposal.source.as_ref().map(|it| it.digest);
-            if let Some(first) = claimant {
-                self.check_same_file(key, first, &whole).await?;
-                return self.repeat(first).await;
-            }
-        }
         check(&proposal, from)?;
         if proposal.steps.is_empty() {
-            let answer = self.context.address_names().annotate(&proposal.title);
-            let say =
-                if self.is_dry_run()? { dry_run::outcome } else { |it: &str| Output::new(it) };
-            return Ok(Next::End(Ok(say(&answer))));
+            return self.nothing_to_do(&proposal.title);
         }
         let purpose = match idempotency {
             _ if common.again => Purpose::Again,
@@ -169,11 +158,8 @@ impl Writing<'_> {
             && source.is_some()
             && purpose == Purpose::Unsaid
             && !memo.is_continuation();
-        let by_hand = by_hand
-            || proposal.is_in_doubt
-            || changed.is_some()
-            || twin.is_some()
-            || repeats_a_file;
+        let may_repeat = twin.is_some() || repeats_a_file;
+        let by_hand = by_hand || proposal.is_in_doubt || changed.is_some() || may_repeat;
         request.warnings.extend(changed.into_iter().chain(repeat));
         self.describe_idle_tokens(&mut request).await;
         self.scrutinize(&realm, &mut request, proposal, &memo).await?;
@@ -195,6 +181,35 @@ impl Writing<'_> {
                 request.assets.extend(self.context.evm().asset(id).await.ok());
             }
         }
+    }
+
+    /// The tool's proposal, or else the approval under which the same was done with this `key`.
+    async fn prepare(
+        &self,
+        call: Box<dyn ChainCall>,
+        from: Address,
+        key: Option<&mut Idempotency>,
+    ) -> Result<ControlFlow<ApprovalId, Proposal>> {
+        let claimant = self.gate.claimant(key.as_deref()).await?;
+        if let Some(first) = claimant.filter(|_| !call.reads_file()) {
+            return Ok(ControlFlow::Break(first));
+        }
+        let proposal = call.prepare(self.context.clone(), from).await?;
+        if let Some(key) = key {
+            key.file = proposal.source.as_ref().map(|it| it.digest);
+            if let Some(first) = claimant {
+                self.check_same_file(key, first, &proposal.steps).await?;
+                return Ok(ControlFlow::Break(first));
+            }
+        }
+        Ok(ControlFlow::Continue(proposal))
+    }
+
+    fn nothing_to_do(&self, why: &str) -> Result<Next> {
+        let answer = self.context.address_names().annotate(why);
+        let output =
+            if self.is_dry_run()? { dry_run::outcome(&answer) } else { Output::new(answer) };
+        Ok(Next::End(Ok(output)))
     }
 
     /// Adds who benefits and what to look at twice, and asks policy about the simulated effects.

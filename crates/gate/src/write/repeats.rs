@@ -12,7 +12,13 @@ use avalanche_ai_types::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{call::Writing, propose::Memo, realm::Realm, request::sends, tool::Common};
+use super::{
+    call::Writing,
+    propose::Memo,
+    realm::Realm,
+    request::sends,
+    tool::{Common, Step},
+};
 use crate::Gate;
 
 const KEYS: &str = "idempotency-keys";
@@ -116,7 +122,7 @@ impl Writing<'_> {
         &self,
         key: &Idempotency,
         first: ApprovalId,
-        calls: &[Call],
+        steps: &[Step],
     ) -> Result<()> {
         let first = self.gate.case(first).await?.asked;
         let memo = self.memo(&first).await?;
@@ -125,10 +131,10 @@ impl Writing<'_> {
             // Of an artifact, and in keys of format version 1, only the calls are known.
             None => {
                 let sent = &first.request.transactions;
-                let mut rest = calls.iter();
+                let mut rest = steps.iter();
                 let left_out = memo.run.as_ref().map_or(0, |it| it.paid.len() + it.unknown.len());
-                sent.len() + left_out == calls.len()
-                    && sent.iter().map(Call::from).all(|sent| rest.any(|call| *call == sent))
+                sent.len() + left_out == steps.len()
+                    && sent.iter().map(Call::from).all(|sent| rest.any(|step| step.call == sent))
             }
         };
         match is_same {
