@@ -63,7 +63,7 @@ fn a_key_covers_the_artifact_that_was_deployed() {
 #[test]
 fn other_cells_of_one_file_are_other_rows() {
     let by_line = format!("to,AVAX\n{PAYEE},1\n{OTHER},2\n{PAYEE},1\n{OTHER},2");
-    let by_column = format!("to,Jan,Feb\n{PAYEE},1,1\n{OTHER},2,2");
+    let by_column = format!("to;Jan;Feb\n{PAYEE};1;1\n{OTHER};2;2");
     for (file, january, february) in [
         (&by_line, "skip_lines=4-5", "skip_lines=2-3"),
         (&by_line, "rows=1-2", "rows=3-4"),
