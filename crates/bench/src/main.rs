@@ -21,6 +21,7 @@ mod ledger;
 mod limits;
 mod log_scan;
 mod mcp;
+mod planner;
 mod policy;
 mod portfolio;
 mod scale;
@@ -42,6 +43,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("portfolio", portfolio::run),
     ("validator-search", validator_search::run),
     ("api", api::run),
+    ("planner", planner::run),
     ("policy", policy::run),
     ("dashboard", dashboard::run),
     ("limits", limits::run),

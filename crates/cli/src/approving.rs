@@ -88,15 +88,20 @@ impl App {
         if !self.console.json {
             Console::aside(|page| sheet(page, text));
         }
+        Ok(self.ask(&format!("\n{question}"))?.map(|answer| answer.to_lowercase()))
+    }
+
+    /// The answer of the person at the terminal, if one is there.
+    pub(crate) fn ask(&self, question: &str) -> Result<Option<String>> {
         if !self.is_attended() {
             return Ok(None);
         }
-        Console::aside(|page| page.text(STRONG, format!("\n{question}")));
+        Console::aside(|page| page.text(STRONG, question));
         let mut answer = String::new();
         io::stdin().read_line(&mut answer).map_err(|error| {
             Problem::input("bad-input", format!("cannot read the answer: {error}"), "Try again.")
         })?;
-        Ok(Some(answer.trim().to_lowercase()))
+        Ok(Some(answer.trim().to_owned()))
     }
 
     /// Shows a screen, and on a terminal goes on only after a yes.

@@ -9,13 +9,13 @@ use avalanche_ai_types::{
     Capability, Problem, Result, Risk,
     text::{quoted, suggest},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar;
 use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 
 use crate::{
-    Context, External, Fill, LocalTool, Output, Permit, Reach, ReadTool, Tool, WriteTool,
-    arguments, external, schema,
+    Context, External, LocalTool, Output, Permit, Reach, ReadTool, Tool, WriteTool, arguments,
+    external, schema, spoken,
     write::{
         bound::{Bound, ChainCall, LocalCall},
         tool::Common,
@@ -40,10 +40,8 @@ pub struct ToolInfo {
     pub risk: Risk,
     /// Whether it takes a `network`.
     pub reach: Reach,
-    /// What makes the built-in planner consider it.
-    pub phrases: &'static [&'static str],
-    /// Fills its arguments from an objective.
-    pub fill: fn(&Words) -> Fill,
+    /// How people ask for it in words. None for an external tool.
+    pub forms: Option<grammar::Entry>,
     // Made on first use: a process that calls one tool should not pay for all the schemas.
     schema: OnceLock<Value>,
     make_schema: fn(Reach) -> Value,
@@ -58,8 +56,7 @@ impl ToolInfo {
             capabilities: T::SPEC.capabilities.to_vec(),
             risk: T::SPEC.risk,
             reach: T::SPEC.reach,
-            phrases: T::SPEC.phrases,
-            fill: T::fill,
+            forms: Some(spoken::entry::<T>()),
             schema: OnceLock::new(),
             make_schema: schema::of::<T::Args>,
         }
@@ -146,8 +143,7 @@ impl Catalog {
             capabilities: tool.capabilities.clone(),
             risk: tool.risk,
             reach: Reach::Offline,
-            phrases: &[],
-            fill: |_| Ok(Vec::new()),
+            forms: None,
             schema: tool.schema.clone().into(),
             make_schema: |_| Value::Null,
         };

@@ -260,7 +260,9 @@ impl Directory {
         } else if let Some(kind) = IdKind::of(wanted) {
             Err(kind.instead_of("an address or a known name", wanted))
         } else {
-            let known = suggest(wanted, self.on(chain_id).map(|it| it.name.as_str()).take(50));
+            let names: std::collections::BTreeSet<_> =
+                self.on(chain_id).map(|it| it.name.as_str()).take(50).collect();
+            let known = suggest(wanted, names);
             Err(Problem::input(
                 "unknown-name",
                 format!("{} is neither an address nor a known name", quoted(wanted)),

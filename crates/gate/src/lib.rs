@@ -17,6 +17,7 @@ mod project;
 mod read;
 mod schema;
 mod scope;
+mod spoken;
 pub mod spreadsheet;
 mod tool;
 mod view;
@@ -33,11 +34,11 @@ pub use output::Output;
 pub use pipeline::{Call, Gate, Outcome, Unflushed, refusal, target};
 pub use project::check_project;
 pub use scope::{Caller, Scope, Workspace};
-pub use tool::{Fill, Missing, Permit, Reach, ReadTool, Spec, Tool};
+pub use tool::{Permit, Reach, ReadTool, Spec, Tool};
 pub use view::{view, view_in};
 pub use write::{
     ANCHOR, ApprovalRow, CANCEL, Cells, Deployment, Done, DoneStep, ExportedPayment, LocalTool,
     Means, Minimum, OwnPayment, Preview, Proposal, RECONCILE, RECOVERED_STATE, SPEED_UP,
     Settlement, Shipment, Source, Standing, Step, WARNING, WriteTool, anchored_head,
-    dry_run_screen, is_dry_run, screen, sender_and_export, standing_screen,
+    dry_run_screen, is_dry_run, screen, standing_screen, upkeep_forms,
 };

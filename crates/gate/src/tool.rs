@@ -1,10 +1,9 @@
 //! What a tool is.
 
 use avalanche_ai_types::{Capability, Result, Risk};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use crate::{Context, Output};
 
@@ -17,8 +16,9 @@ pub trait Tool: Send + Sync + 'static {
     /// The tool's name and risk profile.
     const SPEC: Spec;
 
-    /// For the built-in planner: the calls that an objective asks for, with nothing guessed.
-    fn fill(words: &Words) -> Fill;
+    /// How people ask for it in words, for the built-in planner. Without forms, only a model and
+    /// `call` reach it.
+    const FORMS: Forms = Forms::NONE;
 }
 
 /// A tool that changes nothing.
@@ -40,30 +40,19 @@ pub struct Spec {
     pub risk: Risk,
     /// Whether it takes a `network`.
     pub reach: Reach,
-    /// What makes the built-in planner consider it, as [`Words::has`] reads them. Each matching
-    /// word counts ten times as much as a kind of value, such as `<hash>`.
-    pub phrases: &'static [&'static str],
 }
 
 impl Spec {
     /// The profile of a tool that only reads a chain.
-    pub const fn read(
-        name: &'static str,
-        description: &'static str,
-        phrases: &'static [&'static str],
-    ) -> Self {
+    pub const fn read(name: &'static str, description: &'static str) -> Self {
         let capabilities = &[Capability::ChainRead];
-        Self { name, description, capabilities, risk: Risk::Low, reach: Reach::Chain, phrases }
+        Self { name, description, capabilities, risk: Risk::Low, reach: Reach::Chain }
     }
 
     /// The profile of a tool that writes to a chain. A call with `export` needs only `tx:prepare`.
-    pub const fn write(
-        name: &'static str,
-        description: &'static str,
-        phrases: &'static [&'static str],
-    ) -> Self {
+    pub const fn write(name: &'static str, description: &'static str) -> Self {
         let capabilities = &[Capability::TxPrepare, Capability::TxSign, Capability::ChainWrite];
-        Self { capabilities, risk: Risk::Critical, ..Self::read(name, description, phrases) }
+        Self { capabilities, risk: Risk::Critical, ..Self::read(name, description) }
     }
 
     /// The same profile, for a tool that talks to no network.
@@ -81,13 +70,6 @@ pub enum Reach {
     /// It needs none.
     Offline,
 }
-
-/// The arguments of each call that an objective asks for, or what the objective lacks.
-pub type Fill = std::result::Result<Vec<Value>, Missing>;
-
-/// What an objective lacks, to follow "needs": `an address or a contact's name`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Missing(pub &'static str);
 
 /// Proof that policy allowed a call. It owns the parsed arguments, so what was authorized is what
 /// runs, and only the gate can make one. Another crate can open a permit:

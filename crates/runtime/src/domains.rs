@@ -67,6 +67,10 @@ impl Domain {
 pub struct Domains(Vec<Domain>);
 
 impl Domains {
+    pub(crate) fn is_built_in(&self, id: &str) -> bool {
+        self.iter().take(BUILT_IN.len()).any(|domain| domain.id == id)
+    }
+
     /// The built-in domains, and one for each `*.toml` in `dir`, which need not exist.
     pub fn load(dir: &Path) -> Result<Self> {
         let built_in = BUILT_IN.iter().map(|text| Ok(Descriptor::parse(text)?.into_domain()));

@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, ops::Range};
 
 use avalanche_ai_evidence::record::PlanStep;
+use avalanche_ai_types::Problem;
 use avalanche_ai_words::{Kind, Words};
 
 use crate::domains::{Domain, Domains};
@@ -80,9 +81,14 @@ impl Domains {
         jobs.into_iter().map(step).collect()
     }
 
-    /// The domain of one request within an objective that is known to be on the subject.
-    pub(crate) fn of_request(&self, words: &Words) -> Option<&str> {
-        self.best(&self.hits(words), &|hit| hit.weight.into())
+    /// The error of an objective that has no steps.
+    pub(crate) fn no_match(&self) -> Problem {
+        let ids: Vec<_> = self.iter().map(|domain| domain.id.as_str()).collect();
+        Problem::input(
+            "no-domain",
+            format!("no domain matches the objective. The domains are {}", ids.join(", ")),
+            "Say it another way, or pick one with --domain. `avalanche-ai domains` has examples.",
+        )
     }
 
     fn hits(&self, words: &Words) -> Vec<Hit<'_>> {

@@ -1,6 +1,11 @@
 //! The runtime, built whole or not at all.
 
-use std::{cell::RefCell, collections::BTreeSet, path::PathBuf, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::BTreeSet,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use avalanche_ai_chain::{Network, Networks};
 use avalanche_ai_gate::{Gate, Mask, Means, RECONCILE};
@@ -11,8 +16,11 @@ use avalanche_ai_simulate::sandbox::Sandbox;
 use avalanche_ai_store::{Ledger, Store};
 use avalanche_ai_types::{Problem, Result};
 
+use avalanche_ai_words::grammar::Grammar;
+
 use crate::{
     Setup,
+    agent::planner,
     config::Config,
     domains::{Domain, Domains},
     external,
@@ -35,6 +43,8 @@ struct Services {
     ledger: Arc<Ledger>,
     sandbox: Arc<Sandbox>,
     signer: SignerClient,
+    /// Made on first use, since only an objective with no model needs it.
+    grammar: OnceLock<Result<Grammar>>,
 }
 
 impl Runtime {
@@ -93,6 +103,7 @@ impl Runtime {
             ledger,
             sandbox,
             signer,
+            grammar: OnceLock::new(),
         })))
     }
 
@@ -100,6 +111,11 @@ impl Runtime {
     pub(crate) fn protected(&self) -> Vec<PathBuf> {
         let mirror = crate::ledger::files(&self.0.home, &self.0.config).mirror;
         self.0.home.protected().into_iter().chain(mirror).collect()
+    }
+
+    pub(crate) fn grammar(&self) -> Result<&Grammar> {
+        let made = self.0.grammar.get_or_init(|| planner::grammar(self.0.gate.catalog()));
+        made.as_ref().map_err(Clone::clone)
     }
 
     pub(crate) fn store(&self) -> &Arc<dyn Store> {

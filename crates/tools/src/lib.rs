@@ -17,6 +17,7 @@ mod validator;
 
 use avalanche_ai_gate::Catalog;
 pub use basic::is_arithmetic;
+pub use developer::calls::MAY_ONLY_READ;
 
 /// Every built-in tool.
 pub fn catalog() -> Catalog {

@@ -3,6 +3,7 @@
 //! Values are recognized by their shape and reported as typed, malformed ones too, so that the
 //! parser of whoever uses them names the fault. All work is linear in the text.
 
+pub mod grammar;
 mod identifier;
 mod name;
 mod network;

@@ -21,6 +21,9 @@ const ASIDES: &str = "not never dont before unlike like than instead ready witho
 /// Chains that are not Avalanche's, by names that mean nothing else.
 pub const OTHER_CHAINS: &str =
     "ethereum polygon arbitrum optimism solana bsc sepolia goerli holesky";
+/// Names of other chains that mean one only after "on".
+const CHAINS_AFTER_ON: &str =
+    "eth base bnb binance tron bitcoin fantom sonic linea zksync scroll blast celo near sui aptos";
 /// EIP-3770 short names of well-known chains.
 const SHORT_NAMES: &str = "avax fuji eth sep oeth arb1 matic pol bnb gno base ftm zksync linea";
 /// What people put before a colon and an address to say what the address is for.
@@ -84,11 +87,12 @@ pub(crate) fn is_unknown(tokens: &Tokens, at: usize, names: &[String]) -> bool {
     is_introduced
         || (tokens.before(lead, 1) == "on"
             && !is_aside(tokens, lead)
-            && (is_misspelt || among(word, OTHER_CHAINS)))
+            && (is_misspelt || among(word, OTHER_CHAINS) || among(word, CHAINS_AFTER_ON))
+            && !among(tokens.next(at + 1), "fee fees price units"))
 }
 
 /// Where "the Avalanche" starts in "the Avalanche mainnet".
-fn lead(tokens: &Tokens, at: usize) -> usize {
+pub(crate) fn lead(tokens: &Tokens, at: usize) -> usize {
     at - (1..=2).take_while(|&back| among(tokens.before(at, back), "the my our avalanche")).count()
 }
 

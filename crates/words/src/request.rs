@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use crate::{
     stem::{among, is_slip},
-    token::{Gap, Shape, Tokens},
+    token::{Gap, Shape, Token, Tokens},
 };
 
 /// Words that may come before the verb of an order.
 const COURTESIES: &str = "please pls kindly now just first also ok okay hey hi can could would will \
-    you i we want wanna need like to let lets go ahead help me";
+    you u i id we want wanna need like to let lets go ahead help me so";
 const CONJUNCTIONS: &str = "and then also plus afterwards but so";
 pub(crate) const QUESTIONS: &str = "what whats why how when where which who whether is are was were does do \
     did has have can could will would should am any if";
@@ -29,30 +29,39 @@ fn stops_ordering(tokens: &Tokens, at: usize) -> bool {
         || (among(tokens.word(at), "i we") && among(tokens.before(at, 1), asks))
 }
 
-/// Whether one of `verbs` stands in the imperative.
-pub(crate) fn orders(tokens: &Tokens, verbs: &[&str]) -> bool {
-    imperatives(tokens, verbs).next().is_some()
-}
-
 /// Where one of `verbs` stands in the imperative.
 pub(crate) fn imperatives<'a>(
     tokens: &'a Tokens,
     verbs: &'a [&str],
 ) -> impl Iterator<Item = usize> + 'a {
-    let (mut may_order, mut is_only_talk) = (true, false);
-    tokens.all.iter().enumerate().filter_map(move |(at, token)| {
-        is_only_talk = (is_only_talk && token.gap < Gap::Clause) || stops_ordering(tokens, at);
-        may_order |= token.gap >= Gap::Clause || tokens.follows_colon(at);
+    let places = tokens.all.iter().zip(imperative_places(tokens)).enumerate();
+    places.filter_map(move |(at, (token, is_imperative))| {
         let is_it = |verb: &&str| {
             // "transfers" and "approved" are other forms, not slips.
             let may_slip = token.doubtful && !token.lower.starts_with(verb);
             token.lower == *verb || (may_slip && is_slip(&token.lower, verb))
         };
-        let is_order = may_order && !is_only_talk && verbs.iter().any(is_it);
-        may_order =
-            among(&token.lower, "and then") || (may_order && among(&token.lower, COURTESIES));
-        is_order.then_some(at)
+        (is_imperative && verbs.iter().any(is_it)).then_some(at)
     })
+}
+
+/// For each token, whether a verb in its place would be in the imperative.
+pub(crate) fn imperative_places(tokens: &Tokens) -> Vec<bool> {
+    let (mut may_order, mut is_only_talk, mut asks_who) = (true, false, false);
+    let place = |(at, token): (usize, &Token)| {
+        is_only_talk = (is_only_talk && token.gap < Gap::Clause) || stops_ordering(tokens, at);
+        // "Who can upgrade, mint or pause it?" lists verbs, and orders none of them.
+        asks_who = (asks_who && token.gap < Gap::Sentence && token.lower != "then")
+            || (among(&token.lower, "can may could")
+                && among(tokens.before(at, 1), "who anyone someone they owner"));
+        may_order |= token.gap >= Gap::Clause || tokens.follows_colon(at);
+        let is_imperative = may_order && !is_only_talk && !asks_who;
+        may_order = among(&token.lower, "and then so")
+            || (token.lower == "run" && tokens.before(at, 1) == "dry")
+            || (may_order && among(&token.lower, COURTESIES));
+        is_imperative
+    };
+    tokens.all.iter().enumerate().map(place).collect()
 }
 
 /// A request starts at a question word, a verb that opens a clause or an item of a report's list,
@@ -90,6 +99,11 @@ pub(crate) fn all(tokens: &Tokens) -> Vec<Range<usize>> {
     requests
 }
 
+/// The noun that heads a list of things to look up.
+pub(crate) fn heading(tokens: &Tokens) -> Option<usize> {
+    (0..list_start(tokens)?).find(|&at| among(tokens.word(at), HEADINGS))
+}
+
 /// The first item after "report:" or "report with", or after "report for 0x…:".
 fn list_start(tokens: &Tokens) -> Option<usize> {
     let heading = (0..tokens.len()).find(|&at| among(tokens.word(at), HEADINGS))?;
@@ -102,13 +116,4 @@ fn list_start(tokens: &Tokens) -> Option<usize> {
 /// Whether the word only ends a pair: "in and out", "0x… and 0x…".
 fn is_in_pair(tokens: &Tokens, at: usize) -> bool {
     tokens.before(at, 1) == "and" && (tokens.word(at) == "out" || !tokens.is(at, Shape::Word))
-}
-
-/// The bytes of a request, with the marks that close it and without the "and" that leads on.
-pub(crate) fn span(tokens: &Tokens, request: Range<usize>) -> Range<usize> {
-    let last = request.clone().rfind(|&at| !among(tokens.word(at), CONJUNCTIONS));
-    let start_of = |at: usize| tokens.all.get(at).map_or(tokens.text.len(), |it| it.span.start);
-    let (start, end) = (start_of(request.start), start_of(last.unwrap_or(request.start) + 1));
-    let text = tokens.text.get(start..end).unwrap_or_default();
-    start..start + text.trim_end_matches(|c: char| c.is_whitespace() || ",;-*•".contains(c)).len()
 }

@@ -1,4 +1,4 @@
-//! Typed values and the words around them.
+//! Typed values.
 
 use std::{ops::Range, str::FromStr};
 
@@ -7,15 +7,7 @@ use avalanche_ai_types::{
     text::{quoted, suggest},
 };
 
-use crate::{
-    stem::{among, stem},
-    token::{Gap, Tokens},
-};
-
-/// How many words are kept on each side of a value.
-const CONTEXT: usize = 4;
-/// Words that may stand between a value and the word that gives its role.
-const FILLERS: &str = "the a an my our this that address wallet account contract token id is";
+use crate::token::Tokens;
 
 /// What a value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,51 +89,19 @@ pub struct Value {
     pub text: String,
     /// Its bytes in [`Words::text`](crate::Words::text).
     pub span: Range<usize>,
-    /// The few words before it in its sentence, in lower case, nearest first.
-    pub before: Vec<String>,
-    /// The few words after it in its sentence, in lower case, nearest first.
-    pub after: Vec<String>,
     pub(crate) tokens: Range<usize>,
 }
 
 impl Value {
     pub(crate) fn new(kind: Kind, text: &str, tokens: Range<usize>, all: &Tokens) -> Self {
-        let word = |at: usize| all.word(at).to_owned();
-        let before = (0..tokens.start).rev().take_while(|at| all.gap(at + 1) < Gap::Sentence);
-        let after = (tokens.end..).take_while(|&at| all.gap(at) < Gap::Sentence);
-        Self {
-            kind,
-            text: text.to_owned(),
-            span: all.span(&tokens),
-            before: before.take(CONTEXT).map(word).collect(),
-            after: after.take(CONTEXT).map(word).collect(),
-            tokens,
-        }
+        Self { kind, text: text.to_owned(), span: all.span(&tokens), tokens }
     }
-
-    /// Whether one of `cues` stands before it, as `to` in "to the wallet 0x…". Cues are stemmed.
-    pub fn follows(&self, cues: &[&str]) -> bool {
-        cues.iter().any(|cue| begins_with(&self.before, &cue.rsplit(' ').collect::<Vec<_>>()))
-    }
-
-    /// Whether one of `cues` stands after it, as `slippage` in "0.5% slippage".
-    pub fn precedes(&self, cues: &[&str]) -> bool {
-        cues.iter().any(|cue| begins_with(&self.after, &cue.split(' ').collect::<Vec<_>>()))
-    }
-}
-
-fn begins_with(words: &[String], cue: &[&str]) -> bool {
-    let fillers = words.iter().take_while(|word| among(word, FILLERS)).count();
-    words
-        .windows(cue.len())
-        .take(fillers + 1)
-        .any(|run| run.iter().zip(cue).all(|(word, cue)| stem(word) == stem(&cue.to_lowercase())))
 }
 
 /// A quantity of an asset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Amount<'a> {
-    /// Exactly as typed, so `-5`, `1,250` and `2k` reach the parser that refuses them.
+    /// Exactly as typed, as `-5`, `1,250` or `2k`.
     pub number: &'a str,
     /// The symbol or token address after the number. `$5` gives `USD`.
     pub symbol: &'a str,
@@ -159,7 +119,8 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn new(text: &'a str) -> Self {
+    /// Reads `name(arguments)`.
+    pub fn new(text: &'a str) -> Self {
         let (name, rest) = text.split_once('(').unwrap_or((text, ""));
         let (mut arguments, mut start, mut depth, mut in_string) = (Vec::new(), 0, 0_usize, false);
         for (at, c) in rest.char_indices() {

@@ -2,11 +2,11 @@
 
 use std::{collections::HashSet, ops::Range};
 
-use avalanche_ai_types::{Period, Problem, Result, Timestamp, text::printable};
+use avalanche_ai_types::{Period, Problem, Result, text::printable};
 
 use crate::{
-    Amount, Call, Kind, Match, Phrase, Stamp, Value, name, network, number, reader::Reader,
-    request, time, token::Tokens,
+    Amount, Kind, Match, Phrase, Stamp, Value, name, network, number, reader::Reader, request,
+    stem::among, time, token::Tokens,
 };
 
 /// The names that mean something to this operator.
@@ -63,46 +63,20 @@ impl Words {
         phrase.find(self)
     }
 
-    /// Whether one of `verbs` is given as an order: "please send…" and "…, then send…" are, and
-    /// "did I send…", "don't send…" and "what if I send…" are not. A write should ask this.
-    pub fn orders(&self, verbs: &[&str]) -> bool {
-        request::orders(&self.tokens, verbs)
-    }
-
     /// Each question or order in the text, as positions like those of a [`Match`]. A statement
     /// that only gives background is in none.
     pub fn requests(&self) -> Vec<Range<usize>> {
         request::all(&self.tokens)
     }
 
-    /// The bytes in [`text`](Self::text) of each of the [`requests`](Self::requests).
-    pub fn request_spans(&self) -> Vec<Range<usize>> {
-        self.requests().into_iter().map(|it| request::span(&self.tokens, it)).collect()
-    }
-
-    /// Every value, with the words around it.
+    /// Every value.
     pub fn values(&self) -> &[Value] {
         &self.values
     }
 
-    /// The values of one kind, with the words around them.
+    /// The values of one kind.
     pub fn of(&self, kind: Kind) -> impl Iterator<Item = &Value> {
         self.values.iter().filter(move |value| value.kind == kind)
-    }
-
-    /// The first value of `kind` that [follows](Value::follows) one of `cues`.
-    pub fn after(&self, kind: Kind, cues: &[&str]) -> Option<&str> {
-        self.of(kind).find(|value| value.follows(cues)).map(|value| value.text.as_str())
-    }
-
-    /// The first value of `kind` that [precedes](Value::precedes) one of `cues`.
-    pub fn before(&self, kind: Kind, cues: &[&str]) -> Option<&str> {
-        self.of(kind).find(|value| value.precedes(cues)).map(|value| value.text.as_str())
-    }
-
-    /// The first account that follows one of `cues`, such as `to`.
-    pub fn account_after(&self, cues: &[&str]) -> Option<&str> {
-        self.after(Kind::Account, cues)
     }
 
     /// `0x` addresses, contacts and [`MY_WALLET`](crate::MY_WALLET), each once.
@@ -116,90 +90,21 @@ impl Words {
         self.tokens.prefixes.iter().map(String::as_str).collect()
     }
 
-    /// 32-byte hashes, each once.
-    pub fn hashes(&self) -> Vec<&str> {
-        self.distinct(Kind::Hash)
-    }
-
-    /// Hex data that is neither an address nor a hash, each once.
-    pub fn hex_data(&self) -> Vec<&str> {
-        self.distinct(Kind::Hex)
-    }
-
-    /// NodeIDs, each once.
-    pub fn node_ids(&self) -> Vec<&str> {
-        self.distinct(Kind::NodeId)
-    }
-
-    /// cb58 ids, each once.
-    pub fn ids(&self) -> Vec<&str> {
-        self.distinct(Kind::Id)
-    }
-
-    /// P- and X-Chain addresses, each once.
-    pub fn avax_addresses(&self) -> Vec<&str> {
-        self.distinct(Kind::AvaxAddress)
-    }
-
-    /// Symbols, those of amounts included, each once.
-    pub fn symbols(&self) -> Vec<&str> {
-        self.distinct(Kind::Symbol)
-    }
-
     /// Paths, each once.
     pub fn files(&self) -> Vec<&str> {
         self.distinct(Kind::File)
     }
 
-    /// Numbers with a symbol. One without is among [`numbers`](Self::numbers).
+    /// Numbers with a symbol.
     pub fn amounts(&self) -> Vec<Amount<'_>> {
         let symbol = |amount| self.asset_of(amount).map_or("USD", |asset| asset.text.as_str());
         self.of(Kind::Amount).map(|it| Amount { number: &it.text, symbol: symbol(it) }).collect()
-    }
-
-    /// Numbers, as typed, that are no amount, block, percentage, period or date.
-    pub fn numbers(&self) -> Vec<&str> {
-        self.texts(Kind::Number).collect()
-    }
-
-    /// Those of [`numbers`](Self::numbers) that are whole.
-    pub fn integers(&self) -> Vec<u64> {
-        self.texts(Kind::Number).filter_map(number::integer).collect()
-    }
-
-    /// How many of `noun` there are, as in "3 hops" or "the last five blocks".
-    pub fn count_of(&self, noun: &str) -> Option<u64> {
-        let noun = crate::stem::stem(noun);
-        self.tokens.all.windows(2).find_map(|pair| match pair {
-            [count, counted] if counted.stem == noun => number::count(&count.lower),
-            _ => None,
-        })
-    }
-
-    /// Numbers that are called blocks or heights.
-    pub fn blocks(&self) -> Vec<u64> {
-        self.texts(Kind::Block).filter_map(number::integer).collect()
-    }
-
-    /// The ends of "blocks 100 to 200" or "blocks 100-200", in the order typed.
-    pub fn block_range(&self) -> Option<(u64, u64)> {
-        self.blocks().first_chunk().map(|&[from, to]| (from, to))
-    }
-
-    /// The numbers of percentages, as typed.
-    pub fn percentages(&self) -> Vec<&str> {
-        self.texts(Kind::Percent).collect()
     }
 
     /// Lengths of time: "90 days", "24h", "last week". A month is 30 days and a year 365.
     pub fn periods(&self) -> Vec<Period> {
         let period = |value: &Value| time::period(&self.tokens, value.tokens.start);
         self.of(Kind::Period).filter_map(period).map(|(period, _)| period).collect()
-    }
-
-    /// Dates and times in RFC 3339, a day as its first instant. An unclear one stays as typed.
-    pub fn times(&self, now: Timestamp) -> Vec<String> {
-        self.of(Kind::Time).map(|value| self.bounds(value, now).0).collect()
     }
 
     /// The bytes of each date or time that is written with digits, and what it says:
@@ -213,28 +118,6 @@ impl Words {
         self.of(Kind::Time).filter(is_written).filter_map(stamp).collect()
     }
 
-    /// The stretch of the past that the text is about, with ends as in [`times`](Self::times):
-    /// "last week" (7 days up to `now`), "yesterday", "since March 1", "from … to …".
-    pub fn time_range(&self, now: Timestamp) -> Option<(String, String)> {
-        let mut times = self.of(Kind::Time);
-        let Some(first) = times.next() else {
-            let period = *self.periods().first()?;
-            return Some((format!("{:#}", now.minus(period)), format!("{now:#}")));
-        };
-        let (start, end) = self.bounds(first, now);
-        let is_open = start == end || first.follows(&["since", "since last", "after"]);
-        Some(match times.next() {
-            Some(second) => (start, self.bounds(second, now).1),
-            None if is_open => (start, format!("{now:#}")),
-            None => (start, end),
-        })
-    }
-
-    /// Function calls and signatures. What is between their parentheses is in no other list.
-    pub fn calls(&self) -> Vec<Call<'_>> {
-        self.texts(Kind::Call).map(Call::new).collect()
-    }
-
     /// The networks that are named, each once. A misspelt or foreign one is as typed.
     pub fn networks(&self) -> Vec<&str> {
         self.distinct(Kind::Network)
@@ -243,10 +126,13 @@ impl Words {
     /// The network to work on, if one is named. Of "from A to B" it is A; any other two are an
     /// error, `ambiguous-network`.
     pub fn network(&self) -> Result<Option<&str>> {
-        let is_route = |from, to| {
-            self.after(Kind::Network, &["from", "on"]) == Some(from)
-                && self.after(Kind::Network, &["to"]) == Some(to)
+        let follows = |name: &str, words| {
+            let mut named = self.of(Kind::Network).filter(|it| it.text == name);
+            named.any(|it| {
+                among(self.tokens.before(network::lead(&self.tokens, it.tokens.start), 1), words)
+            })
         };
+        let is_route = |from, to| follows(from, "from on") && follows(to, "to");
         match self.networks()[..] {
             [] => Ok(None),
             [only] => Ok(Some(only)),
@@ -282,13 +168,5 @@ impl Words {
     fn distinct(&self, kind: Kind) -> Vec<&str> {
         let mut seen = HashSet::new();
         self.texts(kind).filter(|text| seen.insert(*text)).collect()
-    }
-
-    fn bounds(&self, value: &Value, now: Timestamp) -> (String, String) {
-        let moment = time::moment(&self.tokens, value.tokens.start);
-        match moment.and_then(|(moment, _)| moment.resolve(now)) {
-            Some((start, end)) => (format!("{start:#}"), format!("{:#}", end.min(now.max(start)))),
-            None => (value.text.clone(), value.text.clone()),
-        }
     }
 }

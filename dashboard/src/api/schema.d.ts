@@ -1035,6 +1035,8 @@ export interface components {
             /** @description As records and approvals cite it. */
             digest: string;
             rules: components["schemas"]["Rule"][];
+            /** @description Why no write is made, if the policy file was there and is gone. */
+            writes_stopped: components["schemas"]["Problem"] | null;
         };
         /** @description What was wrong, and what to do next. */
         Problem: {

@@ -25,7 +25,7 @@ async fn the_first_request_asks_chain_id_and_head_and_the_second_everything_else
 
     tokio::try_join!(evm.balance(ALICE), evm.nonce(BOB), evm.code(BOB), evm.fees()).unwrap();
 
-    assert_eq!(sizes(&proxy), [3, 3]);
+    assert_eq!(sizes(&proxy), [3, 4]);
     assert_eq!(proxy.requests()[0][0]["method"], "eth_chainId");
     assert_eq!(evm.pinned_block(), Some(0));
 }

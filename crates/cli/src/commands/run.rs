@@ -29,7 +29,15 @@ impl Run {
     pub(crate) async fn run(self, app: &App) -> Result<Exit> {
         let runtime = app.runtime().await?;
         let options = self.max_steps.into_iter().fold(self.flags.options(), Options::max_steps);
-        let objective = self.objective.join(" ");
+        let (mut objective, network) = (self.objective.join(" "), self.flags.network.as_deref());
+        // With no answer, the task itself fails, and says what is missing.
+        while app.is_attended()
+            && let Ok(Some(question)) = runtime.question(&objective, network).await
+            && let Some(reply) = app.ask(&question)?
+            && let Some(whole) = runtime.complete(&objective, &reply, network).await?
+        {
+            objective = whole;
+        }
         app.carry_out(&runtime, options, async |it| runtime.run(&objective, it).await).await
     }
 }

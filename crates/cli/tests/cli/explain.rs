@@ -191,7 +191,7 @@ fn pending_unknown_and_malformed_hashes_each_get_their_own_message() {
     assert!(ran.answer().contains("waits for the sender's nonce 0"), "{}", ran.answer());
     world.run(&format!("Why did 0x{} revert?", "ab".repeat(32))).fails(2, "knows no transaction");
     world.call("tx_explain", json!({"hash": "0x1234"})).fails(2, "hash");
-    world.run("Why did my transaction revert?").fails(2, "needs a transaction's hash");
+    world.run("Why did my transaction revert?").fails(2, "Which transaction?");
 }
 
 #[test]

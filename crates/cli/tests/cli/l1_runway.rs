@@ -81,8 +81,10 @@ fn a_validator_from_before_the_conversion_leaves_the_total_when_it_ends() {
 fn the_fees_since_the_last_block_are_taken_off() {
     let (node, subnet, _) = l1(&[(1, THREE_DAYS)]);
     node.state().time -= DAY;
-    let ran =
-        node.world().run(&format!("top up the validators of subnet {subnet} for 10 days")).ok();
+    let ran = node
+        .world()
+        .run(&format!("how much to top up the validators of subnet {subnet} for 10 days"))
+        .ok();
     assert_eq!((ran.fact("runway"), ran.fact("top_up")), ("2", "0.354"));
     assert!(ran.answer().contains("Not seen: anything since the node's last P-Chain block"));
 }

@@ -62,6 +62,7 @@ mod parties;
 mod paying;
 mod payment_files;
 mod payment_find;
+mod plain_words;
 mod policy;
 mod portfolio;
 mod precompiles;

@@ -74,7 +74,7 @@ fn what_could_not_be_checked_is_named() {
 
     node.hide("avax.");
     let ran = world.run(&question(&node)).ok();
-    assert!(ran.answer().starts_with("0 AVAX in all on local, as far as could be seen."));
+    assert!(ran.answer().contains("\n0 AVAX in all on local, as far as could be seen."));
     assert!(ran.answer().contains("Not seen: exports from X-Chain to C-Chain"));
     assert!(!ran.answer().contains("Nothing awaits"));
 

@@ -64,8 +64,9 @@ fn live_approvals_of_every_kind_are_found_and_a_revoked_one_is_gone() {
     for gone in [revoked, expired] {
         assert!(!ran.json["facts"].to_string().contains(&gone.to_string()));
     }
-    let other = world.run(&format!("what approvals do i have open on {thief}")).ok();
-    assert_eq!(other.fact("live_approvals"), "0");
+    let held = world.run(&format!("what approvals do i have open on {thief}")).ok();
+    let given = world.run(&format!("what approvals has {thief} given")).ok();
+    assert_eq!([held.fact("live_approvals"), given.fact("live_approvals")], ["3", "0"]);
     let recent = world.call("approvals_scan", json!({"token": "USDC", "last_blocks": 1})).ok();
     assert_eq!(recent.facts("allowance"), ["5", "30"]);
     assert!(recent.answer().contains(&format!("approvals before block {last}")));
@@ -126,7 +127,7 @@ fn hostile_tokens_are_found_out_and_no_token_is_called_safe() {
     assert!(ran.facts("can_sell").is_empty() && ran.answer().contains("could not be tried"));
     world.run(&objective(Address::repeat_byte(7))).fails(2, "no-code");
     world.run(&objective(dex.v2_router)).fails(2, "no-decimals");
-    world.run("Is this token safe to buy?").fails(2, "a token's address");
+    world.run("Is this token safe to buy?").fails(2, "Which token?");
     assert_eq!(anvil.block_number(), block);
 
     let script = [calls("token_check", json!({ "token": taxed })), says("It keeps 4% of a sale.")];

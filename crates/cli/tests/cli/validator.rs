@@ -130,7 +130,7 @@ fn a_reward_is_exact_for_each_role_that_the_network_allows() {
     reward(json!({"amount": "24", "days": 90})).fails(2, "at least 25 AVAX");
     reward(json!({"amount": "25", "days": 366})).fails(2, "at most 365 days");
     reward(json!({"amount": "25.0000000001", "days": 90})).fails(2, "too-precise");
-    world.run("what would I earn staking 500 AVAX?").fails(2, "needs a period");
+    world.run("what would I earn staking 500 AVAX?").fails(2, "For how long");
 }
 
 #[test]

@@ -102,19 +102,12 @@ fn bad_input_is_refused_before_anyone_is_asked() {
     }
     let rounds_to_ten = format!(r#"{{"to": "{PAYEE}", "amount": 9.999999999999999999}}"#);
     world.cli(&["call", "transfer", "--args", &rounds_to_ten]).fails(2, "quotes");
-    for (proviso, cause) in [
-        ("if gas is cheap", "a condition"),
-        ("when the invoice arrives", "a condition"),
-        ("tomorrow", "a later time"),
-        ("on Friday", "a later time"),
-        ("in 2 days", "a later time"),
-        ("every week", "a repetition"),
-        ("monthly.", "a repetition"),
-        ("3 times", "a repetition"),
-        ("on the P-Chain", "P- or X-Chain"),
-    ] {
-        world.run(&format!("Send 1 AVAX to {PAYEE} {proviso}")).fails(2, cause);
+    for proviso in
+        ["if gas is cheap", "tomorrow", "on Friday", "in 2 days", "every week", "3 times"]
+    {
+        world.run(&format!("Send 1 AVAX to {PAYEE} {proviso}")).fails(2, &format!("`{proviso}`"));
     }
+    world.run(&format!("Send 1 AVAX to {PAYEE} on the P-Chain")).fails(2, "another chain");
     assert_eq!(world.cli(&["approvals", "list", "--all"]).json["approvals"], json!([]));
     world
         .run(&format!("Send 1 AVAX to {PAYEE} as the monthly fee, and tell me if it worked"))

@@ -44,7 +44,6 @@ mod settle;
 mod settlement;
 mod shortfall;
 mod spending;
-mod spoken;
 mod standing;
 mod taker;
 pub(crate) mod tool;
@@ -70,11 +69,10 @@ pub use own_payments::{ExportedPayment, OwnPayment};
 pub use reconcile::RECONCILE;
 pub use screen::{WARNING, screen, standing_screen};
 pub use settlement::Settlement;
-pub use spoken::sender_and_export;
 pub use standing::Standing;
 pub use tool::{Cells, Done, DoneStep, LocalTool, Preview, Proposal, Source, Step, WriteTool};
 pub(crate) use upkeep::catalog as upkeep_catalog;
-pub use upkeep::{ANCHOR, CANCEL, SPEED_UP, anchored_head};
+pub use upkeep::{ANCHOR, CANCEL, SPEED_UP, anchored_head, upkeep_forms};
 
 use crate::Observer;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use avalanche_ai_evidence::tree::Head;
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, B256, Digest, Problem, Result, UnsignedTx, parse_hash};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Entry, Forms, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -14,7 +14,7 @@ use super::{
     conclude::fate,
     outbox::{Parcel, Shipment},
 };
-use crate::{Catalog, Context, Fill, Permit, Proposal, Spec, Tool, WriteTool};
+use crate::{Catalog, Context, Permit, Proposal, Spec, Tool, WriteTool, spoken};
 
 /// The tool behind `outbox speed-up`.
 pub const SPEED_UP: &str = "outbox_speed_up";
@@ -32,6 +32,11 @@ pub(crate) fn catalog() -> Catalog {
     catalog
 }
 
+/// How the operator asks in words to replace a transaction.
+pub fn upkeep_forms() -> [Entry; 2] {
+    [spoken::entry::<Replace<true>>(), spoken::entry::<Replace<false>>()]
+}
+
 /// Takes the nonce of a transaction in flight: with the same call, or with one that does nothing.
 struct Replace<const SAME_CALL: bool>;
 
@@ -43,15 +48,39 @@ struct Stuck {
 
 impl<const SAME_CALL: bool> Tool for Replace<SAME_CALL> {
     type Args = Stuck;
-    const SPEC: Spec = Spec::write(
-        if SAME_CALL { SPEED_UP } else { CANCEL },
-        "Replace a transaction in flight.",
-        &[],
-    );
+    const SPEC: Spec =
+        Spec::write(if SAME_CALL { SPEED_UP } else { CANCEL }, "Replace a transaction in flight.");
 
-    fn fill(_: &Words) -> Fill {
-        Ok(Vec::new())
-    }
+    const FORMS: Forms = Forms {
+        says: if SAME_CALL {
+            "Speed up the transaction[ {hash}]"
+        } else {
+            "Cancel the transaction[ {hash}]"
+        },
+        asks: if SAME_CALL {
+            &[
+                "^ (speed up|speedup|accelerate|bump|unstick)",
+                "^ speed <hash:transaction> up",
+                "^ (speed it up|push * through)",
+            ]
+        } else {
+            &[
+                "^ cancel|abort|stop <hash:transaction>",
+                "^ cancel|abort|stop * transaction|tx|txn|payment|transfer",
+            ]
+        },
+        roles: &[
+            "<hash:transaction>",
+            "(fee|gas [price|fee]) [on|of|for]",
+            "(is|has been) [still] stuck|pending",
+        ],
+        harmless: "it faster my our pending stuck transaction tx txn payment transfer",
+        needs: &[need(
+            "hash",
+            "Which transaction? `avalanche-ai outbox list` shows those in flight.",
+        )],
+        ..Forms::NONE
+    };
 }
 
 impl<const SAME_CALL: bool> WriteTool for Replace<SAME_CALL> {
@@ -131,11 +160,7 @@ struct Anchored {
 
 impl Tool for Anchor {
     type Args = Anchored;
-    const SPEC: Spec = Spec::write(ANCHOR, "Anchor the ledger on a chain.", &[]);
-
-    fn fill(_: &Words) -> Fill {
-        Ok(Vec::new())
-    }
+    const SPEC: Spec = Spec::write(ANCHOR, "Anchor the ledger on a chain.");
 }
 
 impl WriteTool for Anchor {

@@ -3,11 +3,8 @@
 use std::sync::Arc;
 
 use avalanche_ai_evidence::record::Decision;
-use avalanche_ai_gate::{
-    ANCHOR, Call, Caller, External, Mask, Outcome, Remote, external_source, sender_and_export,
-};
+use avalanche_ai_gate::{ANCHOR, Call, Caller, External, Mask, Outcome, Remote, external_source};
 use avalanche_ai_types::{Capability, Digest, ProblemKind, Risk, SANDBOX_CHAIN_ID, Verdict};
-use avalanche_ai_words::{Lexicon, Words};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -185,14 +182,4 @@ async fn an_external_write_shows_its_arguments_and_waits_for_an_approver() {
     assert!(task.request().preview.unwrap().contains(r#""id": "seven""#));
     task.sign(Some(&key(1))).await.unwrap();
     task.go().await.is("done", "The external server far answered");
-}
-
-#[test]
-fn an_objective_gives_the_sender_and_the_wish_to_export() {
-    let filled = |objective: &str| {
-        sender_and_export(&Words::parse(objective, &Lexicon::default()), json!({}))
-    };
-    let from = ANN.to_string();
-    assert_eq!(filled(&format!("export it from {from}")), json!({"from": from, "export": true}));
-    assert_eq!(filled("pay it"), json!({"from": null, "export": null}));
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use avalanche_ai_evidence::record::{ModelTurn, Plan, Status, ToolResult, Usage};
+use avalanche_ai_evidence::record::{ModelTurn, Status, ToolResult, Usage};
 use avalanche_ai_gate::{Call, Event, Outcome, Scope, Stage, ToolInfo, view};
 use avalanche_ai_model::{
     AssistantMessage, CallResult, Model, ModelError, Progress, Prompt, Reply, ToolCall, ToolSpec,
@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{
     Run,
-    planner::{self, Planner},
+    planner::{self, IF_IT_WRITES},
     prompt,
     run::Next,
 };
@@ -78,6 +78,13 @@ impl Job {
                         self.close(answer, driver, &mut run)?;
                         continue;
                     }
+                    if let Some(id) = self.needless(&calls, driver, &run)? {
+                        run.called(
+                            CallResult { id, content: String::new(), is_error: false },
+                            None,
+                        );
+                        continue;
+                    }
                     if let Some(waiting) = self.call(&domain, calls, &mut run).await? {
                         return Ok(waiting);
                     }
@@ -133,34 +140,45 @@ impl Job {
 
     fn plan(&self, domain: &str, run: &mut Run) -> Result<()> {
         let mut reply = AssistantMessage::default();
-        let steps = self.scope.journal.records::<Plan>()?.pop().map(|it| it.steps);
-        let planner = Planner {
-            domains: self.runtime.domains(),
-            tools: self.usable().collect(),
-            lexicon: self.runtime.lexicon(&self.scope.workspace.directory),
-            steps: &steps.unwrap_or_default(),
-        };
-        let (calls, remarks) = planner.step(&self.intent.objective, domain)?;
-        if run.has_replied() || calls.is_empty() {
-            let summary = planner::summarize(&self.step_results(run)?);
-            reply.text = format!("{summary}\n{}", remarks.join("\n"));
-        } else {
-            reply.calls = calls;
+        if !run.has_replied() {
+            if run.script.is_none() {
+                run.script = Some(self.rest_of_script(domain)?);
+            }
+            let step = run.script.as_mut().and_then(|script| script.steps.pop_front());
+            reply.calls = step.map(|(_, calls)| calls).unwrap_or_default();
+        }
+        if reply.calls.is_empty() {
+            let mut results = self.step_results(run)?;
+            // A read that only showed that its function writes is no part of the answer.
+            let is_last = results.len() == 1;
+            results.retain(|result| is_last || !changes_state(result));
+            reply.text = planner::summarize(&results);
         }
         run.replied(reply, 0);
         Ok(())
     }
 
+    /// The id of the planner's next call, if the read before it has already done all that was asked.
+    fn needless(&self, left: &[ToolCall], driver: &Driver, run: &Run) -> Result<Option<String>> {
+        let next = left
+            .first()
+            .filter(|it| matches!(driver, Driver::Planner) && it.id.ends_with(IF_IT_WRITES));
+        let Some(next) = next.filter(|_| run.writing.is_none()) else { return Ok(None) };
+        Ok((!self.step_results(run)?.last().is_some_and(changes_state)).then(|| next.id.clone()))
+    }
+
     /// The step's answer if a call has failed: the ones that are `left` may have depended on it.
     fn cut_short(&self, left: &[ToolCall], run: &Run) -> Result<Option<String>> {
         let results = self.step_results(run)?;
-        Ok(results.iter().any(|result| result.error.is_some()).then(|| {
-            let left: Vec<_> = left.iter().map(|call| call.name.as_str()).collect();
-            let done = planner::summarize(&results);
-            format!("{done}\nNot done, since an earlier call failed: {}.", left.join(", "))
-                .trim_start()
-                .to_owned()
-        }))
+        Ok(results.iter().any(|result| result.error.is_some() && !changes_state(result)).then(
+            || {
+                let left: Vec<_> = left.iter().map(|call| call.name.as_str()).collect();
+                let done = planner::summarize(&results);
+                format!("{done}\nNot done, since an earlier call failed: {}.", left.join(", "))
+                    .trim_start()
+                    .to_owned()
+            },
+        ))
     }
 
     /// Runs the leading reads together, or else the first call alone. Gives the stop if it must wait.
@@ -251,6 +269,10 @@ impl Job {
         results.sort_by_key(|result| result.call);
         Ok(results)
     }
+}
+
+fn changes_state(result: &ToolResult) -> bool {
+    result.output.get("changes_state") == Some(&Value::Bool(true))
 }
 
 /// If a correction cannot be had, the first answer stands, and its unsupported values are marked.

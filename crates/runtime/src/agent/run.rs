@@ -5,6 +5,7 @@ use avalanche_ai_model::{AssistantMessage, CallResult, Message, ToolCall};
 use avalanche_ai_types::{Problem, Result, text::shorten};
 use serde::{Deserialize, Serialize};
 
+use super::planner::Script;
 use crate::config::Limits;
 
 const MAX_CALLS_PER_TURN: usize = 32;
@@ -34,6 +35,9 @@ pub(crate) struct Run {
     /// The gate's number for the next call, once that call is a write that has begun.
     #[serde(default)]
     pub(super) writing: Option<u32>,
+    /// What the built-in planner has left to do. None with a model, and in format version 1.
+    #[serde(default)]
+    pub(crate) script: Option<Script>,
     answers: Vec<String>,
     failure: Option<Problem>,
     tokens: u64,
@@ -65,6 +69,7 @@ impl Run {
             step_calls: Vec::new(),
             draft: None,
             writing: None,
+            script: None,
             answers: Vec::new(),
             failure: None,
             tokens: 0,
@@ -136,7 +141,13 @@ impl Run {
 
     /// The steps' answers as one, and why the run failed.
     pub(super) fn finish(self) -> (String, Option<Problem>) {
-        (self.answers.join("\n\n"), self.failure)
+        let answers = self.answers.join("\n\n");
+        let Some(Script { opening, closing, lack, .. }) = self.script else {
+            return (answers, self.failure);
+        };
+        let mut parts = vec![opening, answers, closing];
+        parts.retain(|part| !part.is_empty());
+        (parts.join("\n"), self.failure.or(lack))
     }
 
     /// All that the model is to be sent.

@@ -8,6 +8,7 @@ mod errands;
 mod job;
 mod objective;
 mod order;
+mod planned;
 mod recovered;
 mod takeover;
 mod writes;

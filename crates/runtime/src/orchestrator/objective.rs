@@ -26,12 +26,19 @@ impl Runtime {
     pub async fn run(&self, objective: &str, options: Options) -> Result<Task> {
         let objective = admit(objective)?;
         let history = self.history(options.conversation).await?;
+        let driver = Driver::of(self)?;
+        let completed = match history.last() {
+            Some(last) => {
+                self.complete(&last.objective, objective, last.network.as_deref()).await?
+            }
+            None => None,
+        };
+        let objective = completed.as_deref().unwrap_or(objective);
         let network = self.choose_network(objective, &options, history.last())?;
         let layers = self.layers(network.as_deref()).await?;
         self.screen(objective, &layers)?;
         self.check_prefixes(objective, layers.network())?;
         let forced = options.domain.as_deref().map(|id| self.domains().get(id)).transpose()?;
-        let driver = Driver::of(self)?;
 
         let limits = self.config().limits;
         let max_steps = options.max_steps.unwrap_or(limits.max_steps).get().min(64);
@@ -65,7 +72,11 @@ impl Runtime {
                 Some(domain) => vec![PlanStep::new(&domain.id, 0, Vec::new())],
                 None => job.route(max_steps, history.last())?,
             };
-            job.pursue(steps, &driver, &layers, &history).await
+            match driver {
+                Driver::Planner => job.plan_and_act(&steps, history.last()).await,
+                Driver::Model(_) if steps.is_empty() => Err(self.domains().no_match()),
+                Driver::Model(_) => job.pursue(steps, &driver, &layers, &history).await,
+            }
         };
         let stop = job.bounded(work).await;
         job.end(stop).await
@@ -158,19 +169,10 @@ fn admit(objective: &str) -> Result<&str> {
 impl Job {
     /// Routes the objective. A follow-up that matches nothing stays with the last turn's domains.
     fn route(&self, max_steps: usize, last: Option<&Turn>) -> Result<Vec<PlanStep>> {
-        let domains = self.runtime.domains();
         let mut steps = self.runtime.route_within(&self.intent.objective, max_steps)?;
         if steps.is_empty() {
             let earlier = last.into_iter().flat_map(|turn| &turn.domains).take(1);
             steps.extend(earlier.map(|id| PlanStep::new(id, 0, vec!["the last turn".to_owned()])));
-        }
-        if steps.is_empty() {
-            let ids: Vec<_> = domains.iter().map(|domain| domain.id.as_str()).collect();
-            return Err(Problem::input(
-                "no-domain",
-                format!("no domain matches the objective. The domains are {}", ids.join(", ")),
-                "Say it another way, or pick one with --domain. `avalanche-ai domains` has examples.",
-            ));
         }
         Ok(steps)
     }
@@ -182,6 +184,18 @@ impl Job {
         layers: &Layers,
         history: &[Turn],
     ) -> Result<Stop> {
+        let domains = self.note_plan(steps, driver).await?;
+        let history = conversation::retell(history, driver.history_chars());
+        let run = Run::new(domains, history, self.briefing(layers).await?);
+        self.drive(run, driver).await
+    }
+
+    /// Records and shows the plan, and gives its domains.
+    pub(super) async fn note_plan(
+        &self,
+        steps: Vec<PlanStep>,
+        driver: &Driver,
+    ) -> Result<Vec<String>> {
         let shown = steps.iter().map(|step| match step.matched.as_slice() {
             [] => step.domain.clone(),
             matched => format!("{} ({})", step.domain, matched.join(", ")),
@@ -189,10 +203,7 @@ impl Job {
         self.scope.observer.stage(Stage::Plan, shown.collect::<Vec<_>>().join(", then "));
         let domains = steps.iter().map(|step| step.domain.clone()).collect();
         self.scope.journal.note(&Plan { steps, driver: driver.name() })?;
-        self.note_turn("(running)").await?;
-        let history = conversation::retell(history, driver.history_chars());
-        let run = Run::new(domains, history, self.briefing(layers).await?);
-        self.drive(run, driver).await
+        self.note_turn("(running)").await.map(|()| domains)
     }
 
     /// "Remember that …" needs no domain and no model.

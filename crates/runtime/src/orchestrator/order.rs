@@ -1,10 +1,24 @@
 //! Whether an objective is an order to write, which a model's words alone cannot carry out.
 
-use avalanche_ai_types::Problem;
-use avalanche_ai_words::Words;
+use avalanche_ai_tools::MAY_ONLY_READ;
+use avalanche_ai_types::{Problem, Timestamp};
+use avalanche_ai_words::{Words, grammar::Reading};
 
 use super::Job;
-use crate::agent;
+
+/// With one of these, it may be right for a model to do nothing.
+const CONDITIONS: &[&str] = &[
+    "if",
+    "unless",
+    "when",
+    "whenever",
+    "until",
+    "once",
+    "provided",
+    "as soon as",
+    "as long as",
+    "dry run",
+];
 
 /// How a model says that it has acted.
 const DEEDS: &[&str] = &[
@@ -40,13 +54,25 @@ impl Job {
     pub(super) fn order(&self, answer: &str) -> Order {
         let read = |text| self.runtime.words(text, &self.scope.workspace.directory);
         let (words, answer) = (read(&self.intent.objective), read(answer));
-        let tools = self.runtime.gate().catalog().tools().filter(|tool| tool.is_chain_write());
-        let mut fills = tools.map(|tool| (tool.fill)(&words));
+        let lexicon = self.runtime.lexicon(&self.scope.workspace.directory);
+        let requests = self
+            .runtime
+            .grammar()
+            .map(|it| it.read(words.text(), &lexicon, Timestamp::now(), &|_| 0));
+        let is_whole_order = |it: &Reading| {
+            self.is_chain_write(it.entry.name)
+                && it.calls.as_ref().is_ok_and(|calls| {
+                    calls.iter().all(|call| {
+                        !call.contains_key(MAY_ONLY_READ) && !call.contains_key("dry_run")
+                    })
+                })
+                && it.unexplained.is_empty()
+        };
         let is_question = words.text().contains('?');
         let has_amount = !words.amounts().is_empty();
-        let is_outright = fills.any(|calls| calls.is_ok_and(|calls| !calls.is_empty()))
+        let is_outright = requests.iter().flatten().flat_map(|it| &it.reading).any(is_whole_order)
             || (words.orders_a_write() && has_amount && !is_question);
-        if is_outright && !agent::has_condition(&words) {
+        if is_outright && !words.has_any(CONDITIONS) {
             Order::Plain
         } else if is_outright
             || words.orders_a_write()

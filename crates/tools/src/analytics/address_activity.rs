@@ -5,12 +5,11 @@ mod statement;
 use std::ops::ControlFlow;
 
 use avalanche_ai_chain::Order;
-use avalanche_ai_gate::{Account, Fill, MY_WALLET, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{AssetId, Period, Problem, Result};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 use statement::Statement;
 
 use crate::history::{Format, Stretch, TokenTransfer, scan};
@@ -39,57 +38,49 @@ impl Tool for AddressActivity {
         "address_activity",
         "Which ERC-20 tokens went in and out of an address, and with whom? Forged and zero-value \
          transfers are flagged and not counted. Default range: the last 7 days.",
-        &[
-            "activity",
-            "in and out",
-            "went in",
-            "went out",
-            "inflow",
-            "outflow",
-            "flows",
-            "counterparty",
-            "history",
-            "statement",
-            "transfers of <account>",
-            "transfers to <account>",
-            "transfers from <account>",
-            "transactions of <account>",
-            "what did * pay",
-            "what did * receive",
-            "did * spend",
-            "recent transactions",
-            "recent transfers",
-            "who paid",
-            "transfers for <account>",
-            "transactions for <account>",
-            "much * did * receive",
-            "much * did * send",
-            "what <account> paid",
-            "what <account> spent",
-            "what <account> sent",
-            "what <account> received",
-            "who sent",
-            "been doing",
-            "been up to",
-            "transact with",
-            "interact with",
-            "trade with",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let ours = words.has_any(&["did we", "did i", "our", "my"]).then_some(MY_WALLET);
-        let address = words
-            .accounts()
-            .first()
-            .copied()
-            .or(ours)
-            .ok_or(Missing("an address or a contact's name"))?;
-        let token = words.symbols().first().copied();
-        let arguments =
-            json!({"address": address, "token": token, "format": Format::in_words(words)});
-        Ok(vec![Stretch::fill(words, arguments)])
-    }
+    const FORMS: Forms = Forms {
+        says: "the [{token} ]transfers of {address}[, as {format}]",
+        asks: &[
+            "<whose> last|latest|recent <count> transactions|transfers|txs|payments",
+            "!what happened in|on|to|with <address+:account>",
+            "everything|all <address+:party> received|sent|spent|paid",
+            "much|what <address+:account> (have|has|ve) paid|spent|sent|received",
+            "activity|history|statement|inflow|outflow|flow|counterparty|spending|expenses|income|cashflow",
+            "in and out",
+            "went|came|come|go in|out|into",
+            "transfers|transactions|txs|payments of|to|from|for|by <account>",
+            "<whose> [recent|latest|last] [<symbol>] transfers|transactions|txs|payments",
+            "recent|latest|outgoing|incoming transactions|transfers|txs|payments",
+            "what|much|who|whom * did|has|have <party> pay|paid|receive|spend|spent|send|sent|get|earn",
+            "what <account> [have|has] paid|spent|sent|received",
+            "who [has] paid|sent",
+            "been (doing|up to)",
+            "transact|interact|trade with",
+            "!^ export|download * transfers|transactions|history|activity|statement => format=csv",
+            "^ transfer history",
+        ],
+        roles: &[
+            "<_:range>",
+            "[as|to|in|into] csv|spreadsheet [file] => format=csv",
+            "token <token:address>",
+            "did|has|have|does <address+:party> pay|paid|receive|spend|spent|send|sent|get|been|transact|interact",
+            "what <address+:account> paid|spent|sent|received",
+            "of|for <address+:parties>",
+            "who [has] paid|sent <address+:party>",
+            "<address:other>",
+            "<address:whose>",
+            "<token+:symbol>",
+        ],
+        harmless: "token wallet account address transfer transaction payment lately recently \
+            recent receive send sent pay paid money fund over past last during move",
+        build: |mut roles| {
+            roles.default_to("address", MY_WALLET);
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for AddressActivity {

@@ -1,12 +1,11 @@
 //! Which block was current at a time?
 
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Fact, Problem, Result, Timestamp};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::try_join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::history::Moment;
 
@@ -21,29 +20,16 @@ pub(super) struct Args {
 impl Tool for BlockAtTime {
     type Args = Args;
 
-    const SPEC: Spec = Spec::read(
-        "block_at_time",
-        "Which block was the latest at a given time?",
-        &[
-            "which block",
-            "what block",
-            "block * <time>",
-            "block * ago",
-            "height * <time>",
-            "block * closest",
-            "block number at",
-        ],
-    );
+    const SPEC: Spec = Spec::read("block_at_time", "Which block was the latest at a given time?");
 
-    fn fill(words: &Words) -> Fill {
-        let times = words.times(Timestamp::now());
-        let ago = words.periods().into_iter().map(|period| period.to_string());
-        let times = if times.is_empty() { ago.collect() } else { times };
-        if times.is_empty() {
-            return Err(Missing("a date or a time"));
-        }
-        Ok(times.into_iter().map(|time| json!({ "time": time })).collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "the block that was the latest at {time}",
+        asks: &["block|height * <time>", "<time> * block|height"],
+        roles: &["<time+:time>"],
+        harmless: "number closest nearest around mined produced first last start utc",
+        needs: &[need("time", "At which date or time?")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for BlockAtTime {

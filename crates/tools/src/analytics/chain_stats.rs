@@ -3,15 +3,14 @@
 use std::{cmp::Reverse, collections::BTreeMap, ops::RangeInclusive};
 
 use avalanche_ai_chain::{Block, Evm, Transaction};
-use avalanche_ai_gate::{Context, Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Address, Decimal, Fact, Period, Problem, Result, Timestamp, U256, text::count,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use futures::{StreamExt, TryStreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::{
     basic::gwei,
@@ -52,46 +51,29 @@ impl Tool for ChainStats {
         "chain_stats",
         "What were block time, throughput, gas use and fees, and which contracts were busiest? \
          Default range: the last hour.",
-        &[
-            "block time",
-            "tps",
-            "throughput",
-            "transactions per second",
-            "congested",
-            "congestion",
-            "busy",
-            "busiest",
-            "busiest contracts",
-            "stats",
-            "statistics",
-            "gas usage",
-            "gas used",
-            "average",
-            "fees * <period>",
-            "gas * <period>",
-            "fee trend",
-            "spike",
-            "chart",
-            "how many transactions",
-            "plot",
-            "graph",
-            "most gas",
-            "gas guzzler",
-            "gas consumers",
-            "top contracts",
-            "most used",
-            "most active",
-            "fees * <number> blocks",
-            "gas * <number> blocks",
-            "fees * yesterday",
-            "gas * yesterday",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let about_one_thing = !words.accounts().is_empty() || !words.hashes().is_empty();
-        Ok(if about_one_thing { Vec::new() } else { vec![Stretch::fill(words, json!({}))] })
-    }
+    const FORMS: Forms = Forms {
+        says: "the chain's statistics",
+        asks: &[
+            "!block time",
+            "!tps|throughput|congested|congestion|busy|busiest|stats|statistics",
+            "transactions per second",
+            "gas usage|used|guzzler|consumer",
+            "average|avg|median|peak",
+            "fee|gas * <range>",
+            "fee|gas trend|history",
+            "spike|chart|plot|graph",
+            "many transactions|txs",
+            "most gas|used|active",
+            "top contracts",
+            "network|chain activity",
+        ],
+        roles: &["<_:range>"],
+        harmless: "gas fee base price contract block transaction over past last during use high \
+            low time c",
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for ChainStats {

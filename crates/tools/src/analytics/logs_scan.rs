@@ -9,15 +9,14 @@ use avalanche_ai_chain::{
     Log, LogFilter, Order,
     abi::{Abis, Decoded, decode_event, parse_event},
 };
-use avalanche_ai_gate::{Account, Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     B256, Fact, Period, Problem, Result, parse_hash,
     text::{count, quoted, suggest},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::history::{Format, Stretch, csv, scan};
 
@@ -65,44 +64,31 @@ impl Tool for LogsScan {
     const SPEC: Spec = Spec::read(
         "logs_scan",
         "Which events did a contract emit, decoded, over any range? Default range: the last day.",
-        &[
-            "event",
-            "logs",
-            "emit",
-            "events from",
-            "events on",
-            "events of",
-            "transfer events",
-            "all <symbol> transfers",
-            "biggest * transfers",
-            "largest * transfers",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let address = words.accounts().first().or(words.symbols().first()).copied();
-        let signature = words.calls().first().map(|call| call.text.to_owned());
-        let event = signature.or_else(|| named_event(words));
-        if address.is_none() && event.is_none() {
-            return Err(Missing("a contract's address or an event"));
-        }
-        let arguments =
-            json!({"address": address, "event": event, "format": Format::in_words(words)});
-        Ok(vec![Stretch::fill(words, arguments)])
-    }
-}
-
-/// The name in "the Withdraw events".
-fn named_event(words: &Words) -> Option<String> {
-    let parts: Vec<_> = words.text().split_whitespace().collect();
-    let named = parts.windows(2).skip(1).find_map(|pair| match pair {
-        [name, noun] if noun.starts_with("event") || noun.starts_with("log") => {
-            let cased = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-            (cased && name.chars().all(char::is_alphanumeric)).then(|| (*name).to_owned())
-        }
-        _ => None,
-    });
-    named.or_else(|| words.has("transfer").then(|| "Transfer".to_owned()))
+    const FORMS: Forms = Forms {
+        says: "the [{event} ]events[ of {address}][, as {format}]",
+        asks: &[
+            "!event|logs|emit",
+            "^ transfer events|logs => event=Transfer",
+            "all|biggest|largest <symbol> transfers => event=Transfer",
+            "^ export * events|logs => format=csv",
+        ],
+        roles: &[
+            "<_:range>",
+            "[as|to|in] csv|spreadsheet => format=csv",
+            "<event:call>",
+            "<event:title> event|logs",
+            "transfer events|logs => event=Transfer",
+            "approval events|logs => event=Approval",
+            "abi [in|at|from] <abi:file>",
+            "<address:contract>",
+            "of|from|on|by|for [contract] <address:party>",
+        ],
+        harmless: "contract token scan over past last during recent fire",
+        needs: &[need("address|event", "Of which contract?")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for LogsScan {

@@ -1,12 +1,11 @@
 //! How much of one asset does an address hold?
 
-use avalanche_ai_gate::{Account, Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Context, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Address, AssetId, AvaxAddress, Chain, Fact, Problem, Result};
-use avalanche_ai_words::{Kind, Words};
+use avalanche_ai_words::grammar::{Forms, Lack};
 use futures::future::join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{BlockNumber, amount_in_words};
 use crate::primary::{Holdings, at_height, avax};
@@ -38,58 +37,58 @@ impl Tool for BalanceGet {
     const SPEC: Spec = Spec::read(
         "balance_get",
         "How much of the coin, or of one ERC-20 token, does an address hold? Also AVAX on the P- or X-Chain.",
-        &[
-            "balance",
-            "hold",
-            "much * have",
-            "much * has",
-            "much * in",
-            "much * on",
-            "many * have",
-            "<account>",
-            "<account> have <symbol>",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let is_token = |it: &&avalanche_ai_words::Value| {
-            it.follows(&["token", "much", "much of", "many"])
-                || it.precedes(&["does", "do", "tokens"])
-        };
-        // "Does it have any USDC?" asks for a balance, and "…any USDC approvals?" does not.
-        let is_possession = words.has("have <symbol>")
-            && words
-                .of(Kind::Symbol)
-                .any(|it| it.after.is_empty() || it.precedes(&["on", "in", "left"]));
-        // An address alone asks for its balance, but one inside another question does not.
-        if words.text().split_whitespace().count() > 3
-            && !is_possession
-            && !words.has_any(&["balance", "hold", "much", "many"])
-        {
-            return Ok(Vec::new());
-        }
-        let mut tokens = words.symbols();
-        tokens.retain(|symbol| !["wei", "gwei", "navax"].contains(&&*symbol.to_lowercase()));
-        let mut holders = [words.accounts(), words.avax_addresses()].concat();
-        if holders.len() > 1 {
-            tokens.extend(words.of(Kind::Account).filter(is_token).map(|it| it.text.as_str()));
-            holders.retain(|holder| !tokens.contains(holder));
-        }
-        if holders.is_empty() {
-            return Err(Missing("an address or a contact's name"));
-        }
-        let block = BlockNumber::in_words(words)?;
-        let tokens: Vec<_> =
-            if tokens.is_empty() { vec![None] } else { tokens.into_iter().map(Some).collect() };
-        let named = ["C", "P", "X"].into_iter().filter(|it| words.has(&format!("{it} chain")));
-        let chain = if let [only] = named.collect::<Vec<_>>()[..] { Some(only) } else { None };
-        let calls = holders.iter().flat_map(|address| {
-            tokens
-                .iter()
-                .map(move |token| json!({"address": address, "token": token, "block": block, "chain": chain}))
-        });
-        Ok(calls.collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "the [{chain}-Chain ][{token} ]balance of {address}[ at block {block}]",
+        asks: &[
+            "much|many <symbol> * on|in [my|our] c|p|x chain",
+            "balance|bal|hold",
+            "much|many * have|has|got|hold|own|left|sitting",
+            "how much|many [of] <asset> [is|are] [there] in|on|at <party>",
+            "how much is in|on|at <party>",
+            "have|has|got|own [any] <symbol>",
+            "have|has enough",
+            "<other>",
+        ],
+        roles: &[
+            "token <token+:address>",
+            "much|many [of] <token+:address> does|do|did|is|tokens",
+            "<token+:address> balance|tokens of|does|for",
+            "at|in|on|of block [number] <block:block>",
+            "<_when:range>",
+            "(p chain|pchain) => chain=P",
+            "(x chain|xchain) => chain=X",
+            "(c chain|cchain) => chain=C",
+            "to send|pay|cover [<:other>] <:quantity> [to <:other>]",
+            "to send|pay <:other>",
+            "do|did <address+:me> have|hold|own",
+            "balance of|for|in|on <address+:parties>",
+            "does|did|has <address+:parties> [still|currently|now] have|hold|own|got",
+            "<address+:other>",
+            "<token+:symbol>",
+            "<address:party> balance",
+            "<address:whose>",
+            "in|on|by <address:party>",
+            "for <:quantity>",
+        ],
+        harmless: "wallet account address token coin native fund money available remaining sit \
+            stand faucet work",
+        build: |mut roles| {
+            if roles.has("since") || roles.has("until") {
+                let hint = "Ask \"Which block was current at …?\", and then for the balance at that block.";
+                return Err(Lack::refusal("a past balance needs a block number", hint));
+            }
+            roles.default_to("address", MY_WALLET);
+            let mut calls = roles.each();
+            // Every balance is also given in base units.
+            let is_unit =
+                |it: &serde_json::Value| ["wei", "gwei", "nAVAX"].iter().any(|unit| it == unit);
+            calls.iter_mut().for_each(|call| call.retain(|_, value| !is_unit(value)));
+            Ok(calls)
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for BalanceGet {

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use avalanche_ai_chain::{Block, Evm};
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Fact, Problem, Result, parse_hash, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{BlockNumber, gwei};
 
@@ -28,36 +27,21 @@ impl Tool for BlockGet {
     const SPEC: Spec = Spec::read(
         "block_get",
         "One block, by number or hash: its time, gas, base fee and transactions.",
-        &[
-            "block <block>",
-            "block <hash>",
-            "block hash",
-            "latest block",
-            "last block",
-            "newest block",
-            "current block",
-            "genesis block",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        // "The balance of … at block 7" asks about the account.
-        if !words.accounts().is_empty() {
-            return Ok(Vec::new());
-        }
-        let numbers = words.blocks().into_iter().map(|block| json!({"block": block}));
-        let hashes = words.hashes().into_iter().map(|hash| json!({"hash": hash}));
-        let calls: Vec<_> = numbers.chain(hashes).collect();
-        match calls.len() {
-            0 if words.has("genesis block") => Ok(vec![json!({"block": 0})]),
-            0 if words.count_of("block").is_some() => Ok(Vec::new()),
-            0 => Ok(vec![json!({"block": BlockNumber::in_words(words)?})]),
-            2.. if words.has_any(&["between", "<block> to <block>"]) => {
-                Err(Missing("one block, not a range"))
-            }
-            _ => Ok(calls),
-        }
-    }
+    const FORMS: Forms = Forms {
+        says: "[{block!}{hash!}the latest block][block {block}][the block {hash}]",
+        asks: &[
+            "block [number|height] <block+:block>",
+            "block [hash] <hash+:hash>",
+            "latest|last|newest|current|recent block",
+            "genesis block => block=0",
+        ],
+        roles: &["and <block+:block>"],
+        harmless: "mined produced time timestamp transaction tx txs gas used contain inside hash \
+            most number",
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for BlockGet {

@@ -3,9 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use avalanche_ai_chain::Evm;
-use avalanche_ai_gate::Missing;
 use avalanche_ai_types::{IdKind, Problem, Result, serde_as_text, text::quoted};
-use avalanche_ai_words::{Kind, Words};
 
 /// A block's number, in decimal or hex, or `latest`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,18 +21,6 @@ impl BlockNumber {
                 format!("{} has no block {block}: its latest is {head}", evm.network().name()),
                 "Check the number and the network.",
             )),
-        }
-    }
-
-    /// The block that an objective names. One about a past time must not get today's answer.
-    pub(crate) fn in_words(words: &Words) -> Result<Option<u64>, Missing> {
-        let is_past = words.of(Kind::Time).any(|time| !time.text.eq_ignore_ascii_case("today"))
-            || words.of(Kind::Period).next().is_some();
-        match words.blocks()[..] {
-            [] if is_past => Err(Missing("a block number for that time (block_at_time finds it)")),
-            [] => Ok(None),
-            [block] => Ok(Some(block)),
-            _ => Err(Missing("just one block")),
         }
     }
 }

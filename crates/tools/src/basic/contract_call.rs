@@ -3,15 +3,15 @@
 use alloy_primitives::hex;
 use avalanche_ai_chain::{
     CallRequest, ChainError,
-    abi::{Argument, decode_values, parse_function},
+    abi::{Argument, decode_values},
 };
-use avalanche_ai_gate::{Account, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Decimal, Fact, Problem, Result, Wei, text::shorten};
-use avalanche_ai_words::{Kind, Words};
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::BlockNumber;
 use crate::inspection::Interface;
@@ -44,52 +44,38 @@ impl Tool for ContractCall {
     const SPEC: Spec = Spec::read(
         "contract_call",
         "What does a contract's function return? Decoded, with integers in base units. Sends nothing.",
-        &[
-            "<call>",
-            "call <call>",
-            "read <call>",
-            "<call> on",
-            "<call> * return",
-            "total supply",
-            "decimals",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let mut calls: Vec<(&str, Vec<&str>)> = Vec::new();
-        for call in words.calls() {
-            let declared =
-                parse_function(call.text).ok().filter(|it| it.inputs.iter().all(is_type));
-            calls.push(match declared {
-                Some(function) if !function.inputs.is_empty() => {
-                    return Err(Missing("the arguments' values between the parentheses"));
-                }
-                Some(_) => (call.text, Vec::new()),
-                None => (call.name, call.arguments.iter().map(|it| it.trim_matches('"')).collect()),
-            });
-        }
-        if calls.is_empty() {
-            let plain = [("total supply", "totalSupply"), ("decimals", "decimals")];
-            calls.extend(plain.iter().filter(|it| words.has(it.0)).map(|it| (it.1, Vec::new())));
-        }
-        let from = words
-            .account_after(&["as"])
-            .or(words.account_after(&["from"]).filter(|_| words.accounts().len() > 1));
-        let named = words.accounts().into_iter().find(|it| Some(*it) != from);
-        let symbol = words
-            .of(Kind::Symbol)
-            .map(|it| it.text.as_str())
-            .find(|it| !it.eq_ignore_ascii_case("AVAX"));
-        let address = named.or(symbol).ok_or(Missing("a contract's address"))?;
-        let block = BlockNumber::in_words(words)?;
-        let call = |(function, args)| json!({"address": address, "function": function, "args": args, "from": from, "block": block});
-        Ok(calls.into_iter().map(call).collect())
-    }
-}
-
-/// `f(alice)` parses as a signature too, so a parameter counts only if its type exists.
-fn is_type(param: &avalanche_ai_chain::abi::Param) -> bool {
-    alloy_dyn_abi::Specifier::<alloy_dyn_abi::DynSolType>::resolve(param).is_ok()
+    const FORMS: Forms = Forms {
+        says: "what {function}[({args})] returns on {address}[, called by {from}][, at block {block}]",
+        asks: &[
+            "!is|whether <address:contract> [is|currently] paused => _call=paused()",
+            "^ call|read|query|check|get <_call+:call>",
+            "<_call+:call> on|of|at|in|for <other>",
+            "<_call+:call> * return",
+            "<_call+:call>",
+            "!total supply => _call=totalSupply()",
+            "!decimals => _call=decimals()",
+        ],
+        roles: &[
+            "at|in block [number] <block:block>",
+            "as|by <from:account>",
+            "on|of|at|in|for [contract|token] <address:contract>",
+            "on|at [contract|token] <address:party>",
+            "from <address:contract>",
+            "from <from:account>",
+            "abi [in|at|from|is] <abi:file>",
+            "<address:contract>",
+            "<abi:file>",
+        ],
+        harmless: "function method value contract token result return view use",
+        needs: &[need("address", "Which contract?")],
+        build: |roles| {
+            let call = |said| crate::developer::calls::with_call(roles.arguments(&[]), said);
+            roles.all("_call").into_iter().map(call).collect()
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for ContractCall {

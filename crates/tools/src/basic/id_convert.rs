@@ -2,14 +2,13 @@
 
 use alloy_primitives::hex;
 use avalanche_ai_chain::PrimaryNetwork;
-use avalanche_ai_gate::{Fill, Location, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Location, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Address, AvaxAddress, Chain, Fact, Id, NodeId, Problem, Result, text::quoted,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 pub(super) struct IdConvert;
 
@@ -25,37 +24,25 @@ impl Tool for IdConvert {
     const SPEC: Spec = Spec::read(
         "id_convert",
         "An id, NodeID or address in its other spellings: cb58, hex, bech32, checksummed.",
-        &[
-            "convert",
-            "to hex",
-            "in hex",
-            "as hex",
-            "hex of",
-            "hex form",
-            "cb58",
-            "bech32",
-            "to bytes32",
-            "as bytes32",
-            "checksum",
-        ],
     )
     .offline();
 
-    fn fill(words: &Words) -> Fill {
-        let ids = [
-            words.ids(),
-            words.node_ids(),
-            words.avax_addresses(),
-            words.hashes(),
-            words.accounts(),
-        ]
-        .concat();
-        match *ids {
-            [] if !words.amounts().is_empty() => Ok(Vec::new()),
-            [] => Err(Missing("an id, a NodeID or an address")),
-            _ => Ok(ids.iter().map(|id| json!({"id": id})).collect()),
-        }
-    }
+    const FORMS: Forms = Forms {
+        says: "the other spellings of {id}",
+        asks: &[
+            "^ convert <id+:id>",
+            "^ convert <id+:node-id>",
+            "^ convert <id+:hash>",
+            "^ convert <id+:other>",
+            "!to|in|as hex|bytes32|cb58|bech32",
+            "!hex of|form|for",
+            "!cb58|bech32|checksum",
+        ],
+        roles: &["<id+:id>", "<id+:node-id>", "<id+:hash>", "<id+:other>"],
+        harmless: "convert format form version address id subnet blockchain node",
+        needs: &[need("id", "Which id, NodeID or address?")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for IdConvert {

@@ -1,12 +1,12 @@
 //! Is this network up, and what does gas cost?
 
 use avalanche_ai_chain::Method;
-use avalanche_ai_gate::{Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Fact, Result, Timestamp, U256, Wei,
     text::{one_line, shorten},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use futures::future::join3;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,45 +28,28 @@ impl Tool for NetworkStatus {
     const SPEC: Spec = Spec::read(
         "network_status",
         "Is the network up? Its chain id, latest block and what gas costs now.",
-        &[
-            "network status",
-            "chain status",
-            "<network> status",
-            "status of <network>",
-            "status of network",
-            "network up",
-            "<network> up",
-            "<network> down",
-            "chain id",
-            "block height",
-            "block number",
-            "block are we",
-            "gas price",
-            "base fee",
-            "gas * now",
-            "current gas",
-            "current fee",
-            "network down",
-            "network working",
-            "network running",
-            "network reachable",
-            "<network> working",
-            "<network> running",
-            "<network> reachable",
-            "chain up",
-            "chain down",
-            "much is gas",
-            "gas * moment",
-            "fees * now",
-            "fees * moment",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let is_about_another_thing = !words.hashes().is_empty() || !words.blocks().is_empty();
-        let is_about_the_past = words.has_any(&["<period>", "<number> blocks", "yesterday"]);
-        Ok(if is_about_another_thing || is_about_the_past { Vec::new() } else { vec![json!({})] })
-    }
+    const FORMS: Forms = Forms {
+        says: "the network's status",
+        asks: &[
+            "^ gas",
+            "network|chain|rpc|endpoint [is] status|up|down|working|running|reachable|live|online|ok",
+            "<network> [is] status|up|down|working|running|reachable|live|online|ok",
+            "status of (network|chain|<network>)",
+            "chain id",
+            "block height|number",
+            "what block are we",
+            "gas price|fee|cost",
+            "base fee",
+            "gas|fee * now|moment|currently|today",
+            "current gas|fee",
+            "(much is|what|whats) gas",
+            "!(which|what) network (am i|are we)",
+        ],
+        harmless: "high low expensive cheap connected use gwei avalanche c transaction price",
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for NetworkStatus {

@@ -1,8 +1,7 @@
 //! Reading on in a result that was cut.
 
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Result, TaskId};
-use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -22,11 +21,7 @@ impl Tool for ResultPage {
     type Args = Args;
 
     const SPEC: Spec =
-        Spec::read("result_page", "The next part of a result that was cut.", &[]).offline();
-
-    fn fill(_: &Words) -> Fill {
-        Err(Missing("a result that was cut"))
-    }
+        Spec::read("result_page", "The next part of a result that was cut.").offline();
 }
 
 impl ReadTool for ResultPage {

@@ -7,11 +7,11 @@ use avalanche_ai_chain::{
     Evm, Log, Receipt, Transaction,
     abi::{Abis, Decoded},
 };
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Address, AssetInfo, B256, Fact, Problem, Result, Wei, parse_hash, text::count,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::{TryFutureExt, try_join, try_join_all, try_join3};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -47,25 +47,23 @@ impl Tool for TxGet {
         "tx_get",
         "One EVM transaction: pending, succeeded, reverted, or mined though what it carried failed, \
          with its value, fee, call and events.",
-        &[
-            "<hash>",
-            "transaction <hash>",
-            "status * <hash>",
-            "<hash> * confirmed",
-            "<hash> * mined",
-            "<hash> * pending",
-            "<hash> go through",
-            "<hash> succeed",
-            "<hash> land",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        match &words.hashes()[..] {
-            [] => Err(Missing("a transaction's hash")),
-            hashes => Ok(hashes.iter().map(|hash| json!({"hash": hash})).collect()),
-        }
-    }
+    const FORMS: Forms = Forms {
+        says: "the status of transaction {hash}",
+        asks: &[
+            "status|state|receipt * <transaction>",
+            "<transaction> * confirmed|mined|pending|land|succeed|successful|included|status|final|finalized",
+            "<transaction> go|went through",
+            "transaction|tx|txn <transaction>",
+            "fee|gas|cost * <transaction>",
+            "<transaction> cost",
+        ],
+        roles: &["<hash+:transaction>", "<abi:file>"],
+        harmless: "transaction tx txn hash success pay paid use abi block confirmation",
+        needs: &[need("hash", "Which transaction? Give its hash.")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for TxGet {

@@ -1,15 +1,14 @@
 //! `lending_position`: an Aave v3 account, or the pool's rates.
 
 use avalanche_ai_chain::Network;
-use avalanche_ai_gate::{Account, Fill, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Address, AssetId, Fact, Problem, Result, U256, text::quoted};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Lack};
 use futures::future::try_join_all;
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     aave::{Aave, Position, Stake},
@@ -38,46 +37,51 @@ impl Tool for LendingPosition {
         "lending_position",
         "An Aave v3 account's collateral, debt, rates, health factor and liquidation prices. With \
          no address, a reserve's supply and borrow rates.",
-        &[
-            "liquidation",
-            "liquidated",
-            "liquidation price",
-            "health factor",
-            "aave",
-            "collateral",
-            "debt",
-            "loan",
-            "borrow",
-            "lend",
-            "lending",
-            "position",
-            "ltv",
-            "apy",
-            "apr",
-            "supply rate",
-            "borrow rate",
-            "interest",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        if words.has("benqi") && !words.has("aave") {
-            return Ok(Vec::new());
-        }
-        let is_mine = words.has_any(&["my", "our", "can i borrow", "i * liquidated"]);
-        let mut accounts = words.accounts();
-        if accounts.is_empty() && is_mine {
-            accounts.push(MY_WALLET);
-        }
-        Ok(match (&accounts[..], &words.symbols()[..]) {
-            ([], []) if words.has_any(&["health factor", "liquidation", "position"]) => {
-                vec![json!({ "address": MY_WALLET })]
+    const FORMS: Forms = Forms {
+        says: "[the Aave position of {address}][{address!}Aave's rates][ for {token}]",
+        asks: &[
+            "!^ supply|borrow|deposit|lend rate|apy|apr",
+            "liquidation|liquidate|underwater => _position=true",
+            "!health factor => _position=true",
+            "liquidation price => _position=true",
+            "collateral|debt|loan|position|ltv|owe => _position=true",
+            "aave|borrow|lend|lending",
+            "apy|apr|interest|yield * <contract>",
+            "<contract> * apy|apr|interest|yield",
+            "supply|borrow|lending|deposit rate|apy|apr",
+            "benqi => _other=true",
+        ],
+        roles: &[
+            "aave => _aave=true",
+            "(can i borrow|i|we borrowed|supplied|lent) => _position=true",
+            "of|for <address+:other>",
+            "<address+:other>",
+            "<address:whose>",
+            "close|safe|healthy is <address:party>",
+            "<token+:symbol>",
+        ],
+        harmless: "close risk safe healthy price rate best v3 more drop fall far margin call earn \
+            supplied wallet account danger near ratio market cost day",
+        build: |mut roles| {
+            if roles.has("_other") && !roles.has("_aave") {
+                return Err(Lack::refusal(
+                    "only Aave v3 can be read",
+                    "Ask \"What is my Aave position?\"",
+                ));
             }
-            ([], []) => vec![json!({})],
-            ([], symbols) => symbols.iter().map(|it| json!({ "token": it })).collect(),
-            (accounts, _) => accounts.iter().map(|it| json!({ "address": it })).collect(),
-        })
-    }
+            if roles.has("_position") {
+                roles.default_to("address", MY_WALLET);
+            }
+            // A position is given whole, with every token in it.
+            if roles.has("address") {
+                roles.take("token");
+            }
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 /// Lines of a summary, with the facts behind them.

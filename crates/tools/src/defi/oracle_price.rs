@@ -2,17 +2,16 @@
 
 use alloy_sol_types::sol;
 use avalanche_ai_chain::{Evm, Network};
-use avalanche_ai_gate::{Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Address, AssetInfo, Decimal, Fact, Period, Problem, Result, Timestamp, U256, parse_address,
     text::{one_line, quoted, shorten, suggest},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use futures::{future::try_join_all, try_join};
 use num_rational::BigRational;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     chain_time,
@@ -47,53 +46,68 @@ impl Tool for OraclePrice {
     const SPEC: Spec = Spec::read(
         "oracle_price",
         "What does Chainlink say that an asset costs, and how old is that price? Stale is an error.",
-        &[
-            "price",
-            "worth",
-            "oracle",
-            "chainlink",
-            "feed",
-            "stale",
-            "trading at",
-            "going for",
-            "usd",
-            "in dollars",
-            "exchange rate",
-            "much is <symbol>",
-            "does <symbol> cost",
-            "cost of <symbol>",
-            "<amount> in usd",
-            "<amount> in dollars",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let mut symbols = words.symbols();
-        symbols.retain(|it| !it.eq_ignore_ascii_case("USD"));
-        let amount = words.amounts().first().copied();
-        if amount.is_some_and(|it| it.symbol.eq_ignore_ascii_case("USD")) {
-            let symbol = symbols.first().ok_or(Missing("a symbol"))?;
-            let amount = amount.map(|it| it.number);
-            return Ok(vec![json!({"pair": format!("USD/{symbol}"), "amount": amount})]);
-        }
-        let is_list = words.has("and") && amount.is_none();
-        let pairs = match (&symbols[..], &words.accounts()[..]) {
-            (_, [feed]) if words.has_any(&["feed", "oracle", "chainlink"]) => {
-                vec![(*feed).to_owned()]
+    const FORMS: Forms = Forms {
+        says: "Chainlink's price of [{amount} ]{pair}",
+        asks: &[
+            "!^ convert <money> to|into usd|dollars",
+            "!peg|depeg|pegged",
+            "price|worth|value",
+            "oracle|chainlink|feed|stale",
+            "trading at",
+            "going for",
+            "in usd|dollars",
+            "exchange rate",
+            "much is|does|are <symbol>",
+            "much is|are <money>",
+            "<symbol> cost",
+            "cost of <symbol>",
+            "<symbol> usd",
+            "<symbol> at",
+        ],
+        roles: &[
+            "feed|oracle [at] <_feed:address>",
+            "<_feed:address> feed|oracle",
+            "<amount,_base:money>",
+            "much|many <_quote:symbol>",
+            "in <_quote:symbol>",
+            "and <_listed+:symbol>",
+            ", <_listed+:symbol>",
+            "<_symbol+:symbol>",
+        ],
+        harmless: "usd dollar cost token coin update last old fresh spot market rate per buy one \
+            hold",
+        needs: &[need("_base|_symbol|_listed|_feed|_quote", "The price of what?")],
+        build: |mut roles| {
+            let is_dollar = |it: &&str| it.eq_ignore_ascii_case("USD");
+            let mut symbols =
+                [roles.all("_base"), roles.all("_symbol"), roles.all("_quote")].concat();
+            symbols.retain(|it| !is_dollar(it));
+            let dollars =
+                roles.one("amount").and_then(|it| it.strip_prefix('$')).map(str::to_owned);
+            let mut pairs = match (&symbols[..], &dollars) {
+                ([symbol], Some(_)) => vec![format!("USD/{symbol}")],
+                ([base, quote], _) => vec![format!("{base}/{quote}")],
+                _ => symbols.iter().map(|it| (*it).to_owned()).collect(),
+            };
+            pairs.extend(
+                [roles.all("_listed"), roles.all("_feed")].concat().into_iter().map(str::to_owned),
+            );
+            if pairs.is_empty()
+                || roles.one("amount").is_some_and(|it| it == "all" || it.ends_with('%'))
+            {
+                return Err(Lack::Other);
             }
-            // A token has no feed under its address.
-            (_, [token]) if token.starts_with("0x") => return Ok(Vec::new()),
-            ([], _) => return Err(Missing("a symbol, a pair or a feed's address")),
-            // "How much USDC is 5 AVAX worth?"
-            ([quote, base], _) if amount.is_some_and(|it| it.symbol == *base) => {
-                vec![format!("{base}/{quote}")]
-            }
-            ([base, quote], _) if !is_list => vec![format!("{base}/{quote}")],
-            _ => symbols.iter().map(|it| (*it).to_owned()).collect(),
-        };
-        let amount = amount.filter(|_| pairs.len() == 1).map(|it| it.number);
-        Ok(pairs.iter().map(|pair| json!({"pair": pair, "amount": amount})).collect())
-    }
+            dollars.into_iter().for_each(|amount| roles.set("amount", amount));
+            let call = |pair| {
+                roles.set("pair", pair);
+                roles.arguments(&[])
+            };
+            Ok(pairs.into_iter().map(call).collect())
+        },
+        ..Forms::NONE
+    };
 }
 
 /// A feed that takes part in a price.

@@ -4,18 +4,17 @@ use std::cmp::Reverse;
 
 use alloy_sol_types::sol;
 use avalanche_ai_chain::Evm;
-use avalanche_ai_gate::{Account, Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Fact, Problem, Result, U256, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::{future::try_join_all, try_join};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     exchange::{Exchange, Market, Pool},
     figures::{exact, price},
-    trade::{exchange_in, pair},
+    trade::pair,
 };
 use crate::basic::amount_in_words;
 
@@ -42,29 +41,30 @@ impl Tool for PoolState {
     const SPEC: Spec = Spec::read(
         "pool_state",
         "What do the listed exchanges' pools of a pair hold, and at what price and fee?",
-        &[
-            "pool",
-            "liquidity",
-            "reserves",
-            "tvl",
-            "depth",
-            "how deep",
-            "pool price",
-            "<symbol> pair",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let exchange = exchange_in(words);
-        let tokens = [words.symbols(), words.accounts()].concat();
-        Ok(vec![match (&tokens[..], &words.accounts()[..]) {
-            (_, [address]) if tokens.len() == 1 || words.has("pool <account>") => {
-                json!({ "address": address })
+    const FORMS: Forms = Forms {
+        says: "[the pools of {pair}][the pool {address}][ on {exchange}]",
+        asks: &["!pool|liquidity|reserves|tvl|depth", "how deep", "<symbol> pair"],
+        roles: &[
+            "pool [at] <address:address>",
+            "<address:address> pool",
+            "<_token+:asset>",
+            "<address:other>",
+        ],
+        common: super::trade::EXCHANGES,
+        harmless: "price fee pair hold locked deep dex exchange big size state deepest biggest \
+            largest best",
+        needs: &[need("_token|address", "Which pair, such as AVAX/USDC, or which pool?")],
+        build: |mut roles| {
+            match roles.all("_token")[..] {
+                [] => {}
+                [only] if only.starts_with("0x") => roles.set("address", only.to_owned()),
+                ref tokens => roles.set("pair", tokens.join("/")),
             }
-            ([_] | [_, _], _) => json!({"pair": tokens.join("/"), "exchange": exchange}),
-            _ => return Err(Missing("a pair such as AVAX/USDC, or a pool's address")),
-        }])
-    }
+            Ok(roles.each())
+        },
+    };
 }
 
 /// A pool with its balances.

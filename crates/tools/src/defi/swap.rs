@@ -2,14 +2,12 @@
 
 use alloy_sol_types::sol;
 use avalanche_ai_chain::Evm;
-use avalanche_ai_gate::{
-    Context, Fill, Minimum, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
-};
+use avalanche_ai_gate::{Context, Minimum, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::{Call, Fork};
 use avalanche_ai_types::{
     Address, AssetId, Decimal, Period, Problem, Result, Timestamp, U256, text::quoted,
 };
-use avalanche_ai_words::{Kind, Words};
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -30,8 +28,6 @@ sol! {
     function approve(address spender, uint256 amount);
     function allowance(address owner, address spender) returns (uint256);
 }
-
-pub(super) const ORDERS: &[&str] = &["swap", "sell", "buy", "trade", "exchange", "convert"];
 
 /// The time that a swap approved at the last moment has to be mined.
 const TIME_TO_MINE: Period = Period::from_seconds(600);
@@ -60,43 +56,66 @@ impl Tool for Swap {
         "swap",
         "Sell an exact amount of one token for another by the best listed route, with an exact \
          allowance, a minimum output and a deadline. The sender receives the output.",
-        &[
-            "swap",
-            "swap <amount>",
-            "sell <amount>",
-            "trade <amount>",
-            "exchange <amount>",
-            "convert <amount>",
-            "buy",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        if !words.orders(ORDERS) {
-            return Ok(Vec::new());
-        }
-        let mut arguments = TradeArgs::fill(words)?;
-        let is_floor = words.after(Kind::Amount, &["least", "minimum", "minimum of", "min"]);
-        let least = match words.amounts()[..] {
-            [_] => None,
-            [sold, least] if is_floor == Some(least.number) && least.symbol != sold.symbol => {
-                Some(least.number)
+    const FORMS: Forms = Forms {
+        says: "Swap[ {amount}][ {sell}][ for {buy}][ with at least {min_output} {buy}][ with {slippage}% slippage][ on {exchange}][ with a deadline of {deadline}]",
+        asks: &[
+            "^ swap|sell|trade|dump",
+            "^ exchange|convert|turn|change <money>",
+            "^ buy|purchase",
+            "^ use|spend <amount,sell:money> (to buy|to get|on) [some] <buy:asset>",
+            "^ (export|prepare) swap [of] => export=true",
+            "^ (do|make|execute) swap [of]",
+        ],
+        roles: &[
+            "buy|purchase <amount,sell:money> worth of <buy:asset>",
+            "buy|purchase <_wanted,buy:money>",
+            "(for|to|into) (at least|a minimum of|no less than) <min_output,buy:money>",
+            "[with|and get|to get|and receive] (at least|minimum [of|output|out]|min [out]|no less than) <min_output,_least:money> [back|out]",
+            "for|to|into <_wanted,buy:money>",
+            "[with|using] <amount,sell:money>",
+            "(for|to|into|buy|purchase|get) [some] <buy:asset>",
+            "with|using|for <sell:asset>",
+            "<amount:quantity>",
+            "@ [my|our] <sell:asset>",
+            "[with|at|and] [max|maximum] <slippage:percent> [max] slippage [tolerance]",
+            "[with|and] [keep|set] [max|maximum] slippage [tolerance] [of|at|to|under|below] <slippage:percent>",
+            "(with deadline [of]|deadline [of]|valid for|within) <deadline:period>",
+            "(at [the] best price|by [the] best route|at market [price])",
+        ],
+        common: super::trade::EXCHANGES,
+        needs: &[
+            need("amount|_wanted", "How much is to be sold?"),
+            need("sell|_wanted", "Which token is to be sold?"),
+            need("buy", "For which token?"),
+        ],
+        build: |roles| {
+            let buy = roles.one("buy").unwrap_or_default();
+            if ["wei", "gwei", "nAVAX"].contains(&buy) {
+                return Err(Lack::Other);
             }
-            _ => {
-                return Err(Missing("one amount to sell, and any other as in \"at least 5 USDC\""));
+            if roles.has("_wanted") {
+                let hint = "Give the amount to sell, as in \"Swap 10 AVAX for at least 200 USDC\".";
+                return Err(Lack::refusal(
+                    "a swap sells an exact amount, and cannot buy one",
+                    hint,
+                ));
             }
-        };
-        let deadline = match words.periods()[..] {
-            [] => None,
-            [only] if words.has_any(&["deadline", "within", "valid"]) => Some(only.to_string()),
-            _ => return Err(Missing("any period as in \"with a deadline of 20 minutes\"")),
-        };
-        if let Some(arguments) = arguments.as_object_mut() {
-            arguments.insert("min_output".into(), least.into());
-            arguments.insert("deadline".into(), deadline.into());
-        }
-        Ok(vec![sender_and_export(words, arguments)])
-    }
+            if roles.all("exchange").len() > 1 {
+                return Err(Lack::refusal(
+                    "it names more than one exchange",
+                    "Name one, or none to get the best.",
+                ));
+            }
+            if roles.one("_least").is_some_and(|least| least != buy) {
+                let hint = format!("Give it in {buy}, which is what comes back.");
+                return Err(Lack::refusal("the minimum is in another token than is bought", hint));
+            }
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl WriteTool for Swap {

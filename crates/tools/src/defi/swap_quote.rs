@@ -1,16 +1,15 @@
 //! `swap_quote`: what a swap would pay, by the best route.
 
 use avalanche_ai_chain::Evm;
-use avalanche_ai_gate::{Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_simulate::Fork;
 use avalanche_ai_types::{AssetId, AssetInfo, Capability, Decimal, Fact, Result, U256};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use futures::try_join;
 
 use super::{
     exchange::Pool,
     figures::{exact, over, price, shortfall},
-    swap::ORDERS,
     trade::{Trade, TradeArgs},
     trial::try_transfer,
 };
@@ -30,34 +29,45 @@ impl Tool for SwapQuote {
             "swap_quote",
             "What would selling an amount of one token for another pay? The best route over the \
              listed V2- and V3-style exchanges, its price impact and the minimum output.",
-            &[
-                "quote",
-                "get for <amount>",
-                "<amount> get me",
-                "<amount> buy",
-                "buy with <amount>",
-                "price impact",
-                "best route",
-                "best rate",
-                "swap rate",
-                "swap",
-                "swap <amount>",
-                "sell <amount>",
-                "trade <amount>",
-                "convert <amount>",
-                "<amount> worth in <symbol>",
-                "<amount> in <symbol>",
-                "<amount> to <symbol>",
-            ],
         )
     };
 
-    fn fill(words: &Words) -> Fill {
-        if words.orders(ORDERS) || words.has_any(&["usd", "dollars"]) {
-            return Ok(Vec::new());
-        }
-        Ok(vec![TradeArgs::fill(words)?])
-    }
+    const FORMS: Forms = Forms {
+        says: "a quote for {amount} {sell} to {buy}[ on {exchange}][ with {slippage}% slippage]",
+        asks: &[
+            "!quote",
+            "^ swap quote|rate|price",
+            "get|receive|got * for|from <money>",
+            "<money> get|buy|fetch|give|bring",
+            "buy|get with <money>",
+            "price impact",
+            "best route|rate|price",
+            "swap|sell|sold|trade|convert <money>",
+            "<money> in|to|into|for <asset>",
+            "much|many <asset> for <money>",
+        ],
+        roles: &[
+            "<amount,sell:money>",
+            "<slippage:percent> slippage",
+            "slippage [of|at|to] <slippage:percent>",
+            "<buy:asset>",
+        ],
+        common: super::trade::EXCHANGES,
+        harmless: "swap sell trade receive worth rate price dex exchange good deal slippage back \
+            compare dont only",
+        needs: &[
+            need("amount", "How much of which token would be sold?"),
+            need("buy", "For which token?"),
+        ],
+        build: |roles| {
+            let is_unit = ["wei", "gwei", "nAVAX"].contains(&roles.one("buy").unwrap_or_default());
+            if is_unit || !roles.has("sell") || roles.one("sell") == roles.one("buy") {
+                Err(Lack::Other)
+            } else {
+                Ok(roles.each())
+            }
+        },
+    };
 }
 
 impl ReadTool for SwapQuote {

@@ -2,15 +2,12 @@
 
 use alloy_sol_types::sol;
 use avalanche_ai_chain::{CallRequest, ChainError, Evm};
-use avalanche_ai_gate::{
-    Account, Context, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
-};
+use avalanche_ai_gate::{Account, Context, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Decimal, Problem, Result, U256};
-use avalanche_ai_words::{MY_WALLET, Words};
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 sol! {
     function approve(address spender, uint256 amount);
@@ -37,34 +34,60 @@ impl Tool for TokenApprove {
     const SPEC: Spec = Spec::write(
         "token_approve",
         "Let a spender take up to an exact amount of an ERC-20 token.",
-        &[
-            "approve <amount>",
-            "approve",
-            "allow * spend",
-            "let * spend",
-            "set * allowance",
-            "give * allowance",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        if !words.orders(&["approve", "allow", "let", "set", "give"]) {
-            return Ok(Vec::new());
-        }
-        let (amount, token) = match (&words.amounts()[..], &words.symbols()[..]) {
-            ([amount], _) => (amount.number, amount.symbol),
-            ([], [symbol]) if words.has_any(&[UNLIMITED, "infinite"]) => (UNLIMITED, *symbol),
-            _ => return Err(Missing("one amount with its token, such as 100 USDC")),
-        };
-        let owner = words.account_after(&["from"]);
-        let mut others = words.accounts();
-        others.retain(|&it| it != token && it != MY_WALLET && Some(it) != owner);
-        let [spender] = others[..] else { return Err(Missing("one spender's address or name")) };
-        Ok(vec![sender_and_export(
-            words,
-            json!({"token": token, "spender": spender, "amount": amount}),
-        )])
-    }
+    const FORMS: Forms = Forms {
+        says: "Approve[ {spender}] to spend[ {amount}][ {token}]",
+        asks: &[
+            "^ approve|authorize|authorise",
+            "^ allow|permit|let <party> [to] spend|use|take|pull|withdraw|move",
+            "^ set|give|grant|change * allowance|approval",
+            "^ lower|reduce|raise|increase|limit|cap * allowance|approval * to|at <amount:quantity>",
+            "^ lower|reduce|raise|increase|limit|cap * allowance|approval * to|at <amount,token:money>",
+            "^ give|grant <party> permission to spend",
+            "^ (export|prepare) approval [of] => export=true",
+        ],
+        roles: &[
+            "[for|during] [next] <_expires:period>",
+            "until|till <_expires:time>",
+            "[up to|at most|a maximum of|max] <amount,token:money>",
+            "(unlimited|infinite|max|maximum) [amount] [of] [my|our] => amount=unlimited",
+            "to <amount:quantity>",
+            "(for|to) [spender|router] <spender:party>",
+            "allowance|approval of <spender:other>",
+            "@ [spender|router] <spender:party>",
+            "<spender:whose> [<token:symbol>] allowance",
+            "(to|permission to) spend|use|take|pull|withdraw|move",
+            "[on|of|for] [my|our] <token:asset>",
+            "[to|of|for] <amount:quantity>",
+            "(allowance|approval) [of|to|for]",
+            "(as spender|on my behalf|on our behalf|spending|to|for|of) <money>",
+        ],
+        needs: &[
+            need("spender", "Who may spend it?"),
+            need("amount", "How much may they spend?"),
+            need("token", "Of which token?"),
+        ],
+        build: |roles| {
+            if roles.has("_expires") {
+                let hint = "Approve it with no time limit, and revoke it when the time is up. For payments from here, `avalanche-ai approvals grant` takes --for.";
+                return Err(Lack::refusal(
+                    "allowances do not expire: one stands until it is revoked",
+                    hint,
+                ));
+            }
+            if roles
+                .one("amount")
+                .is_some_and(|it| it == "all" || it.ends_with('%') || it.starts_with('$'))
+            {
+                let hint =
+                    "Give a number of tokens, as in \"100 USDC\", or say \"unlimited USDC\".";
+                return Err(Lack::refusal("an allowance is a fixed amount of a token", hint));
+            }
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl WriteTool for TokenApprove {

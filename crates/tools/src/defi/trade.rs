@@ -1,12 +1,10 @@
 //! The arguments that `swap_quote` and `swap` share.
 
-use avalanche_ai_gate::{Context, MY_WALLET, Missing};
+use avalanche_ai_gate::Context;
 use avalanche_ai_types::{AssetInfo, Decimal, Problem, Result, U256};
-use avalanche_ai_words::{Kind, Words};
 use futures::{TryFutureExt, try_join};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::{exchange::Market, route::Quote};
 use crate::amount::{Amount, Fixed, Payer};
@@ -46,36 +44,6 @@ pub(super) struct Trade {
 }
 
 impl TradeArgs {
-    /// The trade in an objective. Its first amount has to be the one that is sold.
-    pub(super) fn fill(words: &Words) -> Result<Value, Missing> {
-        let to_sell = Missing("the amount to sell, as in \"10 AVAX for USDC\"");
-        let (amounts, place) = (words.amounts(), words.of(Kind::Amount).next());
-        let (amount, place) = amounts.first().zip(place).ok_or(to_sell)?;
-        let sender = words.account_after(&["from"]);
-        let mut others = [words.symbols(), words.accounts()].concat();
-        others.retain(|&it| it != amount.symbol && it != MY_WALLET && Some(it) != sender);
-        let [buy] = others[..] else { return Err(Missing("one token to buy")) };
-        let selling = ["swap", "sell", "trade", "exchange", "convert"];
-        let is_bought = (place.follows(&["buy", "get", "receive"]) && !words.has("worth"))
-            || words.has_any(&["need", "cost"])
-            || words.values().iter().any(|it| it.text == buy && it.follows(&selling));
-        if is_bought {
-            return Err(to_sell);
-        }
-        let slippage = match words.percentages()[..] {
-            [] if !words.has("slippage") => None,
-            [only] if words.has_any(&["slippage", "tolerance"]) => Some(only),
-            _ => return Err(Missing("any percentage as in \"with 0.5% slippage\"")),
-        };
-        Ok(json!({
-            "sell": amount.symbol,
-            "buy": buy,
-            "amount": amount.number,
-            "slippage": slippage,
-            "exchange": exchange_in(words),
-        }))
-    }
-
     pub(super) async fn quote(&self, context: &Context, payer: Option<Payer>) -> Result<Trade> {
         let slippage = Slippage::parse(self.slippage.as_deref())?;
         self.amount.check()?;
@@ -101,19 +69,6 @@ pub(super) async fn pair(
         try_join!(evm.asset(a).err_into(), evm.asset(b).err_into(), Market::open(evm, exchange))?;
     market.tokens(a.id, b.id)?;
     Ok((a, b, market))
-}
-
-/// The exchange that an objective names, if it names just one.
-pub(super) fn exchange_in(words: &Words) -> Option<&'static str> {
-    let names = [
-        ("uniswap", &["uniswap"][..]),
-        ("pangolin", &["pangolin"]),
-        ("lfj", &["lfj", "trader joe", "traderjoe"]),
-        ("pharaoh", &["pharaoh"]),
-        ("sushi", &["sushi", "sushiswap"]),
-    ];
-    let mut named = names.into_iter().filter(|(_, spoken)| words.has_any(spoken));
-    named.next().filter(|_| named.next().is_none()).map(|(name, _)| name)
 }
 
 /// How far an output may fall short of the expected one.
@@ -147,39 +102,18 @@ impl Slippage {
     }
 }
 
+/// How an objective names an exchange.
+pub(super) const EXCHANGES: &[&str] = &[
+    "[on|via|through|using|from|with] uniswap [v3] => exchange+=uniswap",
+    "[on|via|through|using|from|with] pangolin [v2] => exchange+=pangolin",
+    "[on|via|through|using|from|with] (lfj|trader joe|traderjoe) => exchange+=lfj",
+    "[on|via|through|using|from|with] pharaoh => exchange+=pharaoh",
+    "[on|via|through|using|from|with] sushi|sushiswap => exchange+=sushi",
+];
+
 #[cfg(test)]
 mod tests {
-    use avalanche_ai_words::Lexicon;
-
     use super::*;
-
-    fn read(objective: &str) -> Option<String> {
-        let lexicon = Lexicon { symbols: vec!["USDC".into()], ..Lexicon::default() };
-        let trade = TradeArgs::fill(&Words::parse(objective, &lexicon)).ok()?;
-        Some(["amount", "sell", "buy"].map(|it| trade[it].as_str().unwrap()).join(" "))
-    }
-
-    #[test]
-    fn the_amount_is_taken_only_when_it_is_what_is_sold() {
-        for objective in [
-            "swap 10 AVAX for USDC",
-            "buy USDC with 10 AVAX",
-            "buy 10 avax worth of usdc",
-            "how much usdc would i get for 10 avax",
-        ] {
-            assert_eq!(read(objective).as_deref(), Some("10 AVAX USDC"), "{objective}");
-        }
-        for objective in [
-            "buy 10 USDC with AVAX",
-            "swap AVAX for 10 USDC",
-            "swap my AVAX into 10 USDC",
-            "how much AVAX do I need for 10 USDC",
-            "swap 50% of 10 AVAX for USDC",
-            "swap 10 AVAX for USDC with slippage 3",
-        ] {
-            assert_eq!(read(objective), None, "{objective}");
-        }
-    }
 
     proptest::proptest! {
         #[test]

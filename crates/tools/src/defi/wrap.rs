@@ -1,15 +1,12 @@
 //! `wrap`: the coin into its ERC-20 form, and back.
 
 use alloy_sol_types::sol;
-use avalanche_ai_gate::{
-    Context, Fill, Minimum, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
-};
+use avalanche_ai_gate::{Context, Minimum, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Problem, Result};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::amount::{Amount, Fixed, Payer, propose_amounts};
 
@@ -38,24 +35,37 @@ impl Tool for Wrap {
     const SPEC: Spec = Spec::write(
         "wrap",
         "Wrap the coin into its ERC-20 form (AVAX to WAVAX), or unwrap it, one for one.",
-        &["wrap <amount>", "unwrap <amount>", "wrap", "unwrap"],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let unwrap = words.orders(&["unwrap"]);
-        if unwrap == words.orders(&["wrap"]) {
-            return Ok(Vec::new());
-        }
-        let [amount] = words.amounts()[..] else {
-            return Err(Missing("one amount, such as 1.5 AVAX"));
-        };
-        // A symbol that is not the coin's has to be the wrapper's, which `prepare` checks.
-        let token = Some(amount.symbol).filter(|symbol| !symbol.eq_ignore_ascii_case("AVAX"));
-        Ok(vec![sender_and_export(
-            words,
-            json!({"amount": amount.number, "unwrap": unwrap, "token": token}),
-        )])
-    }
+    const FORMS: Forms = Forms {
+        says: "[{unwrap!}Wrap][{unwrap?}Unwrap][ {amount}][ {token}][{token!}{unwrap!} AVAX][{token!}{unwrap?} WAVAX]",
+        asks: &[
+            "!^ convert|swap|turn <amount,token:money> back (to|into) [native] avax => unwrap=true",
+            "^ wrap",
+            "^ unwrap => unwrap=true",
+            "!^ convert|swap|turn <amount:coins> to|into|for wavax",
+        ],
+        roles: &[
+            "<amount,token:money>",
+            "<amount:quantity>",
+            "[my|our|some] <token:symbol>",
+            "[back] to|into wavax => _into=wrapped",
+            "[back] to|into [native] avax => _into=coin",
+        ],
+        needs: &[need("amount", "How much?")],
+        build: |mut roles| {
+            if roles.one("_into").is_some_and(|into| (into == "coin") != roles.has("unwrap")) {
+                let hint = "Say \"Wrap 1 AVAX\" or \"Unwrap 1 WAVAX\".";
+                return Err(Lack::refusal("it both wraps and unwraps", hint));
+            }
+            // A symbol that is not the coin's has to be the wrapper's, which `prepare` checks.
+            if roles.one("token") == Some("AVAX") {
+                roles.take("token");
+            }
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl WriteTool for Wrap {

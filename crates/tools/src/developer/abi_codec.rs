@@ -5,14 +5,14 @@ use avalanche_ai_chain::abi::{
     Abis, Argument, Decoded, Function, decode_event, decode_values, encode_call, encode_values,
     parse_event, parse_function,
 };
-use avalanche_ai_gate::{Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{B256, Bytes, Capability, Fact, Problem, Result, parse_hash};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Lack};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::calldata::{hex, spoken};
+use super::calldata::hex;
 
 pub(super) struct AbiCodec;
 
@@ -43,64 +43,51 @@ impl Tool for AbiCodec {
         ..Spec::read(
             "abi_codec",
             "Encode or decode calldata, return data, events and errors, or give a signature's selector.",
-            &[
-                "decode",
-                "encode",
-                "calldata",
-                "selector",
-                "topic * <call>",
-                "custom error",
-                "error <hex>",
-                "revert * <hex>",
-                "<hex> * mean",
-                "<hex>",
-                "what function * <hex>",
-                "which function * <hex>",
-                "what method * <hex>",
-            ],
         )
     };
 
-    fn fill(words: &Words) -> Fill {
-        let (calls, abi) = (words.calls(), spoken_abi(words));
-        let declared = calls.first().filter(|it| is_declaration(it.text));
-        let signature = declared.map(|it| it.text);
-        let calls = match (&words.hex_data()[..], declared, spoken(&calls)) {
-            (data @ [_, ..], ..) if !words.has("encode") => data
-                .iter()
-                .map(|it| json!({"data": it, "signature": signature, "abi": abi}))
-                .collect(),
-            (_, Some(call), _) => {
-                let after = words.text().split_once(call.text).map_or("", |it| it.1);
-                let args = words.has_any(&["encode", "calldata"]).then(|| listed(after));
-                vec![json!({"signature": signature, "args": args})]
+    const FORMS: Forms = Forms {
+        says: "[what {data} decodes to][{data?}{signature?} as ][{data!}the encoding of ][{signature}][ with {args}]",
+        asks: &[
+            "!decode",
+            "!encode => _encodes=true",
+            "calldata for|of => _encodes=true",
+            "calldata|selector|topic",
+            "function|event signature|hash",
+            "custom error",
+            "error|revert * <hex>",
+            "<hex> * mean",
+            "what|which function|method * <hex>",
+            "<hex>",
+        ],
+        roles: &["<_call:call> with <_listed:values>", "<_call:call>", "<data+:hex>", "<abi:file>"],
+        harmless: "function method args arguments abi data input error revert reason transaction \
+            tx keep fail use call mean byte",
+        build: |mut roles| {
+            let Some(said) = roles.take("_call") else {
+                return if roles.has("data") { Ok(roles.each()) } else { Err(Lack::Other) };
+            };
+            if !is_declaration(&said) {
+                let mut call = super::calls::with_call(roles.arguments(&[]), &said)?;
+                call.remove("function").map(|function| call.insert("signature".into(), function));
+                return Ok(vec![call]);
             }
-            (_, None, Some((name, args))) => {
-                vec![json!({"signature": name, "args": args, "abi": abi})]
+            roles.set("signature", said);
+            let mut calls = roles.each();
+            if let (Some(call), true) = (calls.first_mut(), roles.has("_encodes")) {
+                call.insert("args".into(), super::calls::listed(&roles).into());
             }
-            _ if !words.hashes().is_empty() || !words.accounts().is_empty() => Vec::new(),
-            _ => return Err(Missing("hex data, or a call such as transfer(0x…, 5)")),
-        };
-        Ok(calls)
-    }
-}
-
-/// For the planner: the ABI file that an objective names.
-pub(super) fn spoken_abi(words: &Words) -> Option<&str> {
-    words.files().into_iter().find(|it| it.ends_with(".json") || it.ends_with(".abi"))
+            Ok(calls)
+        },
+        ..Forms::NONE
+    };
 }
 
 /// Whether a call's parentheses hold types and not values.
-fn is_declaration(text: &str) -> bool {
+pub(super) fn is_declaration(text: &str) -> bool {
     let is_type = |it| alloy_dyn_abi::Specifier::<alloy_dyn_abi::DynSolType>::resolve(it).is_ok();
     let Ok(function) = parse_function(text) else { return false };
     function.inputs.iter().all(is_type)
-}
-
-/// The values in "with a, b and c".
-fn listed(text: &str) -> Vec<Value> {
-    let list = text.trim().trim_end_matches(['.', '?']).strip_prefix("with").unwrap_or_default();
-    avalanche_ai_chain::abi::split_list(&list.replace(", and ", ",").replace(" and ", ","))
 }
 
 impl ReadTool for AbiCodec {

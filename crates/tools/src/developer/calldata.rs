@@ -1,9 +1,8 @@
 //! From a function and its arguments, or from raw hex, to calldata.
 
-use avalanche_ai_chain::abi::{Abis, Function, encode_call, split_list};
-use avalanche_ai_gate::{Context, Missing};
+use avalanche_ai_chain::abi::{Abis, Function, encode_call};
+use avalanche_ai_gate::Context;
 use avalanche_ai_types::{Bytes, Decimal, Problem, Result, U256, Wei, text::quoted};
-use avalanche_ai_words::{Call, Words};
 use serde_json::Value;
 
 /// Calldata, and its function where that is known.
@@ -58,25 +57,6 @@ pub(super) fn hex(text: &str) -> Result<Bytes> {
 /// The wei in an optional amount of whole coins.
 pub(super) fn wei(coins: Option<Decimal>) -> Result<U256> {
     coins.unwrap_or_default().to_units(Wei::DECIMALS)
-}
-
-/// For the planner: the one call in an objective, such as `mint(0x…, 5)`, as function and arguments.
-pub(super) fn spoken(calls: &[Call<'_>]) -> Option<(String, Vec<Value>)> {
-    let values = |call: &Call<'_>| split_list(&call.arguments.join(","));
-    match calls {
-        [call] if call.arguments.is_empty() => Some((format!("{}()", call.name), Vec::new())),
-        [call] => Some((call.name.to_owned(), values(call))),
-        _ => None,
-    }
-}
-
-/// For the planner: the coins that an objective sends along with a call.
-pub(super) fn spoken_value(words: &Words) -> Result<Option<&str>, Missing> {
-    match words.amounts()[..] {
-        [] => Ok(None),
-        [amount] if amount.symbol.eq_ignore_ascii_case("AVAX") => Ok(Some(amount.number)),
-        _ => Err(Missing("at most one amount, in AVAX: only the coin can go along with a call")),
-    }
 }
 
 /// ` with 1.5 AVAX` for the end of a title, or nothing.

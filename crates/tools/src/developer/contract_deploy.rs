@@ -2,19 +2,17 @@
 
 use alloy_primitives::keccak256;
 use avalanche_ai_chain::abi::{decode_values, encode_values, parse_function};
-use avalanche_ai_gate::{
-    Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
-};
+use avalanche_ai_gate::{Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, Decimal, Problem, Result};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     artifact::{self, Artifact},
-    calldata::{spoken, spoken_value, wei, with_coins},
+    calldata::{wei, with_coins},
     contract_send::{accounts_in, describe},
 };
 
@@ -42,29 +40,31 @@ impl Tool for ContractDeploy {
     const SPEC: Spec = Spec::write(
         "contract_deploy",
         "Deploy a compiled contract, with its constructor's arguments.",
-        &["deploy <file>", "deploy <call>", "deploy"],
     );
 
-    fn fill(words: &Words) -> Fill {
-        if !words.orders(&["deploy"]) {
-            return Ok(Vec::new());
-        }
-        let (name, args) = spoken(&words.calls()).unzip();
-        let name = name.as_deref().map(|name| name.trim_end_matches("()"));
-        let value = spoken_value(words)?;
-        let call = match (&words.files()[..], &name, &words.hex_data()[..]) {
-            ([artifact], ..) | ([], Some(artifact), _) => {
-                json!({"artifact": artifact, "args": args, "value": value})
-            }
-            ([], None, [bytecode]) => json!({"bytecode": bytecode, "value": value}),
-            _ => {
-                return Err(Missing(
-                    "an artifact's file, or a built contract with its arguments, such as Vault(5)",
-                ));
-            }
-        };
-        Ok(vec![sender_and_export(words, call)])
-    }
+    const FORMS: Forms = Forms {
+        says: "Deploy[ {_name}][ {artifact}][ {bytecode}][ with the arguments {args}][ sending {value} AVAX]",
+        asks: &[
+            "^ (ship|publish|spin up|launch) <file>",
+            "^ deploy|redeploy",
+            "^ (export|prepare) deployment [of] => export=true",
+        ],
+        roles: &[
+            "[with|and] (constructor [arg|args|argument|arguments]|arg|args|argument|arguments|parameters|params) [of] <_listed:values>",
+            "(with|sending|and send|funded with|value) <value:coins> [of value]",
+            "to|onto <:network>",
+            "[from|in|at|using] [artifact|file] [is] [in|at] <_file:file>",
+            "<_call:call>",
+            "[bytecode] <bytecode:hex>",
+            "@ [my|our|new] [contract] <_name:title>",
+            "@ [my|our|new] [contract] <_name:party>",
+            "it",
+        ],
+        harmless: "contract my our",
+        needs: &[need("_name|_file|_call|bytecode", "Which contract? Give its name or its file.")],
+        build: super::calls::deployment,
+        ..Forms::NONE
+    };
 }
 
 impl WriteTool for ContractDeploy {

@@ -2,17 +2,16 @@
 
 use alloy_dyn_abi::DynSolType;
 use avalanche_ai_chain::{Evm, abi::Abis};
-use avalanche_ai_gate::{Account, Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Address, Capability, Fact, Result, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::{try_join, try_join_all, try_join3};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::{
     basic::BlockNumber,
-    inspection::{Controller, Inspection, ProxyKind, Recovered, contracts_in, inspect},
+    inspection::{Controller, Inspection, ProxyKind, Recovered, inspect},
 };
 
 /// Each standard, and the functions that tell it from the others.
@@ -53,39 +52,39 @@ impl Tool for ContractInspect {
             "contract_inspect",
             "What is this contract? Its proxy and implementation, standards, owner, and the \
              functions that its bytecode shows.",
-            &[
-                "inspect",
-                "what is * contract",
-                "what kind * contract",
-                "what contract",
-                "proxy",
-                "implementation",
-                "which functions",
-                "what functions",
-                "functions * <account>",
-                "selectors * <account>",
-                "standards",
-                "who owns",
-                "owner of <account>",
-                "<account> * erc20",
-                "<account> * erc721",
-                "<account> a contract",
-                "what at <account>",
-                "what is at <account>",
-                "deployed at <account>",
-                "about contract",
-                "describe contract",
-                "abi",
-                "<account> nft",
-                "<account> * erc1155",
-            ],
         )
     };
 
-    fn fill(words: &Words) -> Fill {
-        let block = BlockNumber::in_words(words)?;
-        Ok(contracts_in(words)?.iter().map(|it| json!({"address": it, "block": block})).collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "what the contract {address} is[ at block {block}]",
+        asks: &[
+            "<other> [a] wallet|eoa or contract",
+            "<other> [a] contract or wallet|eoa",
+            "inspect|proxy|implementation|abi|standards|bytecode",
+            "what|which [is|kind of|sort of|type of] contract",
+            "which|what functions|methods",
+            "functions|methods|selectors * <contract>",
+            "who owns",
+            "owner of <contract>",
+            "<other> * erc20|erc721|erc1155|nft|erc",
+            "<other> a contract|eoa",
+            "what [is] [deployed] at <other>",
+            "about|describe contract|token",
+            "what is <address>",
+            "<address>",
+        ],
+        roles: &[
+            "at block <block:block>",
+            "<address+:contract>",
+            "inspect|of|behind <address:party>",
+            "contract <address:party>",
+            "<abi:file>",
+        ],
+        harmless: "contract token address deployed behind point support implement expose code \
+            smart 20 721 1155 name symbol",
+        needs: &[need("address", "Which contract?")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for ContractInspect {

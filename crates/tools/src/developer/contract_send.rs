@@ -6,17 +6,15 @@ use avalanche_ai_chain::{
     CallRequest, ChainError,
     abi::{Argument, decode_values},
 };
-use avalanche_ai_gate::{
-    Account, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
-};
+use avalanche_ai_gate::{Account, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, Decimal, Problem, Result, U256};
-use avalanche_ai_words::{MY_WALLET, Words};
+use avalanche_ai_words::grammar::{Forms, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::calldata::{Calldata, spoken, spoken_value, wei, with_coins};
+use super::calldata::{Calldata, wei, with_coins};
 use crate::inspection::Interface;
 
 sol! {
@@ -53,41 +51,36 @@ impl Tool for ContractSend {
     const SPEC: Spec = Spec::write(
         "contract_send",
         "Send a transaction that calls a contract's function. To only read, use contract_call.",
-        &[
-            "execute <call>",
-            "execute <call> on",
-            "invoke <call> on",
-            "send <call> on",
-            "submit <call> on",
-            "invoke <call>",
-            "send <call>",
-            "submit <call>",
-            "send * transaction",
-            "send calldata",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let (call, data) = (spoken(&words.calls()), words.hex_data().first().copied());
-        if !words.orders(&["execute", "invoke", "send", "submit"])
-            || (call.is_none() && data.is_none())
-        {
-            return Ok(Vec::new());
-        }
-        let from = words.account_after(&["from"]);
-        let mut others = words.accounts();
-        others.retain(|&it| it != MY_WALLET && Some(it) != from);
-        let value = spoken_value(words)?;
-        let address = match (&others[..], &words.symbols()[..]) {
-            ([address], _) => *address,
-            ([], [token]) if value.is_none() => *token,
-            _ => return Err(Missing("one contract's address or name")),
-        };
-        let data = data.filter(|_| call.is_none());
-        let (function, args) = call.unzip();
-        let call = json!({"address": address, "function": function, "args": args, "data": data, "value": value});
-        Ok(vec![sender_and_export(words, call)])
-    }
+    const FORMS: Forms = Forms {
+        says: "[{data!}Call][{data?}Send {data}][ {_call}][ {function}{args!}][ {function}({args})][ on {address}][ sending {value} AVAX]",
+        asks: &[
+            "!^ pause [contract|token] [at] <address:contract> => _call=pause()",
+            "!^ unpause [contract|token] [at] <address:contract> => _call=unpause()",
+            "!^ call|invoke|execute [function] <_call:word> [function|method] on <contract> => _may_read=true",
+            "!^ call <address:whose> <_call:word> function|method => _may_read=true",
+            "!^ call <address:whose> <_call:call> => _may_read=true",
+            "!^ execute|invoke|send|submit|run|trigger [function|method|transaction|tx] [calling] <_call:call>",
+            "!^ call [function|method] <_call:call> => _may_read=true",
+            "!^ send|submit|execute [raw] [calldata|data] <data:hex>",
+            "!^ (export|prepare) [call|transaction] [of|to|calling] <_call:call> => export=true",
+            "!^ call <address:contract> <_call:call> => _may_read=true",
+        ],
+        roles: &[
+            "[with|and] (arg|args|argument|arguments|parameters|params) [of] <_listed:values>",
+            "(with|sending|and send|paying|value|with value [of]) <value:coins> [attached]",
+            "with <_listed:values>",
+            "on|at|to|in [my|our] [contract|token] <address:contract> [contract]",
+            "on|at|to [contract] <address:party> [contract]",
+            "as <from:account>",
+            "(with|using) abi [in|at|from] <abi:file>",
+        ],
+        harmless: "function",
+        needs: &[need("address", "On which contract?")],
+        build: super::calls::sending,
+        ..Forms::NONE
+    };
 }
 
 impl WriteTool for ContractSend {

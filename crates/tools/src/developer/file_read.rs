@@ -2,15 +2,14 @@
 
 use std::{fs, num::NonZeroUsize, path::Path};
 
-use avalanche_ai_gate::{Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Capability, Fact, Problem, Result,
     text::{count, one_line, quoted},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 /// The largest file that is read or replaced. The ledger keeps all that is read.
 pub(super) const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -38,26 +37,23 @@ impl Tool for FileRead {
         ..Spec::read(
             "file_read",
             "Read a text file of the project, or list a folder. Never key or env files.",
-            &[
-                "read * <file>",
-                "show * <file>",
-                "open <file>",
-                "print <file>",
-                "what * in <file>",
-                "contents * <file>",
-                "list * files",
-            ],
         )
         .offline()
     };
 
-    fn fill(words: &Words) -> Fill {
-        match &words.files()[..] {
-            [] if words.has("list * files") => Ok(vec![json!({"path": "."})]),
-            [] => Err(Missing("a file's path")),
-            files => Ok(files.iter().map(|path| json!({"path": path})).collect()),
-        }
-    }
+    const FORMS: Forms = Forms {
+        says: "the file {path}",
+        asks: &[
+            "read|show|open|print|cat|display|view * <file>",
+            "what * in <file>",
+            "content * <file>",
+            "list * files => path=.",
+        ],
+        roles: &["<path+:file>"],
+        harmless: "file project folder source code",
+        needs: &[need("path", "Which file?")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for FileRead {

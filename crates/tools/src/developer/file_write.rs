@@ -6,12 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use avalanche_ai_gate::{Context, Fill, LocalTool, Output, Permit, Preview, Spec, Tool};
+use avalanche_ai_gate::{Context, LocalTool, Output, Permit, Preview, Spec, Tool};
 use avalanche_ai_types::{
     Capability, Fact, Problem, Result, Risk,
     text::{count, one_line, printable, quoted},
 };
-use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use similar::TextDiff;
@@ -43,15 +42,9 @@ impl Tool for FileWrite {
         ..Spec::read(
             "file_write",
             "Create or change a text file in the project folder. The operator approves the diff.",
-            &[],
         )
         .offline()
     };
-
-    /// The planner writes no code.
-    fn fill(_: &Words) -> Fill {
-        Ok(Vec::new())
-    }
 }
 
 impl LocalTool for FileWrite {

@@ -3,6 +3,7 @@
 mod abi_codec;
 mod artifact;
 mod calldata;
+pub(crate) mod calls;
 mod contract_deploy;
 mod contract_inspect;
 mod contract_send;

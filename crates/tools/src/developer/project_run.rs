@@ -8,16 +8,15 @@ use std::{
 };
 
 use alloy_primitives::keccak256;
-use avalanche_ai_gate::{Context, Fill, LocalTool, Output, Permit, Preview, Spec, Tool};
+use avalanche_ai_gate::{Context, LocalTool, Output, Permit, Preview, Spec, Tool};
 use avalanche_ai_policy::Warning;
 use avalanche_ai_types::{
     Capability, Fact, Problem, Result, Risk,
     text::{one_line, quoted},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{file_read::MAX_FILE_BYTES, process};
 
@@ -53,26 +52,24 @@ impl Tool for ProjectRun {
         ..Spec::read(
             "project_run",
             "Build or test the Foundry or Hardhat project, once the operator approves.",
-            &[
-                "run * tests",
-                "test * project",
-                "build * project",
-                "compile * project",
-                "forge test",
-                "forge build",
-                "hardhat test",
-                "hardhat compile",
-            ],
         )
         .offline()
     };
 
-    fn fill(words: &Words) -> Fill {
-        if !words.orders(&["run", "build", "test", "compile", "forge", "hardhat"]) {
-            return Ok(Vec::new());
-        }
-        Ok(vec![json!({"command": if words.has("test") { "test" } else { "build" }})])
-    }
+    const FORMS: Forms = Forms {
+        says: "[{command?}Run forge {command}][ matching {filter}]",
+        asks: &[
+            "!^ check|see * tests|suite * pass|passes => command=test",
+            "!^ do|does * tests|suite * pass => command=test",
+            "!^ run [all] [my|our] [foundry|hardhat|forge|unit] test [suite] => command=test",
+            "^ test [my|our] project|contracts => command=test",
+            "!^ build|compile [my|our] [whole] project => command=build",
+            "!^ [run] forge|hardhat test => command=test",
+            "!^ [run] forge|hardhat build|compile => command=build",
+        ],
+        roles: &["matching|named|called <filter:token>", "in|of|for [my|our] project|repo"],
+        ..Forms::NONE
+    };
 }
 
 impl LocalTool for ProjectRun {

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use alloy_sol_types::sol;
 use avalanche_ai_chain::abi::{Abis, Function, decode_values};
-use avalanche_ai_gate::{Account, Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Context, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_simulate::{Call, Fork, Outcome, Simulation};
 use avalanche_ai_types::{
     Address, AssetId, Capability, Decimal, Fact, Problem, Result, U256,
     text::{count, quoted},
 };
-use avalanche_ai_words::{MY_WALLET, Words};
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::calldata::{Calldata, hex, spoken, spoken_value, wei};
+use super::calldata::{Calldata, hex, wei};
 use crate::inspection::Interface;
 use crate::{
     basic::BlockNumber,
@@ -102,70 +102,64 @@ impl Tool for Simulate {
             "simulate",
             "What would these calls or this payment do, from any sender? Gives balance, allowance \
              and authority changes, gas, the revert reason and the call trace. Sends nothing.",
-            &[
-                "simulate",
-                "simulation",
-                "dry run",
-                "what would happen",
-                "what happens if",
-                "what if",
-                "would * revert",
-                "would * succeed",
-                "estimate gas",
-                "how much gas would",
-                "would * fail",
-                "would * work",
-                "would * go through",
-            ],
         )
     };
 
-    fn fill(words: &Words) -> Fill {
-        let from = words.account_after(&["from", "as", "by"]);
-        let amounts = words.amounts();
-        let amount = match amounts[..] {
-            [] => None,
-            [amount] => Some(amount),
-            _ => return Err(Missing("only one amount")),
-        };
-        let mut others = words.accounts();
-        others.retain(|&it| Some(it) != from && amount.is_none_or(|amount| amount.symbol != it));
-        // "my USDC" names no recipient.
-        others.retain(|&it| it != MY_WALLET || words.account_after(&["to"]) == Some(it));
-        let (call, data) = (spoken(&words.calls()), words.hex_data().first().copied());
-        let is_call = call.is_some() || data.is_some();
-        let to = match (&others[..], &words.symbols()[..]) {
-            ([to], _) => *to,
-            ([], [token]) if is_call && amount.is_none() => *token,
-            _ => return Err(Missing("one contract or recipient, and `from` before any sender")),
-        };
-        let mut arguments = match (call, amount) {
-            (Some((function, args)), _) => json!({"function": function, "args": args}),
-            _ if is_call => json!({"data": data}),
-            (None, Some(_))
-                if !words.has_any(&["send", "sent", "transfer", "pay", "paid", "payment"]) =>
-            {
-                return Err(Missing(
-                    "a payment (\"send 5 USDC to 0x…\") or a call such as mint(0x…, 5)",
+    const FORMS: Forms = Forms {
+        says: "a simulation of [sending {amount} {token}][{function}][({args})][{data}][{amount!} on][{amount?} to] {to}[ with {value} AVAX] from {from}[, at block {block}]",
+        asks: &[
+            "!simulate|simulation",
+            "dry run",
+            "what [would|will] happen if|when",
+            "what if",
+            "would|will|does|can * revert|succeed|fail|work",
+            "would|will * go through",
+            "estimate|estimation * gas|fee|cost",
+            "gas estimate",
+            "much [gas] * would|will|does * cost|take|use|need",
+            "gas|fee|cost * to send|transfer|call",
+            "can <account> call <call>",
+        ],
+        roles: &[
+            "<_call:call>",
+            "<data:hex>",
+            "at block <block:block>",
+            "(with|value) <value:coins>",
+            "<amount,token:money>",
+            "if|when|can <from:party> call|send|sent|pay|paid|transfer|execute|invoke|ran|run|try|tried",
+            "(from|as|by) <from+:party>",
+            "on|at|to [contract|token] <to:contract>",
+            "to|on <to:party>",
+            "send|sent|pay|paid <to:party>",
+            "swap|stake|delegate|bridge|wrap|borrow|approve => _other=true",
+            "<to:contract>",
+            "(dont|do not|without) [actually] send|execute",
+        ],
+        harmless: "send sent pay paid payment transfer transaction tx call function contract \
+            execute gas invoke try",
+        needs: &[
+            need("_call|data|amount", "Of what? Give a payment, or a call such as mint(0x…, 5)."),
+            need("to|_other", "To whom, or on which contract?"),
+        ],
+        build: |mut roles| {
+            if roles.has("_other") && !roles.has("_call") {
+                let hint = "Give the order itself, and end it with \"as a dry run\".";
+                return Err(Lack::refusal(
+                    "only a payment or a call is simulated from a question",
+                    hint,
                 ));
             }
-            (None, Some(it)) => json!({"amount": it.number, "token": it.symbol}),
-            (None, None) => {
-                return Err(Missing("an amount, calldata, or a call such as mint(0x…, 5)"));
+            // "If I sent it from 0x…" names the sender twice, and means the address.
+            let from =
+                roles.all("from").into_iter().find(|it| *it != MY_WALLET).unwrap_or(MY_WALLET);
+            roles.set("from", from.to_owned());
+            match roles.one("_call") {
+                Some(said) => Ok(vec![super::calls::with_call(roles.arguments(&[]), said)?]),
+                None => Ok(roles.each()),
             }
-        };
-        let value = if is_call { spoken_value(words)? } else { None };
-        let common = [
-            ("from", json!(from)),
-            ("to", json!(to)),
-            ("value", json!(value)),
-            ("block", json!(BlockNumber::in_words(words)?)),
-        ];
-        if let Some(arguments) = arguments.as_object_mut() {
-            arguments.extend(common.map(|(name, value)| (name.to_owned(), value)));
-        }
-        Ok(vec![arguments])
-    }
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for Simulate {

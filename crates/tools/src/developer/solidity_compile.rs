@@ -1,12 +1,12 @@
 //! `solidity_compile`: whether a source compiles, with the user's own solc.
 
 use avalanche_ai_chain::abi::JsonAbi;
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Capability, Fact, Problem, Result, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use super::solc::{Compiled, compile};
 
@@ -32,20 +32,24 @@ impl Tool for SolidityCompile {
             "solidity_compile",
             "Does this Solidity file or source compile? Gives the errors, or each contract's size \
              and constructor. contract_deploy takes a saved file's path as its `artifact`.",
-            &["compile", "compile <file>", "<file> * compile", "build <file>", "solc"],
         )
         .offline()
     };
 
-    fn fill(words: &Words) -> Fill {
-        let files = words.files().into_iter().filter(|it| it.ends_with(".sol"));
-        let calls: Vec<Value> = files.map(|path| json!({"path": path})).collect();
-        if calls.is_empty() {
-            Err(Missing("a .sol file (only a model can write one)"))
-        } else {
-            Ok(calls)
-        }
-    }
+    const FORMS: Forms = Forms {
+        says: "compiling {path}",
+        asks: &[
+            "!<file> build|compile",
+            "!size|big|large * <file>",
+            "!<file> * size|limit",
+            "compile|solc",
+            "^ compile|build <file>",
+        ],
+        roles: &["<path+:file>"],
+        harmless: "contract file error warning solidity clean size big without bytecode",
+        needs: &[need("path", "Which .sol file? Only a model can write one.")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for SolidityCompile {

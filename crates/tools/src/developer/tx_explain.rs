@@ -4,16 +4,15 @@ use avalanche_ai_chain::{
     Evm, Receipt, Transaction,
     abi::{Abis, Decoded},
 };
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_simulate::{Outcome, Replay, Simulation, Status, logs_of, mined_effects, replay};
 use avalanche_ai_types::{B256, Capability, Fact, Problem, Result, Wei, parse_hash, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::{join, try_join};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
-use super::abi_codec::{argument_facts, spoken_abi};
+use super::abi_codec::argument_facts;
 use crate::{
     basic::{find_transaction, gwei},
     carried::Carried,
@@ -43,35 +42,33 @@ impl Tool for TxExplain {
             "tx_explain",
             "What did this transaction do, or why did it revert? Replays it in its place in its \
              block, and gives the decoded error, call trace, events, transfers and fee.",
-            &[
-                "<hash>",
-                "why * <hash>",
-                "why * revert",
-                "why * fail",
-                "<hash> * revert",
-                "<hash> * fail",
-                "<hash> * stuck",
-                "revert reason",
-                "explain * <hash>",
-                "debug * <hash>",
-                "decode * <hash>",
-                "replay * <hash>",
-                "trace * <hash>",
-                "what * <hash> do",
-                "what happened * <hash>",
-                "went wrong",
-                "out of gas",
-            ],
         )
     };
 
-    fn fill(words: &Words) -> Fill {
-        let abi = spoken_abi(words);
-        match &words.hashes()[..] {
-            [] => Err(Missing("a transaction's hash")),
-            hashes => Ok(hashes.iter().map(|hash| json!({"hash": hash, "abi": abi})).collect()),
-        }
-    }
+    const FORMS: Forms = Forms {
+        says: "what happened in transaction {hash}",
+        asks: &[
+            "!who * <transaction>",
+            "why * revert|fail",
+            "why * <transaction>",
+            "<transaction> * revert|fail|stuck",
+            "revert|fail * <transaction>",
+            "revert reason",
+            "explain|debug|decode|replay|trace|analyze|analyse * <transaction>",
+            "what * <transaction> do",
+            "what happened",
+            "went wrong",
+            "out of gas",
+            "call trace",
+            "walk * through",
+            "<transaction>",
+        ],
+        roles: &["<hash+:transaction>", "<abi:file>"],
+        harmless: "transaction tx txn hash swap transfer deployment deploy call reason error \
+            cause keep abi use input data calldata money receive sent",
+        needs: &[need("hash", "Which transaction? Give its hash.")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for TxExplain {

@@ -1,7 +1,6 @@
 //! Results as a spreadsheet or a chart takes them.
 
 use avalanche_ai_types::{Decimal, Problem, Result, text::one_line};
-use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,12 +13,7 @@ pub(crate) enum Format {
     Csv,
 }
 
-impl Format {
-    /// The argument that an objective asks for.
-    pub(crate) fn in_words(words: &Words) -> Option<&'static str> {
-        words.has_any(&["csv", "spreadsheet"]).then_some("csv")
-    }
-}
+impl Format {}
 
 /// Values over time, for the output field `series`, which terminals and the dashboard draw.
 #[derive(Debug, Serialize)]

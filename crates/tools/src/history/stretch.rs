@@ -4,11 +4,9 @@ use std::{fmt, ops::RangeInclusive, str::FromStr};
 
 use avalanche_ai_chain::Evm;
 use avalanche_ai_types::{Period, Problem, Result, Timestamp, serde_as_text};
-use avalanche_ai_words::Words;
 use futures::future::try_join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::Span;
 use crate::basic::BlockNumber;
@@ -50,32 +48,6 @@ pub(crate) struct Stretch {
 }
 
 impl Stretch {
-    /// `arguments` with the range that an objective gives, if it gives one.
-    pub(crate) fn fill(words: &Words, mut arguments: Value) -> Value {
-        let now = Timestamp::now();
-        let range = match (words.block_range(), words.count_of("block"), words.time_range(now)) {
-            (Some((first, last)), ..) => json!({"from_block": first, "to_block": last}),
-            (_, Some(count), _) => json!({ "last_blocks": count }),
-            (.., Some((since, until))) => {
-                let until = Some(until).filter(|until| {
-                    until.parse::<Timestamp>().ok().is_none_or(|it| it.seconds() < now.seconds())
-                });
-                json!({"since": since, "until": until})
-            }
-            _ => match words.blocks()[..] {
-                [first] if words.has_any(&["since", "from block", "after"]) => {
-                    json!({ "from_block": first })
-                }
-                [only] => json!({"from_block": only, "to_block": only}),
-                _ => json!({}),
-            },
-        };
-        if let (Some(arguments), Value::Object(range)) = (arguments.as_object_mut(), range) {
-            arguments.extend(range);
-        }
-        arguments
-    }
-
     /// The blocks, which are none if no block was made in the time given. With no start given, the
     /// range is the `default` time before its last block, or else the whole chain.
     pub(crate) async fn blocks(

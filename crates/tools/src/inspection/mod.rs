@@ -8,9 +8,7 @@ mod proxy;
 use alloy_primitives::{Selector, keccak256};
 use alloy_sol_types::sol;
 use avalanche_ai_chain::Evm;
-use avalanche_ai_gate::Missing;
 use avalanche_ai_types::{Address, Fact, Result};
-use avalanche_ai_words::{MY_WALLET, Words};
 pub(crate) use code::Recovered;
 pub(crate) use controller::Controller;
 pub(crate) use function::Interface;
@@ -92,16 +90,4 @@ impl Inspection {
         });
         facts.collect()
     }
-}
-
-/// For the planner: the contracts that an objective names, by address, name or token symbol.
-pub(crate) fn contracts_in(words: &Words) -> Result<Vec<&str>, Missing> {
-    let mut named = words.accounts();
-    let mut tokens = words.symbols();
-    tokens.retain(|it| !it.eq_ignore_ascii_case("AVAX"));
-    // "Can they freeze my USDC?" is about the token, not the wallet.
-    if !tokens.is_empty() && named.iter().all(|it| *it == MY_WALLET) {
-        named = tokens;
-    }
-    if named.is_empty() { Err(Missing("a contract's address")) } else { Ok(named) }
 }

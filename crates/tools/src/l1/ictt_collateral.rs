@@ -4,15 +4,14 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use alloy_sol_types::{SolEvent, sol};
 use avalanche_ai_chain::{LogFilter, Order};
-use avalanche_ai_gate::{Account, Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Fact, Id, Problem, Result, U256, text::count,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::peers::{self, placed};
 use crate::{
@@ -54,25 +53,22 @@ impl Tool for IcttCollateral {
         "ictt_collateral",
         "Is this ICTT token bridge registered and collateralized, and does its home hold what was \
          bridged out? Takes a remote, whose home chain it reads too, or a home, whose remotes it lists.",
-        &[
-            "ictt",
-            "collateral",
-            "collateralized",
-            "token home",
-            "token remote",
-            "transferrer",
-            "bridge",
-            "registered",
-            "backed",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let remote = words.account_after(&["remote"]).or(words.accounts().first().copied());
-        let address =
-            remote.ok_or(Missing("the address of the bridge's home or remote contract"))?;
-        Ok(vec![json!({ "address": address })])
-    }
+    const FORMS: Forms = Forms {
+        says: "whether the bridge {address} is collateralized",
+        asks: &[
+            "!collateralized|collateralised|undercollateralized|transferrer|tokenhome|tokenremote",
+            "ictt",
+            "!token home|remote",
+            "bridge * backed|registered|collateral|solvent",
+            "collateral * bridge",
+        ],
+        roles: &["remote <address:other>", "<address:other>"],
+        harmless: "fully home remote registered bridge token collateral backed contract enough",
+        needs: &[need("address", "Which bridge? Give the address of its home or remote contract.")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for IcttCollateral {

@@ -4,17 +4,17 @@ use avalanche_ai_chain::{
     Method,
     node::{PlatformTx, Subnet, SubnetValidator},
 };
-use avalanche_ai_gate::{Context, Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Address, Chain, Decimal, Fact, Id, NanoAvax, Problem, Result, U256, text::count,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use futures::{future::join_all, join, try_join};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::subnet::{id_arguments, subnet_id};
+use super::subnet::subnet_id;
 use crate::primary::Gaps;
 
 /// The most chains of one subnet that are described.
@@ -55,30 +55,29 @@ impl Tool for L1Describe {
         "l1_describe",
         "What is this L1 or subnet? Its chains with their VM, chain id, precompiles and fee config, \
          and its validator manager or owners.",
-        &[
-            "describe",
-            "about subnet",
-            "about l1",
-            "what is subnet",
-            "which chains",
-            "what chains",
-            "validator manager",
-            "who manages * validators",
-            "fee config",
-            "min base fee",
-            "vm",
-            "who owns subnet",
-            "converted",
-            "precompiles * <id>",
-            "subnet <id>",
-            "blockchain <id>",
-            "<id>",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        Ok(id_arguments(words, json!({})))
-    }
+    const FORMS: Forms = Forms {
+        says: "what [{subnet_id!}{blockchain_id!}this network's L1][the subnet {subnet_id}][the blockchain {blockchain_id}] is",
+        asks: &[
+            "describe|about * subnet|l1|blockchain",
+            "describe <id>",
+            "what is subnet|blockchain|l1",
+            "which|what chains",
+            "!validator manager",
+            "who manage * validator",
+            "fee config",
+            "vm",
+            "who own subnet|l1",
+            "convert * l1",
+            "precompile * <id>",
+            "subnet|blockchain|l1 <id>",
+            "<id>",
+        ],
+        common: super::subnet::IDS,
+        harmless: "subnet l1 blockchain run use id enabled config configuration",
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for L1Describe {

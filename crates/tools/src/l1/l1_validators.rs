@@ -1,22 +1,21 @@
 //! When do an L1's validators run out of AVAX, and when does the L1 stop?
 
 use avalanche_ai_chain::{Network, node::ValidatorFee};
-use avalanche_ai_gate::{Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Chain, Decimal, Fact, Id, NanoAvax, Period, Result, Timestamp, text::count,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use futures::try_join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     runway::{Runway, Weights, timeline},
-    subnet::{id_arguments, subnet_id},
+    subnet::subnet_id,
 };
 use crate::primary::{
-    at_height, avax, date, days_in, duration, instant, percent, period_of, platform_cli, span,
+    at_height, avax, date, duration, instant, percent, period_of, platform_cli, span,
 };
 
 /// The most validators that have facts of their own. All of them count in the totals and dates.
@@ -52,33 +51,31 @@ impl Tool for L1Validators {
         "l1_validators",
         "When does each validator of this L1 run out of AVAX, and when does its active weight fall \
          below what consensus and Warp need? With the top-ups that last a number of days.",
-        &[
-            "runway",
-            "runway * <id>",
-            "run out",
-            "run dry",
+    );
+
+    const FORMS: Forms = Forms {
+        says: "the runway of [{subnet_id!}{blockchain_id!}this network's L1][the subnet {subnet_id}][the blockchain {blockchain_id}][, with top-ups for {days} days]",
+        asks: &[
+            "!runway|halt",
+            "!run out|dry|low",
             "top up",
             "validator balance",
-            "validators * subnet",
-            "validators * l1",
-            "l1 validators",
-            "subnet validators",
-            "l1 * stop",
-            "subnet * stop",
-            "halt",
+            "validator * subnet|l1|funded",
+            "l1|subnet validator",
+            "l1|subnet * stop|alive|running|last",
             "active weight",
             "inactive",
             "how long",
             "continuous fee",
-            "cost * validators",
-            "validators of <id>",
-            "validators * funded",
+            "cost * validator",
+            "validator of <id>",
         ],
-    );
-
-    fn fill(words: &Words) -> Fill {
-        Ok(id_arguments(words, json!({"days": days_in(words)})))
-    }
+        roles: &["<days:days>"],
+        common: super::subnet::IDS,
+        harmless: "subnet l1 avax money fund fee balance keep left until before validator more \
+            last cover cost",
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for L1Validators {

@@ -7,7 +7,6 @@ use alloy_sol_types::{SolEvent, sol};
 use avalanche_ai_chain::{ChainError, Evm, LogFilter, Method, Order};
 use avalanche_ai_gate::Context;
 use avalanche_ai_types::{Address, Problem, Result, U256};
-use avalanche_ai_words::Words;
 use futures::{FutureExt, future::try_join_all};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,6 +70,15 @@ pub(super) enum AllowList {
     RewardManager = 4,
 }
 
+/// How an objective names an allow list.
+pub(super) const LISTS: &[&str] = &[
+    "deployer|deploy => precompile+=deployer",
+    "minter|mint => precompile+=minter",
+    "tx|transaction|transact => precompile+=transactions",
+    "(fee manager|fee config|base fee|set fees) => precompile+=fee-manager",
+    "(reward manager|fees go|fee recipient) => precompile+=reward-manager",
+];
+
 impl AllowList {
     pub(super) const ALL: [Self; 5] =
         [Self::Deployer, Self::Minter, Self::Transactions, Self::FeeManager, Self::RewardManager];
@@ -104,23 +112,6 @@ impl AllowList {
     /// Whether its power is everybody's while it is off. The others' is nobody's.
     pub(super) fn restricts(self) -> bool {
         matches!(self, Self::Deployer | Self::Transactions)
-    }
-
-    /// The one list that an objective is about.
-    pub(super) fn in_words(words: &Words) -> Option<Self> {
-        let is_meant = |list: &Self| {
-            words.has_any(match list {
-                Self::Deployer => &["deployer", "deploy"],
-                Self::Minter => &["minter", "mint"],
-                Self::Transactions => &["tx", "transaction", "transact"],
-                Self::FeeManager => &["fee manager", "fee config", "base fee", "set * fees"],
-                Self::RewardManager => &["reward", "fees go", "fee recipient"],
-            })
-        };
-        match Self::ALL.into_iter().filter(is_meant).collect::<Vec<_>>()[..] {
-            [only] => Some(only),
-            _ => None,
-        }
     }
 
     /// An account's role, or none if the precompile is not active.

@@ -3,9 +3,9 @@
 use alloy_primitives::address;
 use alloy_sol_types::sol;
 use avalanche_ai_chain::{Evm, Method};
-use avalanche_ai_gate::{Account, Context, Fill, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Address, Decimal, Fact, Result, U256};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Lack};
 use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -47,39 +47,48 @@ impl Tool for PrecompileRoles {
         "precompile_roles",
         "Who may deploy, transact, mint or set fees on this L1? The active precompiles with their \
          admins, managers and enabled accounts, the fee config, and where fees go.",
-        &[
-            "precompile",
-            "allow list",
-            "whitelist",
-            "role",
-            "admin",
-            "who * deploy",
-            "who * mint",
-            "who * transact",
-            "who * send transactions",
-            "who * fees",
-            "allowed to",
-            "<account> * deploy",
-            "<account> * mint",
-            "can i deploy",
-            "native minter",
-            "fee manager",
-            "reward manager",
-            "fee config",
-            "min base fee",
-            "fees go",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        // A chain that is named by its id is not the call's network.
-        if !words.ids().is_empty() && words.networks().is_empty() {
-            return Ok(Vec::new());
-        }
-        let mine = words.has_any(&["can i", "may i", "am i"]).then_some(MY_WALLET);
-        let address = words.accounts().first().copied().or(mine);
-        Ok(vec![json!({"address": address, "precompile": AllowList::in_words(words)})])
-    }
+    const FORMS: Forms = Forms {
+        says: "the roles[ of {address}] on [{precompile!}the allow lists][the {precompile} list]",
+        asks: &[
+            "!^ (allow list|allowlist|whitelist) role|roles|status|check",
+            "!precompile|allowlist|whitelist",
+            "!allow list",
+            "role",
+            "admin * l1|chain|subnet|list",
+            "who * deploy|transact",
+            "who * send transactions",
+            "who * mint * native|l1|chain|subnet|appchain",
+            "who * set|change fee",
+            "allowed to deploy|transact|mint",
+            "can|may <account> deploy|transact",
+            "native minter",
+            "fee|reward manager",
+            "!min|minimum base fee",
+            "fees go",
+        ],
+        roles: &[
+            "can|may|am|is <address:account>",
+            "<address:other>",
+            "<address:me>",
+            "<_elsewhere:id>",
+        ],
+        common: super::precompile::LISTS,
+        harmless: "l1 subnet appchain contract coin native enabled active admin manager list \
+            config permission",
+        build: |mut roles| {
+            // A chain that is named by its id is not the call's network.
+            if roles.has("_elsewhere") {
+                return Err(Lack::Other);
+            }
+            if roles.all("precompile").len() > 1 {
+                roles.take("precompile");
+            }
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for PrecompileRoles {

@@ -1,15 +1,12 @@
 //! `precompile_set_role`: changes one account's role on an allow list.
 
 use alloy_sol_types::sol;
-use avalanche_ai_gate::{
-    Account, Context, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
-};
+use avalanche_ai_gate::{Account, Context, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, Capability, Problem, Result};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::precompile::{AllowList, Members, Role};
 use crate::history::Stretch;
@@ -20,10 +17,6 @@ sol! {
     function setManager(address account);
     function setAdmin(address account);
 }
-
-const GIVING: &[&str] = &["add", "allow", "enable", "let", "whitelist", "allowlist"];
-const NAMING: &[&str] = &["make", "set", "grant", "give", "promote"];
-const TAKING: &[&str] = &["remove", "revoke", "disable", "ban", "drop"];
 
 pub(super) struct PrecompileSetRole;
 
@@ -51,71 +44,56 @@ impl Tool for PrecompileSetRole {
             "precompile_set_role",
             "Set an account's role on one of an L1's allow lists: who may deploy, transact, mint, \
              or set fees or rewards.",
-            // Each is at least as long as the phrases of `precompile_roles` that it contains.
-            &[
-                "precompile",
-                "allow list",
-                "whitelist",
-                "role",
-                "admin",
-                "native minter",
-                "fee manager",
-                "reward manager",
-                "allowed to",
-                "<account> * deploy",
-                "<account> * mint",
-                "add",
-                "allow",
-                "enable",
-                "let",
-                "make",
-                "set",
-                "grant",
-                "give",
-                "promote",
-                "remove",
-                "revoke",
-                "disable",
-                "ban",
-                "drop",
-            ],
         )
     };
 
-    fn fill(words: &Words) -> Fill {
-        let [gives, names, takes] = [GIVING, NAMING, TAKING].map(|verbs| words.orders(verbs));
-        let is_about_roles = words.has_any(&["allow list", "whitelist", "role", "precompile"]);
-        let list = AllowList::in_words(words);
-        if !(gives || names || takes) || !(is_about_roles || list.is_some()) {
-            return Ok(Vec::new());
-        }
-        if takes && (gives || names) {
-            return Err(Missing("one change of role at a time"));
-        }
-        // In "remove X from the list", what follows "from" is no account.
-        let sender = words.account_after(&["from"]).filter(|_| words.accounts().len() > 1);
-        let mut accounts = words.accounts();
-        accounts.retain(|&it| Some(it) != sender);
-        let [address] = accounts[..] else { return Err(Missing("one account's address or name")) };
-        let list = list.ok_or(Missing(
-            "one list: deployer, transaction, native minter, fee manager or reward manager",
-        ))?;
-        let text = words.text().to_lowercase();
-        let managers = text.matches("manager").count()
-            - text.matches("fee manager").count()
-            - text.matches("reward manager").count();
-        let role = match (words.has("admin"), managers > 0) {
-            _ if takes => Role::None,
-            (true, false) => Role::Admin,
-            (false, true) => Role::Manager,
-            (false, false) if words.has("none") => Role::None,
-            (false, false) if gives || words.has("enabled") => Role::Enabled,
-            _ => return Err(Missing("one role: none, enabled, manager or admin")),
-        };
-        let arguments =
-            json!({"address": address, "precompile": list, "role": role, "from": sender});
-        Ok(vec![sender_and_export(words, arguments)])
-    }
+    const FORMS: Forms = Forms {
+        says: "Set the role of[ {address}][ on the {precompile} list][ to {role}]",
+        asks: &[
+            "!^ take <address:party> off * allowlist|whitelist|list|precompile => role=none",
+            "!^ add|put|enable <address:party> * allowlist|whitelist|list|precompile => _given=enabled",
+            "!^ allow|let|permit <address:party> [to] deploy|transact|mint => _given=enabled",
+            "!^ allow|let|permit <address:party> [to] send transactions => _given=enabled precompile=transactions",
+            "!^ allowlist|whitelist|enable <address:party> => _given=enabled",
+            "!^ (remove|drop|ban|disable|delete|kick) <address:party> * allowlist|whitelist|list|precompile => role=none",
+            "!^ revoke|remove <address:whose> * role => role=none",
+            "!^ make|promote <address:party> * admin|manager|minter|deployer",
+            "!^ give|grant <address:party> * role",
+            "!^ set * role",
+        ],
+        roles: &[
+            "of|for <address:party>",
+            "<address:whose>",
+            "[as|to] admin => role=admin",
+            "[as|to] enabled => role=enabled",
+            "[to] none => role=none",
+            "as|to|a manager => role=manager",
+            "manager role|of|on => role=manager",
+            "(to|on|onto|in|from|of|for|as) [contract|native|fee|reward] deployer|minter|manager|tx|transaction|allowlist|whitelist|allow|deploy",
+            "on|of [my|our] l1|chain|subnet [tx|transaction|deployer]",
+            "off contract|tx|transaction|deployer",
+        ],
+        common: super::precompile::LISTS,
+        harmless: "allow list allowlist whitelist role precompile contract contracts native coins",
+        needs: &[
+            need("address", "Which account?"),
+            need(
+                "precompile",
+                "On which list: deployer, transaction, native minter, fee manager or reward manager?",
+            ),
+            need("role|_given", "Which role: none, enabled, manager or admin?"),
+        ],
+        build: |mut roles| {
+            if roles.all("precompile").len() > 1 {
+                return Err(Lack::refusal(
+                    "it names more than one list",
+                    "Change one list at a time.",
+                ));
+            }
+            roles.default_to("role", "enabled");
+            Ok(roles.each())
+        },
+    };
 }
 
 impl WriteTool for PrecompileSetRole {

@@ -2,8 +2,6 @@
 
 use avalanche_ai_gate::Context;
 use avalanche_ai_types::{Id, Problem, Result};
-use avalanche_ai_words::{Kind, Words};
-use serde_json::Value;
 
 /// The subnet that the arguments name, or else that of the call's network.
 pub(super) async fn subnet_id(
@@ -31,26 +29,11 @@ pub(super) async fn subnet_id(
     }
 }
 
-/// `arguments` once for each id of an objective, or once for the network's own L1. An id is a
-/// subnet's unless the objective calls it a chain's.
-pub(super) fn id_arguments(words: &Words, arguments: Value) -> Vec<Value> {
-    let with_id = |id: &avalanche_ai_words::Value| {
-        let name = if id.follows(&["blockchain", "chain"]) { "blockchain_id" } else { "subnet_id" };
-        let mut arguments = arguments.as_object().cloned().unwrap_or_default();
-        arguments.insert(name.to_owned(), id.text.clone().into());
-        Value::Object(arguments)
-    };
-    let mut calls: Vec<_> = words.of(Kind::Id).map(with_id).collect();
-    if calls.is_empty() {
-        // What stands in an id's place is passed on, to be read or refused. If it were dropped,
-        // the answer would be about the network's own L1.
-        let could_be_id = |it: &&avalanche_ai_words::Value| match it.kind {
-            Kind::Number | Kind::Hash | Kind::Hex | Kind::NodeId | Kind::AvaxAddress => true,
-            Kind::Account => it.text.starts_with("0x"),
-            _ => false,
-        };
-        let named = words.values().iter().filter(|it| it.follows(&["subnet", "blockchain", "l1"]));
-        calls.extend(named.filter(could_be_id).map(with_id));
-    }
-    if calls.is_empty() { vec![arguments] } else { calls }
-}
+/// How an objective names an L1. What stands in an id's place is passed on, to be read or refused:
+/// if it were dropped, the answer would be about the network's own L1.
+pub(super) const IDS: &[&str] = &[
+    "blockchain|chain [id] <blockchain_id+:id>",
+    "<subnet_id+:id>",
+    "blockchain [id] <blockchain_id:identifier>",
+    "subnet|l1 [id] <subnet_id:identifier>",
+];

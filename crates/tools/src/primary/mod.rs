@@ -5,7 +5,6 @@ mod restaked;
 
 use avalanche_ai_chain::Network;
 use avalanche_ai_types::{Decimal, Fact, NanoAvax, Period, Problem, Result, Timestamp, U256};
-use avalanche_ai_words::Words;
 pub(crate) use holdings::Holdings;
 pub(crate) use restaked::Restaked;
 
@@ -66,20 +65,6 @@ pub(crate) fn period_of(days: Decimal) -> Result<Period> {
     seconds.map(Period::from_seconds).ok_or_else(|| {
         Problem::input("bad-period", format!("{days} days is not a usable period"), "Give 30, say.")
     })
-}
-
-/// The first period of an objective, for a `days` argument.
-pub(crate) fn days_in(words: &Words) -> Option<Decimal> {
-    let seconds = u128::from(words.periods().first()?.seconds());
-    Some(Decimal::from_units(U256::from(seconds * 1_000_000 / DAY), 6))
-}
-
-/// The first amount of AVAX in an objective. `10,000` loses its comma, since nobody writes ten
-/// that way; `1,250` stays as typed, and is refused as unclear.
-pub(crate) fn avax_in(words: &Words) -> Option<String> {
-    let typed = words.amounts().into_iter().find(|it| it.symbol == "AVAX")?.number;
-    let is_round = typed.ends_with(",000") && typed.split(',').skip(1).all(|it| it.len() == 3);
-    Some(if is_round { typed.replace(',', "") } else { typed.to_owned() })
 }
 
 /// A command line of Ava Labs' `platform-cli`, which makes the P-Chain transactions that this

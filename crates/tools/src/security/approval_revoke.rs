@@ -2,11 +2,10 @@
 
 use avalanche_ai_chain::{CallRequest, ChainError};
 use avalanche_ai_gate::{
-    Account, Context, Done, Fill, Missing, Output, Permit, Proposal, Spec, Tool, WriteTool,
-    sender_and_export,
+    Account, Context, Done, MY_WALLET, Output, Permit, Proposal, Spec, Tool, WriteTool,
 };
 use avalanche_ai_types::{Address, Decimal, Problem, Result, text::count};
-use avalanche_ai_words::{MY_WALLET, Words};
+use avalanche_ai_words::grammar::{BLANK, Forms, Lack, need};
 use futures::future::{OptionFuture, join_all};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -48,44 +47,60 @@ impl Tool for ApprovalRevoke {
         "approval_revoke",
         "Remove what lets a spender move a token: its ERC-20 allowance, its Permit2 allowance and \
          its standing as an NFT operator, whichever are live. With all=true, every approval that a scan finds.",
-        &[
-            "revoke * approval",
-            "revoke * allowance",
-            "revoke",
-            "remove * approval",
-            "remove * allowance",
-            "cancel * approval",
-            "cancel * allowance",
-            "stop * from spending",
-            "prevent * from spending",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        // "Stop" by itself could be about anything.
-        let stops = words.orders(&["stop", "prevent"]) && words.has("<account> from spending");
-        if !stops && !words.orders(&["revoke", "remove", "cancel"]) {
-            return Ok(Vec::new());
-        }
-        if stops && !words.amounts().is_empty() {
-            return Err(Missing("an order with no amount, since it removes the whole allowance"));
-        }
-        let token = match words.symbols()[..] {
-            [symbol] => Some(symbol),
-            _ => words.account_after(&["token", "collection", "nft", "on"]),
-        };
-        let token = token.ok_or(Missing("a token's symbol, or `token` and its address"))?;
-        // In "revoke USDC from X", X is the spender, so only a second account can be the owner.
-        let mut others = words.accounts();
-        others.retain(|&it| it != token && it != MY_WALLET);
-        let owner = words.account_after(&["from"]).filter(|_| others.len() > 1);
-        others.retain(|&it| Some(it) != owner);
-        let [spender] = others[..] else { return Err(Missing("one spender's address or name")) };
-        Ok(vec![sender_and_export(
-            words,
-            json!({"token": token, "spender": spender, "from": owner}),
-        )])
-    }
+    const FORMS: Forms = Forms {
+        says: "Revoke[{all?} all][{all!} the][{unlimited_only?} unlimited][ {token}] approval[{all?}s][ for {spender}][ with the token id {token_id}]",
+        asks: &[
+            "^ revoke|unapprove",
+            "^ (remove|cancel|clear|reset|kill|delete|drop|withdraw|zero out|zero|get rid of|take away|take back) * approval|allowance|permission|access",
+            "^ stop|prevent|block <spender:party> from spending|using|taking|moving",
+        ],
+        roles: &[
+            "from|on|of|for|in <_mine:me>",
+            "[with] token id <token_id:count>",
+            "[on|for|of] (token|collection|nft) <token:address>",
+            "on|over [my|our] <token:asset>",
+            "[for|of|to spend|to use|to] [my|our] <token:symbol>",
+            "(for|to|from|of|given to|granted to|held by|i gave [to]|i granted [to]) [spender] <spender:party>",
+            "<_whose:whose>",
+            "@ [spender] <spender:party>",
+            "(all [of]|every|everything|any) => all=true",
+            "approvals|allowances|permissions => all=true",
+            "unlimited|infinite => unlimited_only=true",
+        ],
+        harmless: "approval allowance permission access my our token tokens open existing \
+            outstanding current spending erc20",
+        needs: &[need("spender|all|_whose", "Whose approval? Give the spender.")],
+        build: |mut roles| {
+            // In "alice's approval for bob" alice is the owner, and in "bob's approval" bob is the spender.
+            match roles.take("_whose").filter(|it| it != MY_WALLET) {
+                Some(owner) if roles.has("spender") && !roles.has("from") => {
+                    roles.set("from", owner)
+                }
+                Some(spender) if !roles.has("spender") => roles.set("spender", spender),
+                Some(_) => {
+                    return Err(Lack::refusal("it names two owners", "Name the owner once."));
+                }
+                None => {}
+            }
+            match (roles.has("spender"), roles.has("token"), roles.has("all")) {
+                (true, true, _) => drop(roles.take("all")),
+                (true, false, _) => roles.set("all", "true"),
+                (false, _, true) => {}
+                (false, _, false) => {
+                    roles.set("spender", BLANK);
+                    let question = "Whose approval? Give the spender.".to_owned();
+                    return Err(Lack::Question {
+                        question,
+                        sentence: Self::FORMS.say(&roles.arguments(&[])),
+                    });
+                }
+            }
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl WriteTool for ApprovalRevoke {

@@ -1,9 +1,9 @@
 //! `approvals_scan`: who can still move an address's tokens.
 
 use avalanche_ai_chain::Registry;
-use avalanche_ai_gate::{Account, Fill, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{AssetInfo, Decimal, Fact, Result, U256, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -39,42 +39,53 @@ impl Tool for ApprovalsScan {
         "approvals_scan",
         "Which ERC-20, NFT and Permit2 approvals of an address are still live, and how much can \
          each take? Default range: the whole chain, newest first, as far as the budget goes.",
-        &[
-            "approvals",
-            "allowances",
-            "drain",
-            "spender",
-            "can * spend",
-            "allowed to spend",
-            "permission to spend",
-            "access to my",
-            "take my tokens",
-            "move my tokens",
-            "i approved",
-            "revoke everything",
-            "revoke all",
-            "has <account> approved",
-            "did <account> approve",
-            "wallet * safe",
-            "wallet * secure",
-            "wallet * at risk",
-            "wallet * exposed",
-            "from spending my",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        if words.orders(&["revoke", "remove", "cancel"]) && !words.has_any(&["all", "everything"]) {
-            return Ok(Vec::new());
-        }
-        let (accounts, token) = (words.accounts(), words.symbols().first().copied());
-        // In "can 0x… spend my USDC", the address is not the owner.
-        let is_mine =
-            words.has("spend my") || words.account_after(&["drain", "from"]) == Some(MY_WALLET);
-        let address =
-            accounts.into_iter().find(|&it| it != MY_WALLET && !is_mine).unwrap_or(MY_WALLET);
-        Ok(vec![Stretch::fill(words, json!({"address": address, "token": token}))])
-    }
+    const FORMS: Forms = Forms {
+        says: "the live [{token} ]approvals of {address}[ for {spender}]",
+        asks: &[
+            "!approval|allowance|spender",
+            "drain",
+            "can|could|may <spender:other> [still] spend|take|move|use|pull|withdraw|access|touch",
+            "can|could <spender:party> spend|take|pull my|our|from",
+            "who|what|which * can|could [still] spend|take|move|pull|withdraw|touch",
+            "allowed|permission|approved|authorized to spend",
+            "access to <whose>",
+            "i|we [have] approved",
+            "has|did|have <account> approve",
+            "is <other> [still] approved",
+            "wallet * safe|secure|exposed|compromised",
+            "wallet * at risk",
+            "from spending <whose>",
+        ],
+        roles: &[
+            "<spender:whose> [<token+:symbol>] allowance|approval on|over|for|of|from|against <address:whose>",
+            "allowance|approval of <spender:other> on|over|from <address:whose>",
+            "<_:range>",
+            "does|has <spender:party> [still] (have|got|hold) * on|over|for|from|to <whose>",
+            "is <spender:party> [still] allowed|approved|authorized",
+            "stop|prevent <spender:party> from",
+            "has|did|have <address:party> approve|grant|give|given",
+            "approve|grant|gave|give|given [to] <spender:other>",
+            "does|do <address:party> have * for|to|on <other>",
+            "(from|drain|in|of|by) <address:account>",
+            "<address:whose>",
+            "do <address:me> have",
+            "token <token:address>",
+            "for|on <address:other>",
+            "for|to|on <spender:party>",
+            "<address:other>",
+            "<token+:symbol>",
+        ],
+        harmless: "token wallet account address open live active outstanding risky dangerous \
+            unlimited infinite contract scan review audit spend fund erc20 nft grant old \
+            existing left stop dont",
+        build: |mut roles| {
+            roles.default_to("address", MY_WALLET);
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for ApprovalsScan {

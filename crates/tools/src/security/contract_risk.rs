@@ -1,8 +1,8 @@
 //! `contract_risk`: who can upgrade, mint, pause or block.
 
-use avalanche_ai_gate::{Account, Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Capability, Fact, Result, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::{OptionFuture, join};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use super::{
     powers::{Finding, Power, findings, unnamed},
     suspects::suspects,
 };
-use crate::inspection::{Controller, contracts_in, inspect};
+use crate::inspection::{Controller, inspect};
 
 /// The powers whose absence is worth a sentence.
 const ASKED: [Power; 4] = [Power::Upgrade, Power::Mint, Power::Pause, Power::Block];
@@ -37,43 +37,34 @@ impl Tool for ContractRisk {
             "contract_risk",
             "Who can upgrade, mint, pause or block in this contract, and is that one key, a Safe \
              or a timelock? Each finding with its evidence, and what could not be checked.",
-            &[
-                "who can * upgrade",
-                "who can * mint",
-                "who can * pause",
-                "who can * freeze",
-                "who can * blacklist",
-                "who can * block",
-                "who controls",
-                "can * owner",
-                "owner can",
-                "upgradeable",
-                "upgradable",
-                "pausable",
-                "mintable",
-                "admin key",
-                "admin powers",
-                "privileges",
-                "renounced",
-                "timelock",
-                "backdoor",
-                "centralization",
-                "contract * risk",
-                "risk * contract",
-                "contract * safe",
-                "audit",
-                "can * freeze",
-                "can * blacklist",
-                "can * pause",
-                "team * mint",
-                "red flags",
-            ],
         )
     };
 
-    fn fill(words: &Words) -> Fill {
-        Ok(contracts_in(words)?.iter().map(|it| json!({"address": it})).collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "who has powers over {address}",
+        asks: &[
+            "!what can * admin|owner|deployer|issuer|team",
+            "!admin|owner of <contract> do",
+            "!able to upgrade|mint|pause|freeze|blacklist",
+            "!can <contract> be upgrade|mint|pause|freeze|blacklist",
+            "!can|could * upgrade|mint|pause|freeze|blacklist|block|rug",
+            "who control",
+            "owner can",
+            "!upgradeable|upgradable|pausable|mintable|renounced|timelock|backdoor|centralization|centralized",
+            "admin key|power|right|function",
+            "privilege|audit",
+            "contract * risk|safe|dangerous|risky",
+            "risk|risky|review * contract",
+            "!red flag",
+            "security review|check",
+        ],
+        roles: &["<address+:contract>", "contract|of <address:party>", "^ audit <address:party>"],
+        harmless: "contract token team owner ownership admin hold upgrade mint pause freeze \
+            blacklist fund anyone they more new transfer key issuer dev review establish \
+            power",
+        needs: &[need("address", "Which contract?")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for ContractRisk {

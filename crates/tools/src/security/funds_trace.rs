@@ -7,15 +7,14 @@ use std::{
 };
 
 use avalanche_ai_chain::{Evm, Order};
-use avalanche_ai_gate::{Account, Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Context, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Address, AssetId, Fact, Period, Problem, Result, U256, parse_hash, text::count,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use futures::{future::try_join_all, try_join};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     or_base_units, party,
@@ -60,33 +59,43 @@ impl Tool for FundsTrace {
         "funds_trace",
         "Where did the tokens that left an address, or moved in a transaction, go over the next \
          hops? Default range for the first hop: the last 7 days.",
-        &[
-            "trace",
-            "trace * funds",
-            "hops",
-            "follow * money",
-            "follow * funds",
-            "where did * go",
-            "end up",
-            "stolen",
-            "stole",
-            "launder",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let named = words.account_after(&["token"]).filter(|_| words.has("token <account>"));
-        let token = words.symbols().first().copied().or(named);
-        let address = words.accounts().into_iter().find(|it| Some(*it) != token);
-        let hops = words.count_of("hop");
-        Ok(vec![match (words.hashes().first(), address) {
-            (Some(hash), _) => json!({"hash": hash, "token": token, "hops": hops}),
-            (_, Some(address)) => {
-                Stretch::fill(words, json!({"address": address, "token": token, "hops": hops}))
+    const FORMS: Forms = Forms {
+        says: "where the [{token}][{token!}tokens] went[ from {address}][ in {hash}][, for {hops} hops]",
+        asks: &[
+            "trace * funds|money|tokens|stolen",
+            "trace * <symbol>",
+            "trace * from|leaving",
+            "!hop",
+            "follow * money|funds|tokens",
+            "follow * <symbol>",
+            "where did * go|end",
+            "end up",
+            "stolen|stole|launder|drained",
+        ],
+        roles: &[
+            "<_:range>",
+            "<hops:count> hop [deep]",
+            "<hash:transaction>",
+            "token <token:address>",
+            "from|of|left|leaving <address:party>",
+            "<address:other>",
+            "<address:whose>",
+            "<token:symbol>",
+        ],
+        harmless: "fund money token wallet hack hacked attacker thief transaction tx move moved \
+            sent left trace",
+        build: |mut roles| {
+            if roles.has("hash") {
+                roles.take("address");
+            } else {
+                roles.default_to("address", MY_WALLET);
             }
-            _ => return Err(Missing("the address that they left, or a transaction's hash")),
-        }])
-    }
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 /// Why the trail stops at an address.

@@ -1,15 +1,14 @@
 //! Checking a receipt's bundle.
 
 use avalanche_ai_evidence::{Bundle, MAX_BUNDLE_BYTES, VerifierKey, report::Report};
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Fact, Result,
     text::{count, quoted},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 pub(super) struct ReceiptVerify;
 
@@ -28,21 +27,20 @@ impl Tool for ReceiptVerify {
         "receipt_verify",
         "Is this receipt bundle complete, unmodified and signed by this ledger key, and what does \
          it record?",
-        &["verify * receipt", "verify * bundle", "check * receipt", "check * bundle", "bundle"],
     )
     .offline();
 
-    fn fill(words: &Words) -> Fill {
-        let file = *words.files().first().ok_or(Missing("the bundle's file"))?;
-        // A key ends in base64, so any other mark around it is the sentence's.
-        let key = words
-            .text()
-            .split_whitespace()
-            .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric() && !"+/".contains(c)))
-            .find(|word| word.matches('+').count() >= 2)
-            .ok_or(Missing("the ledger's verifier key, as `evidence key` prints it"))?;
-        Ok(vec![json!({"file": file, "key": key})])
-    }
+    const FORMS: Forms = Forms {
+        says: "whether the bundle {file} verifies",
+        asks: &["!verify|check|validate * receipt|bundle", "bundle <file>"],
+        roles: &["<file:file>", "(with [key]|key [is]|against [key]) <key:token>"],
+        harmless: "genuine valid authentic ledger verifier",
+        needs: &[
+            need("file", "Which file is the bundle?"),
+            need("key", "With which key? `evidence key` prints the ledger's."),
+        ],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for ReceiptVerify {

@@ -3,18 +3,15 @@
 use std::cmp::Reverse;
 
 use avalanche_ai_chain::Evm;
-use avalanche_ai_gate::{
-    Account, Context, Fill, MY_WALLET, Missing, Output, Permit, ReadTool, Spec, Tool,
-};
+use avalanche_ai_gate::{Account, Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_simulate::Fork;
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Capability, Decimal, Fact, Problem, Result, U256, Wei,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::{future::try_join_all, try_join};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     powers::{Holders, findings},
@@ -65,48 +62,32 @@ impl Tool for TokenCheck {
             "token_check",
             "Can a token be bought, sent on and sold again, what does it keep as tax, and does it \
              imitate a listed token? By simulation.",
-            &[
-                "safe to buy",
-                "token * safe",
-                "is <symbol> safe",
-                "honeypot",
-                "scam",
-                "rug",
-                "legit",
-                "tax",
-                "fee on transfer",
-                "can * sell",
-                "can't * sell",
-                "able to sell",
-                "can * sold",
-                "fake",
-                "real <symbol>",
-                "airdrop",
-                "random token",
-                "check * token",
-                "take * cut",
-                "cannot * sell",
-                "unable to sell",
-                "is <account> safe",
-                "should * buy <account>",
-                "trust * token",
-                "trust <account>",
-            ],
         )
     };
 
-    fn fill(words: &Words) -> Fill {
-        let mut tokens = words.accounts();
-        tokens.retain(|&it| it != MY_WALLET);
-        if tokens.is_empty() {
-            tokens = words.symbols();
-            tokens.retain(|it| !it.eq_ignore_ascii_case("AVAX"));
-        }
-        if tokens.is_empty() {
-            return Err(Missing("a token's address"));
-        }
-        Ok(tokens.iter().map(|it| json!({ "token": it })).collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "whether the token {token} can be bought and sold",
+        asks: &[
+            "!safe to buy|hold|trade",
+            "token * safe|risky|ok|real|genuine",
+            "is <contract> safe|real|genuine|fake",
+            "!honeypot|scam|rug|legit|rugpull",
+            "tax",
+            "fee on transfer",
+            "can|cant|cannot|able|unable * sell|sold",
+            "fake|airdrop",
+            "real <symbol>",
+            "check|vet|screen * token",
+            "take * cut",
+            "should * buy <other>",
+            "trust * (token|<other>)",
+        ],
+        roles: &["<token+:other>", "<token:contract>"],
+        harmless: "token buy sell random coin transfer received sent wallet suspicious pull \
+            official contract",
+        needs: &[need("token", "Which token? Give its address.")],
+        ..Forms::NONE
+    };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -27,14 +27,14 @@ use std::{
 
 use args::Args;
 use avalanche_ai_gate::{
-    Cells, Context, Done, Fill, Missing, Output, Permit, Proposal, Source, Spec, Step, Tool,
-    WriteTool, sender_and_export,
+    Cells, Context, Done, Output, Permit, Proposal, Source, Spec, Step, Tool, WriteTool,
 };
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Problem, Result, U256,
     text::{count, one_line, quoted},
 };
-use avalanche_ai_words::{Words, among};
+use avalanche_ai_words::among;
+use avalanche_ai_words::grammar::{BLANK, Forms, Lack, need};
 use filter::Choice;
 use futures::future::{join, join_all};
 use known::Known;
@@ -52,6 +52,9 @@ const MAX_TEXT_BYTES: u64 = 1 << 20;
 /// A workbook may hold a logo and other sheets.
 const MAX_WORKBOOK_BYTES: u64 = 8 << 20;
 
+/// The arguments that pick rows, and that are lists.
+const ROWS: &[&str] = &["only", "except", "rows"];
+
 pub(super) struct BatchPay;
 
 impl Tool for BatchPay {
@@ -61,43 +64,65 @@ impl Tool for BatchPay {
         "batch_pay",
         "Pay every row of a CSV file or a spreadsheet under one approval. After an interruption, run it again to \
          pay only the rows not yet paid.",
-        &[
-            "pay * <file>",
-            "send * <file>",
-            "airdrop",
-            "batch",
-            "payroll",
-            "payout",
-            "payments",
-            "csv",
-            "<file>",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let verbs = [
-            "pay",
-            "send",
-            "airdrop",
-            "batch",
-            "distribute",
-            "disburse",
-            "run",
-            "export",
-            "make",
-            "process",
-        ];
-        if !words.orders(&verbs) || (words.files().is_empty() && !words.amounts().is_empty()) {
-            return Ok(Vec::new());
-        }
-        let [file] = words.files()[..] else { return Err(Missing("one CSV file or spreadsheet")) };
-        let token = match words.symbols()[..] {
-            [] => None,
-            [token] => Some(token),
-            _ => return Err(Missing("a token column in the file, to pay in several tokens")),
-        };
-        Ok(vec![sender_and_export(words, json!({"file": file, "token": token}))])
-    }
+    const FORMS: Forms = Forms {
+        says: "Pay[ {file}][ in {token}][ only to {only}][ except {except}][, only the first {first} rows][, only the last {last} rows][, only rows {rows}][ with the memo \"{memo}\"]",
+        asks: &[
+            "^ turn|convert <file:file> into <from:multisig> batch => export=true",
+            "^ pay|send|run|process|execute|distribute|disburse|airdrop|settle|batch|bulk * <file>",
+            "^ make|do (payments|payouts|transfers|payroll|dry run) * <file>",
+            "!^ export|prepare * <file> => export=true",
+            "^ (run|pay|process|do) payroll",
+            "^ (batch|bulk|mass) pay|send|transfer|payment|payout",
+        ],
+        roles: &[
+            "[but] (only|just) <only+:whose> row|line|payment|salary",
+            "(do|run) a dry run of <file:file> [first] => dry_run=true",
+            "[in|from|of|using|as per|listed in|according to] [file|spreadsheet|sheet|csv] <file:file>",
+            "[with] (memo|note|reference|ref) <memo:memo>",
+            "(in|using|with) (dollars|usd|euros|stablecoins) => _currency=true",
+            "(in|using|with|as) <token:asset>",
+            "[but] (except|excluding|exclude|skip|skipping|without|leave out|leaving out|but not|apart from) [for|to] <except+:parties>",
+            "[but] [only|just] first <first:count> rows|lines|payments|entries|people|recipients [only] [of|in]",
+            "[but] [only|just] last <last:count> rows|lines|payments|entries|people|recipients [only] [of|in]",
+            "[but] [only|just] first row|line|payment|entry [only] [of|in] => first=1",
+            "[but] [only|just] last row|line|payment|entry [only] [of|in] => last=1",
+            "[only|just] row <rows+:number> [only] [of|in]",
+            "[only|just] row <rows+:number> and <rows+:number> [only] [of|in]",
+            "[only|just] row <_from_row:count> to|through <_to_row:count> [only] [of|in]",
+            "[but] (only|just) [to|for|pay] <only+:parties>",
+            "@ <token:symbol> (to|according to|as per|using)",
+            "for everyone|everybody",
+            "(everyone|everybody|all [of] [the]|every row|each row|every recipient|out|to)",
+            "(as|in) (a|one|a single) batch",
+        ],
+        harmless: "payroll payments payment payouts payout salaries people recipients \
+            contributors employees staff team vendors invoices addresses rows list batch \
+            transfers airdrop pay file",
+        needs: &[need("file", "Which file?")],
+        build: |mut roles| {
+            if roles
+                .one("file")
+                .is_some_and(|file| [".sol", ".json"].iter().any(|it| file.ends_with(it)))
+            {
+                return Err(Lack::Other);
+            }
+            if let Some((first, last)) = roles.take("_from_row").zip(roles.take("_to_row")) {
+                roles.set("rows", format!("{first}-{last}"));
+            }
+            if roles.has("_currency") && !roles.has("token") {
+                roles.set("token", BLANK);
+                let question = "In which token, such as USDC or USDT?".to_owned();
+                return Err(Lack::Question {
+                    question,
+                    sentence: Self::FORMS.say(&roles.arguments(ROWS)),
+                });
+            }
+            Ok(vec![roles.arguments(ROWS)])
+        },
+        ..Forms::NONE
+    };
 }
 
 impl WriteTool for BatchPay {

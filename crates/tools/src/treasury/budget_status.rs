@@ -1,12 +1,11 @@
 //! `budget_status`: what is left of each spending cap.
 
-use avalanche_ai_gate::{Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_policy::Window;
 use avalanche_ai_types::{Fact, Result, Timestamp};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 pub(super) struct BudgetStatus;
 
@@ -19,19 +18,26 @@ impl Tool for BudgetStatus {
     const SPEC: Spec = Spec::read(
         "budget_status",
         "What is left of each spending cap of the policy and of each standing approval.",
-        &[
-            "budget",
-            "spending cap",
-            "spending limit",
-            "how much * spend",
-            "left * cap",
-            "standing approval",
-        ],
     );
 
-    fn fill(_: &Words) -> Fill {
-        Ok(vec![json!({})])
-    }
+    const FORMS: Forms = Forms {
+        says: "what is left of the spending caps",
+        asks: &[
+            "close|near * my|our limit|cap",
+            "!budget",
+            "!spending|daily|weekly|monthly cap|limit",
+            "much * can i|we spend",
+            "much * left to spend",
+            "left * cap|limit",
+            "cap|limit * left|remaining|used",
+            "!standing approval",
+            "my|our caps|limits",
+            "agent * spend",
+        ],
+        harmless: "spend spent left remaining remain used policy week month day daily limit cap \
+            under before hit allowance usdc avax status more close near",
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for BudgetStatus {

@@ -3,6 +3,7 @@
 mod batch_pay;
 mod budget_status;
 mod memo;
+mod payees;
 mod payment;
 mod payment_find;
 mod portfolio;

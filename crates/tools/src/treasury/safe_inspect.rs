@@ -3,13 +3,12 @@
 use alloy_primitives::keccak256;
 use alloy_sol_types::sol;
 use avalanche_ai_chain::Evm;
-use avalanche_ai_gate::{Account, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Address, Fact, Problem, Result, U256, Wei, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 /// The most owners, and the most modules, that are listed.
 const MAX_LISTED: usize = 100;
@@ -40,32 +39,31 @@ impl Tool for SafeInspect {
         "safe_inspect",
         "Who controls this Safe multisig? Its owners, threshold, nonce, guards, and the modules that \
          can move its funds with no signature.",
-        &[
-            "multisig",
-            "gnosis",
-            "owners",
-            "signers",
-            "threshold",
-            "modules",
-            "guard",
-            "signatures",
-            "confirmations",
-            "is * a safe",
-            "safe <account>",
-            "safe at <account>",
-            "inspect * safe",
-            "who controls",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let named = words.account_after(&["safe", "safe at", "multisig"]);
-        let safes = named.map_or_else(|| words.accounts(), |safe| vec![safe]);
-        if safes.is_empty() {
-            return Err(Missing("the Safe's address or name"));
-        }
-        Ok(safes.into_iter().map(|safe| json!({ "address": safe })).collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "who controls the Safe {address}",
+        asks: &[
+            "!multisig|gnosis",
+            "!multi sig",
+            "owners|signers|signer|threshold|modules|guard|confirmations|cosigners",
+            "many signatures",
+            "is <other> a safe",
+            "safe [at] <other>",
+            "^ inspect safe",
+            "control * safe",
+        ],
+        roles: &[
+            "is <:other> [a] signer|owner",
+            "safe|multisig [at] <address+:other>",
+            "<address+:other>",
+            "of|on|for|does <address:party>",
+        ],
+        harmless: "safe wallet need require enabled own control sign signature nonce setup \
+            configuration configured execute transaction inspect",
+        needs: &[need("address", "Which Safe? Give its address or its name.")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for SafeInspect {

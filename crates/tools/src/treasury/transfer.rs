@@ -2,15 +2,12 @@
 
 use std::collections::HashSet;
 
-use avalanche_ai_gate::{
-    Account, Context, Fill, Missing, Permit, Proposal, Spec, Tool, WriteTool, sender_and_export,
-};
+use avalanche_ai_gate::{Account, Context, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Problem, Result, U256, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     memo::Memo,
@@ -63,35 +60,69 @@ impl Tool for Transfer {
     const SPEC: Spec = Spec::write(
         "transfer",
         "Send an amount of the coin or of an ERC-20 token to one recipient, or to a few.",
-        &[
-            "send",
-            "pay",
-            "transfer",
-            "send <amount>",
-            "pay <amount>",
-            "transfer <amount>",
-            "pay <account>",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let exports =
-            words.orders(&["export", "prepare"]) && words.has_any(&["transfer", "payment"]);
-        if !words.orders(&["send", "pay", "transfer"]) && !exports {
-            return Ok(Vec::new());
-        }
-        let [amount] = &words.amounts()[..] else {
-            return Err(Missing("one amount with its asset, such as 1.5 AVAX"));
-        };
-        let sender = words.account_after(&["from"]);
-        let mut others = words.accounts();
-        others.retain(|&it| it != amount.symbol && Some(it) != sender);
-        let [to] = others[..] else { return Err(Missing("one recipient's address or name")) };
-        Ok(vec![sender_and_export(
-            words,
-            json!({"to": to, "amount": amount.number, "token": amount.symbol}),
-        )])
-    }
+    const FORMS: Forms = Forms {
+        says: "Send[ {amount}][ {token}][ to {to}][ and {also.amount} {also.token} to {also.to}][ with the memo \"{memo}\"]",
+        asks: &[
+            "^ empty|sweep|drain [my|our] [remaining|rest of [my|our]] <token:symbol> into|to <party> => amount=all",
+            "^ settle <money> with <to:party>",
+            "^ <to+:parties> get <money> each",
+            "^ send|pay|transfer|reimburse|refund|tip|wire|remit|forward|donate|gift",
+            "^ give <other> * <money>",
+            "^ give [back] [<party>] <money>",
+            "^ move|fund|shoot|airdrop|distribute|sweep|drop|put|throw|toss|route|shift * <money>",
+            "^ top up <to:party> with|by <money>",
+            "^ split|divide|share <money> => _split=true",
+            "^ (make|do|issue|execute) payment|transfer|payout",
+            "^ (export|prepare|draft|build|create|generate) [unsigned] payment|transfer|transaction => export=true",
+            "^ export <money> to <other> => export=true",
+            "^ <to+:parties> (should|must|needs to|need to|is to|are to) (get|receive|get paid)",
+            "^ <money> (should|must|needs to|is to) go",
+            "^ use <from:party> to send|pay|transfer",
+            "^ (make|do|issue|execute) <amount,token:money> payment|transfer",
+            "^ export|prepare|draft <amount,token:money> payment|transfer => export=true",
+            "^ have|let <from:other> send|pay|transfer",
+            "^ <from:other> (should|must) send|pay|transfer",
+        ],
+        roles: &[
+            "[with|and] (memo|note|reference|ref|description|message|comment) [of|saying] <memo:memo>",
+            "[with] (reference|ref) <memo:token>",
+            "[it is|its|it s|this is|that is] for|as|re <memo:purpose>",
+            "<amount:quantity> of <from:whose> <token:asset>",
+            "from <from:party>",
+            "[of|with|for] <amount,token:money>",
+            "and|plus <amount+,token+:money>",
+            ", <amount+,token+:money>",
+            "@ [back|out] [my|our] [friend|colleague|contractor|vendor|supplier] <to:parties>",
+            "[over|back] to|into <to+:parties>",
+            "<money> for|in <to+:other>",
+            "and <amount+:quantity> for <to+:other>",
+            ", <amount+:quantity> for <to+:other>",
+            "between|among|amongst|across <to+:parties>",
+            "to each of <to+:parties> => _each=true",
+            "and <amount+:quantity> to <party>",
+            ", <amount+:quantity> to <party>",
+            "and [send|pay] <to+:party> <amount+,token+:money>",
+            "and <to+:other> <amount+:quantity>",
+            ", <to+:other> <amount+,token+:money>",
+            ", <to+:other> <amount+:quantity>",
+            "as a test",
+            "<amount:quantity>",
+            "[in|of] <token:symbol>",
+            "(each|apiece|per person) => _each=true",
+            "[split|divided|shared] (equally|evenly) => _split=true",
+            "split|divided|shared => _split=true",
+            "(sending|paying|that sends|to send)",
+        ],
+        needs: &[
+            need("to", "Who is to be paid?"),
+            need("amount", "How much?"),
+            need("token", "Of which asset, such as AVAX or USDC?"),
+        ],
+        build: super::payees::calls,
+        ..Forms::NONE
+    };
 }
 
 impl WriteTool for Transfer {

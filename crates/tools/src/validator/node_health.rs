@@ -3,16 +3,15 @@
 use std::fmt;
 
 use avalanche_ai_chain::node::{Health, NodeUptime};
-use avalanche_ai_gate::{Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Chain, Fact, Result,
     text::{count, shorten},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use futures::{future::try_join_all, join};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::primary::Gaps;
 
@@ -31,26 +30,21 @@ impl Tool for NodeHealth {
         "node_health",
         "Is the network's configured node bootstrapped and healthy? Its failing checks, version, \
          peers, and its uptime as other validators see it.",
-        &[
-            "healthy",
-            "unhealthy",
-            "node health",
-            "health check",
-            "bootstrap",
-            "node * synced",
-            "peers",
-            "node version",
-            "avalanchego",
-            "my node",
-            "our node",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        // It can ask only the configured node, and a NodeID may be another's.
-        let is_own = words.node_ids().is_empty() || words.has_any(&["my node", "our node"]);
-        Ok(is_own.then(|| json!({})).into_iter().collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "the health of the configured node",
+        asks: &[
+            "node * healthy|unhealthy|health|sync|synced|ok|okay|up|running|version|status|behind|doing",
+            "health|status of node",
+            "health check",
+            "!bootstrap|bootstrapping|peer|avalanchego",
+            "my|our node",
+            "my|our validator * healthy|ok|okay|doing|online|uptime",
+        ],
+        harmless: "node date connected fully finish say says uptime restart",
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for NodeHealth {

@@ -6,13 +6,12 @@ use avalanche_ai_chain::{
     Node,
     node::{PlatformTx, TxKind, TxStatus},
 };
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Chain, Fact, Id, NanoAvax, Result, text::shorten};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::try_join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::primary::{Gaps, at_height, avax};
 
@@ -31,25 +30,22 @@ impl Tool for PchainTxGet {
         "pchain_tx_get",
         "What is this P-Chain transaction, and was it accepted? Its type, amounts and fee, and for \
          a stake that has ended, whether its reward was paid or forfeited.",
-        &[
-            "transaction <id>",
-            "tx <id>",
-            "p chain transaction",
-            "p chain tx",
-            "<id> * accepted",
-            "<id> * committed",
-            "<id> * rewarded",
+    );
+
+    const FORMS: Forms = Forms {
+        says: "the P-Chain transaction {tx_id}",
+        asks: &[
+            "transaction|tx|txn <id>",
+            "!p chain transaction|tx",
+            "<id> * accept|commit|reward",
             "status of <id>",
             "<id>",
         ],
-    );
-
-    fn fill(words: &Words) -> Fill {
-        match words.ids() {
-            ids if ids.is_empty() => Err(Missing("a P-Chain transaction id")),
-            ids => Ok(ids.iter().map(|id| json!({"tx_id": id})).collect()),
-        }
-    }
+        roles: &["<tx_id+:id>"],
+        harmless: "p explain staking delegation happen status forfeit",
+        needs: &[need("tx_id", "Which P-Chain transaction? Give its id.")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for PchainTxGet {

@@ -2,14 +2,13 @@
 
 mod search;
 
-use avalanche_ai_gate::{Account, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Chain, Fact, NanoAvax, NodeId, Result, Timestamp};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::Forms;
 use futures::{future::join, try_join};
 use schemars::JsonSchema;
 use search::{Search, Stake};
 use serde::Deserialize;
-use serde_json::json;
 
 use super::outlook::Renewal;
 use crate::primary::{Gaps, Restaked, at_height, avax, date, duration, instant, span};
@@ -34,33 +33,34 @@ impl Tool for StakeGet {
         "stake_get",
         "What has this P-Chain address staked or delegated, with whom, for what reward, and when \
          does it return?",
-        &[
-            "my stake",
-            "my delegation",
-            "have * staked",
-            "much * have * staked",
-            "stake * return",
-            "stake * back",
-            "stake * unlock",
-            "stake * <avax-address>",
-            "<avax-address> * stake",
-            "delegation * <avax-address>",
-            "reward * <avax-address>",
-            "<avax-address> * delegating",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let mut addresses = words.avax_addresses();
-        if addresses.is_empty() {
-            addresses = words.accounts();
-        }
-        if addresses.is_empty() {
-            return Err(Missing("a P-Chain address"));
-        }
-        let node_id = words.node_ids().first().copied();
-        Ok(addresses.iter().map(|it| json!({"address": it, "node_id": node_id})).collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "the stake of {address}[ with {node_id}]",
+        asks: &[
+            "!much * i|we [have] stake",
+            "!much * <address+:other> [have|has] staked",
+            "<whose> stake|delegation|delegations",
+            "<whose> staking rewards|position",
+            "have|has|am|is|are * staked|delegated|delegating|staking",
+            "stake|delegation * return|back|unlock|end|expire",
+            "stake|delegation|reward * <avax-address>",
+            "^ stake of",
+            "<avax-address> * stake|staked|delegate|delegation",
+        ],
+        roles: &[
+            "<node_id:node-id>",
+            "<address+:other>",
+            "<address:whose>",
+            "of|for <address:party>",
+        ],
+        harmless: "avax p reward pending earn earned validator active ended locked expect",
+        build: |mut roles| {
+            roles.default_to("address", MY_WALLET);
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for StakeGet {

@@ -1,18 +1,15 @@
 //! What would this stake earn?
 
 use avalanche_ai_chain::node::{Shares, StakingRules, Validator};
-use avalanche_ai_gate::{Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Chain, Decimal, Fact, NanoAvax, NodeId, Problem, Result, Timestamp};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Roles, need};
 use futures::{future::OptionFuture, try_join};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{assumed_rules, check_stake};
-use crate::primary::{
-    at_height, avax, avax_in, date, days_in, duration, instant, percent, period_of, span,
-};
+use crate::primary::{at_height, avax, date, duration, instant, percent, period_of, span};
 
 const SUBJECT: &str = "stake";
 
@@ -37,43 +34,46 @@ impl Tool for StakingReward {
         "staking_reward",
         "What would this much AVAX earn over this many days, as a validator and as a delegator? \
          Exact, by the P-Chain's formula at today's supply. Or: what are the limits of staking?",
-        &[
-            "earn",
-            "yield",
-            "apr",
-            "apy",
-            "staking reward",
-            "minimum * stake",
-            "min stake",
-            "minimum * delegate",
-            "staking requirements",
-            "stake <amount>",
-            "reward * <amount>",
-            "<amount> * <node-id>",
-            "delegate * <node-id>",
-            "become * validator",
-            "need * to validate",
-            "need * run * validator",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        if words.amounts().is_empty()
-            && words.has_any(&["minimum", "min", "requirements", "become", "need", "apr", "apy"])
-        {
-            return Ok(vec![json!({})]);
-        }
-        let amount = avax_in(words).ok_or(Missing("an amount of AVAX"))?;
-        let days = days_in(words).ok_or(Missing("a period, such as 90 days"))?;
-        let call =
-            |node_id, fee| json!({"amount": amount, "days": days, "node_id": node_id, "fee": fee});
-        Ok(match words.node_ids() {
-            ids if ids.is_empty() => {
-                vec![call(None, words.percentages().first().copied().filter(|_| words.has("fee")))]
+    const FORMS: Forms = Forms {
+        says: "[{amount!}the terms of staking][the reward for staking {amount} AVAX for {days} days][ with {node_id}][ at a fee of {fee}%]",
+        asks: &[
+            "!worth staking|delegating",
+            "earn|yield|make|return * stake|delegate|validate",
+            "stake|delegate|validate * earn|yield|make|return",
+            "earn * <coins>",
+            "<coins> * earn",
+            "staking|delegation|validator|delegator apr|apy|yield|rate|return => _terms=true",
+            "apr|apy * stake|delegate => _terms=true",
+            "staking|delegation reward",
+            "!minimum|min|maximum|max * stake|delegate|delegation|validator|validate => _terms=true",
+            "staking|validator requirement => _terms=true",
+            "reward * <coins>",
+            "!become|run * validator => _terms=true",
+            "need * to validate|stake|delegate => _terms=true",
+        ],
+        roles: &[
+            "<amount:coins>",
+            "<days:days>",
+            "<node_id+:node-id>",
+            "<fee:percent> [delegation] fee|commission",
+            "fee|commission [of] <fee:percent>",
+        ],
+        harmless: "avax reward amount period duration validator delegator estimate expect over \
+            require",
+        needs: &[
+            need("amount|_terms", "How much AVAX?"),
+            need("days|_terms", "For how long, such as 90 days?"),
+        ],
+        build: |mut roles| {
+            if !(roles.has("amount") && roles.has("days")) {
+                roles = Roles::default();
             }
-            ids => ids.into_iter().map(|id| call(Some(id), None)).collect(),
-        })
-    }
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for StakingReward {

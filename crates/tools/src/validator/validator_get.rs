@@ -3,13 +3,12 @@
 use std::cmp::Reverse;
 
 use avalanche_ai_chain::node::{StakingRules, Validator};
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Chain, Decimal, Fact, NodeId, Result, Timestamp, text::count};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::try_join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{
     assumed_rules,
@@ -35,33 +34,26 @@ impl Tool for ValidatorGet {
         "validator_get",
         "Is this node validating the Primary Network, until when, and is its uptime enough for its \
          reward? Also its stake, fee, delegations and room for more.",
-        &[
-            "<node-id>",
-            "uptime",
-            "uptime * <node-id>",
-            "validating",
-            "<node-id> * reward",
-            "reward * <node-id>",
-            "get its reward",
-            "delegators * <node-id>",
-            "<node-id> * end",
-            "<node-id> * expire",
-            "<node-id> * online",
-            "<node-id> * offline",
-            "<node-id> * healthy",
-            "room * <node-id>",
-            "<node-id> * room",
-            "capacity * <node-id>",
-            "<node-id> * capacity",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        match words.node_ids() {
-            ids if ids.is_empty() => Err(Missing("a NodeID")),
-            ids => Ok(ids.iter().map(|id| json!({"node_id": id})).collect()),
-        }
-    }
+    const FORMS: Forms = Forms {
+        says: "the validator {node_id}",
+        asks: &[
+            "!<node-id> * staking period",
+            "delegate * <node-id>",
+            "uptime * <node-id>",
+            "<node-id> * uptime|reward|end|expire|online|offline|healthy|room|capacity|validate|track|fee|stake|doing",
+            "delegator|delegation|room|capacity|fee|stake|status|reward * <node-id>",
+            "validator|node|about <node-id>",
+            "<node-id>",
+            "uptime",
+        ],
+        roles: &["<node_id+:node-id>"],
+        harmless: "validator node stop delegation period enough active primary good reliable \
+            healthy left free space charge",
+        needs: &[need("node_id", "Which validator? Give its NodeID.")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for ValidatorGet {

@@ -3,20 +3,17 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use avalanche_ai_chain::node::{Shares, StakingRules, Validator};
-use avalanche_ai_gate::{Fill, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Chain, Decimal, Fact, NanoAvax, NodeId, Problem, Result, Timestamp, text::count,
 };
-use avalanche_ai_words::{Kind, Words};
+use avalanche_ai_words::grammar::{Forms, Lack};
 use futures::try_join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{assumed_rules, check_stake, outlook::Renewal};
-use crate::primary::{
-    at_height, avax, avax_in, date, days_in, duration, instant, period_of, platform_cli, span,
-};
+use crate::primary::{at_height, avax, date, duration, instant, period_of, platform_cli, span};
 
 const MAX_RESULTS: usize = 100;
 /// Validators with this many points of uptime above what they need come first, whatever their fee.
@@ -50,55 +47,52 @@ impl Tool for ValidatorSearch {
         "validator_search",
         "Which Primary Network validators can take this delegation, best first, and what would it \
          earn with each after the fee? Or: whose period ends soon?",
-        &[
-            "who * delegate",
-            "where * delegate",
-            "which validator",
-            "what validators",
-            "find * validator",
-            "list validators",
-            "show * validators",
-            "many validators",
-            "best validator",
-            "good validator",
-            "cheapest validator",
-            "top * validators",
-            "recommend * validator",
-            "validators with",
-            "should * delegate",
-            "delegate <amount>",
-            "room for",
-            "lowest fee",
-            "compare",
-            "validators * expiring",
-            "where * stake <amount>",
-            "who * stake with",
-            "pick * validator",
-            "choose * validator",
-            "suggest * validator",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let percent = |cues| words.before(Kind::Percent, cues).or(words.after(Kind::Percent, cues));
-        let limit = words.count_of("validator");
-        if words.has_any(&["expiring", "validators * ending", "validators end", "ends within"]) {
-            let days = days_in(words).unwrap_or(7.into());
-            return Ok(vec![json!({"ending_within_days": days, "limit": limit.unwrap_or(10)})]);
-        }
-        let node_ids = words.node_ids();
-        if node_ids.len() == 1 {
-            return Ok(Vec::new());
-        }
-        Ok(vec![json!({
-            "amount": avax_in(words),
-            "days": days_in(words),
-            "max_fee": percent(&["fee", "delegation fee", "commission", "fee under", "fee below", "fee of"]),
-            "min_uptime": percent(&["uptime", "uptime above", "uptime over", "uptime of"]),
-            "node_ids": Some(node_ids).filter(|ids| !ids.is_empty()),
-            "limit": limit,
-        })])
-    }
+    const FORMS: Forms = Forms {
+        says: "[{ending_within_days!}validators to delegate to][validators whose period ends within {ending_within_days} days][ among {node_ids}][, for {amount} AVAX][, for {days} days][, with a fee of at most {max_fee}%][, with an uptime of at least {min_uptime}%]",
+        asks: &[
+            "!much * staked * (network|total|overall|altogether) wide",
+            "!total stake * network",
+            "who|where|whom * delegate",
+            "who|where * stake (with|<coins>)",
+            "which|what|many validator",
+            "find|list|show|recommend|pick|choose|suggest|search * validator",
+            "best|good|cheapest|top|reliable * validator",
+            "validators with",
+            "should * delegate",
+            "room for",
+            "lowest fee",
+            "!compare * <node-id>",
+            "!validator * expire|end => _ending=true",
+        ],
+        roles: &[
+            "<amount:coins>",
+            "<days:days>",
+            "<max_fee:percent> [max] [delegation] fee|commission",
+            "<min_uptime:percent> [or more] uptime",
+            "fee|commission [of|under|below|at most|less than|no more than] <max_fee:percent>",
+            "uptime [of|above|over|at least|of at least|more than] <min_uptime:percent>",
+            "<limit:count> validator",
+            "top <limit:count>",
+            "<node_ids+:node-id>",
+        ],
+        harmless: "stake delegate delegation avax earn good low high uptime fee another under \
+            below above over least most next within soon reward better active capacity \
+            take cheap left wide",
+        build: |mut roles| {
+            if roles.all("node_ids").len() == 1 {
+                return Err(Lack::Other);
+            }
+            if roles.has("_ending") {
+                let days = roles.take("days").unwrap_or_else(|| "7".to_owned());
+                roles.set("ending_within_days", days);
+                roles.default_to("limit", "10");
+            }
+            Ok(vec![roles.arguments(&["node_ids"])])
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for ValidatorSearch {

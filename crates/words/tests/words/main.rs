@@ -1,6 +1,7 @@
 //! Reading objectives as people type them.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
 
+mod grammar;
 mod parties;
 mod phrases;
 mod properties;

@@ -41,24 +41,6 @@ fn a_neighbouring_word_is_not_taken_for_a_typo_or_a_form() {
 }
 
 #[test]
-fn only_an_imperative_is_an_order() {
-    for text in ["Send it", "can you please send it", "check it, then send it", "fuji: sned it"] {
-        assert!(read(text).orders(&["send"]), "{text}");
-    }
-    for text in [
-        "did I send it",
-        "don't send it",
-        "what if I send it",
-        "can I send it",
-        "sends",
-        "did I wrap and send it",
-        "don't swap and send it",
-    ] {
-        assert!(!read(text).orders(&["send"]), "{text}");
-    }
-}
-
-#[test]
 fn a_phrase_without_words_or_with_an_unknown_kind_is_refused() {
     assert_eq!(Phrase::new("* fail").unwrap_err().code, "bad-phrase");
     assert_eq!(Phrase::new(" ").unwrap_err().code, "bad-phrase");

@@ -1,4 +1,3 @@
-use avalanche_ai_types::Timestamp;
 use avalanche_ai_words::screen;
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -16,8 +15,11 @@ proptest! {
         for value in words.values() {
             prop_assert!(words.text().get(value.span.clone()).is_some_and(|it| !it.is_empty()));
         }
-        let now = Timestamp::from_seconds(1_800_000_000);
-        let _ = (words.time_range(now), words.amounts(), words.calls(), words.has("my * block"));
+        let _ = (words.amounts(), words.has("my * block"));
+        for verb in ["send", "scan", "block"] {
+            let readings = crate::grammar::readings(&format!("{verb} {text}"));
+            prop_assert!(readings.iter().all(|it| it.unexplained.iter().all(|run| !run.is_empty())));
+        }
         prop_assert!(screen(&text, &[]).is_ok());
     }
 

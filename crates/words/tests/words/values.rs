@@ -1,7 +1,11 @@
-use avalanche_ai_types::{Period, Timestamp};
-use avalanche_ai_words::{Kind, MY_WALLET};
+use avalanche_ai_types::Period;
+use avalanche_ai_words::{Call, Kind, MY_WALLET, Words};
 
 use crate::{A, B, HASH, read};
+
+fn texts(words: &Words, kind: Kind) -> Vec<&str> {
+    words.of(kind).map(|it| it.text.as_str()).collect()
+}
 
 #[test]
 fn accounts_are_addresses_contacts_and_the_speaker() {
@@ -26,23 +30,14 @@ fn accounts_are_addresses_contacts_and_the_speaker() {
 }
 
 #[test]
-fn the_words_around_a_value_give_its_role() {
-    let words = read("From my wallet, send 5 USDC to the address $B with 0.5% slippage");
-    assert_eq!(words.account_after(&["to"]), Some(B));
-    assert_eq!(words.account_after(&["from"]), Some(MY_WALLET));
-    assert_eq!(words.account_after(&["spender"]), None);
-    assert_eq!(words.before(Kind::Percent, &["slippage"]), Some("0.5"));
-}
-
-#[test]
 fn malformed_identifiers_keep_their_kind() {
     let (short, long) = (A.strip_suffix('C').unwrap(), format!("{HASH}f"));
     let words = read(&format!("{short}, {long}, nodeid-7Xhw, P-fuji1qqq and 0xa9059cbb"));
     assert_eq!(words.accounts(), [short]);
-    assert_eq!(words.hashes(), [long]);
-    assert_eq!(words.node_ids(), ["nodeid-7Xhw"]);
-    assert_eq!(words.avax_addresses(), ["P-fuji1qqq"]);
-    assert_eq!(words.hex_data(), ["0xa9059cbb"]);
+    assert_eq!(texts(&words, Kind::Hash), [long]);
+    assert_eq!(texts(&words, Kind::NodeId), ["nodeid-7Xhw"]);
+    assert_eq!(texts(&words, Kind::AvaxAddress), ["P-fuji1qqq"]);
+    assert_eq!(texts(&words, Kind::Hex), ["0xa9059cbb"]);
 }
 
 #[test]
@@ -52,8 +47,8 @@ fn cb58_ids_are_not_numbers() {
         "11111111111111111111111111111111LpoYY",
     ];
     let words = read(&format!("subnet {} or ({})", ids[0], ids[1]));
-    assert_eq!(words.ids(), ids);
-    assert!(words.numbers().is_empty());
+    assert_eq!(texts(&words, Kind::Id), ids);
+    assert!(texts(&words, Kind::Number).is_empty());
 }
 
 #[test]
@@ -67,7 +62,7 @@ fn a_person_or_an_exchange_is_not_the_token_of_the_same_name() {
         ("swap 5 usdc for joe on trader joe", &["USDC", "JOE"]),
         ("pay march.csv in JOE", &["JOE"]),
     ] {
-        assert_eq!(avalanche_ai_words::Words::parse(text, &lexicon).symbols(), symbols, "{text}");
+        assert_eq!(texts(&Words::parse(text, &lexicon), Kind::Symbol), symbols, "{text}");
     }
 }
 
@@ -101,19 +96,8 @@ fn an_amount_is_never_a_part_of_what_was_typed() {
 #[test]
 fn tickers_are_symbols_and_jargon_is_not() {
     let words = read("Is the ERC-20 sAVAX/usdc or AVAX-PNG pool in a CSV, on the C-Chain RPC?");
-    assert_eq!(words.symbols(), ["sAVAX", "USDC", "AVAX", "PNG"]);
-    assert!(words.numbers().is_empty());
-}
-
-#[test]
-fn blocks_are_told_from_other_numbers() {
-    for text in ["blocks 10,000 to 15000", "blocks 10000-15000", "from block #10000 to block 15000"]
-    {
-        assert_eq!(read(text).block_range(), Some((10_000, 15_000)), "{text}");
-    }
-    let words = read("trace it for 3 hops over the last five blocks, at block 7");
-    assert_eq!((words.integers(), words.blocks()), (vec![3], vec![7]));
-    assert_eq!((words.count_of("hop"), words.count_of("block")), (Some(3), Some(5)));
+    assert_eq!(texts(&words, Kind::Symbol), ["sAVAX", "USDC", "AVAX", "PNG"]);
+    assert!(texts(&words, Kind::Number).is_empty());
 }
 
 #[test]
@@ -123,54 +107,13 @@ fn periods_are_read_in_digits_and_words() {
     assert_eq!(words.periods(), hours.map(|hours| Period::from_seconds(hours * 3600)));
 }
 
-fn now() -> Timestamp {
-    "2026-03-11T10:00:00Z".parse().unwrap()
-}
-
-#[test]
-fn times_are_resolved_against_now_and_unclear_ones_stay_as_typed() {
-    for (text, time) in [
-        ("at 2026-03-01T14:30:00Z?", "2026-03-01T14:30:00Z"),
-        ("at 2026-03-01T14:30:00+02:00", "2026-03-01T12:30:00Z"),
-        ("on 2026-03-01 14:30 UTC", "2026-03-01T14:30:00Z"),
-        ("on March 1st, 2025 at 3pm", "2025-03-01T15:00:00Z"),
-        ("the 24th of Dec", "2025-12-24T00:00:00Z"),
-        ("at noon yesterday", "2026-03-10T12:00:00Z"),
-        ("3 days ago", "2026-03-08T10:00:00Z"),
-        ("last Monday", "2026-03-09T00:00:00Z"),
-        ("on 25/12/2025", "2025-12-25T00:00:00Z"),
-        ("on 03/04/2025", "03/04/2025"),
-        ("on 2026-02-30", "2026-02-30"),
-        ("today at 9am EST", "today at 9am EST"),
-    ] {
-        assert_eq!(read(text).times(now()), [time], "{text}");
-    }
-    assert!(read("may I see it").times(now()).is_empty());
-}
-
-#[test]
-fn a_range_covers_whole_days_and_stops_at_now() {
-    for (text, from, to) in [
-        ("last week", "2026-03-04T10", "2026-03-11T10"),
-        ("this week", "2026-03-09T00", "2026-03-11T10"),
-        ("yesterday", "2026-03-10T00", "2026-03-11T00"),
-        ("Mar 4–6", "2026-03-04T00", "2026-03-07T00"),
-        ("in February", "2026-02-01T00", "2026-03-01T00"),
-        ("since 1 March", "2026-03-01T00", "2026-03-11T10"),
-        ("from 2026-01-01 to 2026-01-31", "2026-01-01T00", "2026-02-01T00"),
-    ] {
-        let range = (format!("{from}:00:00Z"), format!("{to}:00:00Z"));
-        assert_eq!(read(text).time_range(now()), Some(range), "{text}");
-    }
-}
-
 #[test]
 fn paths_and_calls_are_taken_whole() {
     let words = read(r#"Pay "March payroll.csv", check ./l1/genesis.json. And src/T.sol:T?"#);
     assert_eq!(words.files(), ["March payroll.csv", "./l1/genesis.json", "src/T.sol:T"]);
 
     let words = read(r#"call $A.quote($B, [1, 2], "a,b") and decimals() returns (uint8)"#);
-    let calls = words.calls();
+    let calls: Vec<_> = texts(&words, Kind::Call).into_iter().map(Call::new).collect();
     assert_eq!((calls[0].name, &calls[0].arguments[..]), ("quote", &[B, "[1, 2]", "\"a,b\""][..]));
     assert_eq!((calls[1].text, calls[1].arguments.len()), ("decimals() returns (uint8)", 0));
     assert_eq!(words.accounts(), [A]);

@@ -3,13 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use avalanche_ai_gate::{
-    Catalog, Cells, Context, Done, Fill, LocalTool, Output, Permit, Preview, Proposal, ReadTool,
-    Source, Spec, Step, Tool, WriteTool,
+    Catalog, Cells, Context, Done, LocalTool, Output, Permit, Preview, Proposal, ReadTool, Source,
+    Spec, Step, Tool, WriteTool,
 };
 use avalanche_ai_policy::Minimum;
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Capability, Digest, Fact, Result, Risk, TaskId};
-use avalanche_ai_words::Words;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -37,17 +36,13 @@ macro_rules! tool {
         impl Tool for $tool {
             type Args = $arguments;
             const SPEC: Spec = $spec;
-
-            fn fill(_: &Words) -> Fill {
-                Ok(Vec::new())
-            }
         }
     };
 }
 
 const fn local(name: &'static str) -> Spec {
     let capabilities = &[Capability::LocalWrite];
-    Spec { capabilities, risk: Risk::Medium, ..Spec::read(name, "", &[]).offline() }
+    Spec { capabilities, risk: Risk::Medium, ..Spec::read(name, "").offline() }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -62,7 +57,7 @@ struct Looking {
     at_chain: bool,
 }
 
-tool!(Look, Looking, Spec::read("look", "", &[]));
+tool!(Look, Looking, Spec::read("look", ""));
 
 impl ReadTool for Look {
     async fn run(&self, permit: Permit<Looking>) -> Result<Output> {
@@ -108,7 +103,7 @@ enum Told {
     C,
 }
 
-tool!(Shapes, Shaped, Spec::read("shapes", "", &[]).offline());
+tool!(Shapes, Shaped, Spec::read("shapes", "").offline());
 
 impl ReadTool for Shapes {
     async fn run(&self, _: Permit<Shaped>) -> Result<Output> {
@@ -165,7 +160,7 @@ struct Leg {
     data: String,
 }
 
-tool!(Transfer, Legs, Spec::write("transfer", "", &[]));
+tool!(Transfer, Legs, Spec::write("transfer", ""));
 
 impl WriteTool for Transfer {
     async fn prepare(&self, permit: Permit<Legs>, from: Address) -> Result<Proposal> {

@@ -1,9 +1,12 @@
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
-use avalanche_ai_words::{Lexicon, Words};
+use avalanche_ai_chain::{Network, Networks};
+use avalanche_ai_gate::{Catalog, Directory, Location, Name, NameSource};
+use avalanche_ai_types::{Address, Result};
+use avalanche_ai_words::{Lexicon, Words, grammar::Grammar};
 use serde_json::Value;
 
-use super::{Planned, Planner};
+use super::{Errand, Plan, Planner};
 use crate::domains::Domains;
 
 const VALUES: [(&str, &str); 7] = [
@@ -20,48 +23,228 @@ const VALUES: [(&str, &str); 7] = [
 fn cases() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
     let lines = include_str!("plans.txt").lines().filter(|line| !line.starts_with('#'));
     let cases = lines.filter_map(|line| line.split_once(" => "));
-    cases.map(|(objective, calls)| (objective, calls.split("; ").filter(|it| *it != "-").collect()))
+    cases.map(|(objective, calls)| (objective, calls.split("; ").collect()))
 }
 
 fn filled(text: &str) -> String {
     VALUES.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
 }
 
-fn fits(planned: &Planned<'_>, expected: &str) -> bool {
-    let (tool, shown) = expected.split_once(' ').unwrap_or((expected, ""));
-    let Ok(arguments) = &planned.arguments else {
-        return tool.strip_prefix('!') == Some(&planned.tool.name);
+struct Desk {
+    catalog: Catalog,
+    grammar: Grammar,
+    domains: Domains,
+    directory: Directory,
+    network: Arc<Network>,
+}
+
+/// A tool's name and arguments.
+type Call = (String, Value);
+
+impl Desk {
+    const NAMES: [&str; 7] =
+        ["my wallet", "alice", "bob", "carol", "acme", "treasury", "cold wallet"];
+
+    fn new() -> Self {
+        let catalog = avalanche_ai_tools::catalog();
+        let name = |(name, byte): (&str, u8)| Name {
+            name: name.into(),
+            location: Location::Evm(Address::repeat_byte(byte)),
+            chain_id: None,
+            source: NameSource::AddressBook,
+        };
+        Self {
+            grammar: super::grammar(&catalog).unwrap(),
+            catalog,
+            domains: Domains::load(Path::new("no-such-folder")).unwrap(),
+            directory: Directory::new(Self::NAMES.into_iter().zip(1..).map(name).collect()),
+            network: Networks::new([].into()).unwrap().resolve("fuji").unwrap(),
+        }
+    }
+
+    fn with_planner<T>(&self, objective: &str, work: impl FnOnce(&Planner<'_>) -> T) -> T {
+        let list = |names: &str| names.split(' ').map(str::to_owned).collect();
+        let lexicon = Lexicon {
+            names: Self::NAMES.map(str::to_owned).into(),
+            symbols: list("USDC USDT WAVAX USDC.e sAVAX"),
+            networks: list("fuji mainnet local sandbox"),
+        };
+        let Self { catalog, grammar, domains, directory, network } = self;
+        let routed = &domains.route(&Words::parse(objective, &lexicon), 3);
+        let (is_domain_chosen, max_steps, last_turn) = (false, 4, None);
+        work(&Planner {
+            grammar,
+            catalog,
+            domains,
+            lexicon,
+            directory,
+            network,
+            routed,
+            is_domain_chosen,
+            max_steps,
+            last_turn,
+        })
+    }
+
+    /// The calls, and how the objective was understood.
+    fn plan(&self, objective: &str) -> Result<(Vec<Call>, String)> {
+        Ok(match self.with_planner(objective, |planner| planner.plan(objective))? {
+            Plan::Script(script) => {
+                let calls = script.steps.into_iter().flat_map(|(_, calls)| calls);
+                let lack = script.lack.map(|it| (format!("!{}", it.code), Value::Null));
+                (
+                    calls.map(|it| (it.name, it.arguments.unwrap())).chain(lack).collect(),
+                    script.opening,
+                )
+            }
+            Plan::Errand(Errand::Replace { tool, arguments }, said) => {
+                (vec![(tool.into(), arguments.into())], said)
+            }
+            Plan::Errand(errand, said) => {
+                (vec![(format!("{errand:?}").replace([' ', '"'], ""), Value::Null)], said)
+            }
+        })
+    }
+}
+
+/// An order's arguments must be just those expected. A question may have more.
+fn fits(desk: &Desk, (tool, arguments): &Call, expected: &str) -> bool {
+    let (wanted, shown) = expected.split_once(' ').unwrap_or((expected, ""));
+    let pairs: Vec<_> = shown.split(' ').filter_map(|it| it.split_once('=')).collect();
+    let is_given = |&(name, value): &(&str, &str)| {
+        let value = filled(value).replace('~', " ");
+        match &arguments[name] {
+            Value::String(text) => *text == value,
+            other => serde_json::from_str::<Value>(&value).is_ok_and(|value| value == *other),
+        }
     };
-    let is_given = |(name, value): (&str, &str)| match &arguments[name] {
-        Value::String(text) => *text == filled(value),
-        other => serde_json::from_str::<Value>(value).is_ok_and(|value| value == *other),
-    };
-    tool == planned.tool.name && shown.split(' ').filter_map(|it| it.split_once('=')).all(is_given)
+    let is_order = desk.catalog.tool(tool).is_ok_and(|it| !it.is_read_only());
+    *tool == filled(wanted)
+        && pairs.iter().all(is_given)
+        && (!is_order || arguments.as_object().unwrap().len() == pairs.len())
 }
 
 #[test]
 fn each_objective_gives_exactly_its_calls() {
-    let domains = Domains::load(Path::new("no-such-folder")).unwrap();
-    let catalog = avalanche_ai_tools::catalog();
-    let list = |names: &str| names.split(' ').map(str::to_owned).collect();
-    let lexicon = Lexicon {
-        names: list("alice bob"),
-        symbols: list("USDC USDT WAVAX"),
-        networks: list("fuji mainnet local sandbox"),
-    };
-    let mut wrong = Vec::new();
+    let (desk, mut wrong) = (Desk::new(), Vec::new());
     for (objective, expected) in cases() {
-        let steps = domains.route(&Words::parse(&filled(objective), &lexicon), 3);
-        let (tools, lexicon) = (catalog.tools().collect(), lexicon.clone());
-        let planner = Planner { domains: &domains, tools, lexicon, steps: &steps };
-        let plan = if steps.is_empty() { Vec::new() } else { planner.plan(&filled(objective)) };
-        if plan.len() != expected.len() || !plan.iter().zip(expected).all(|(a, b)| fits(a, b)) {
-            let steps: Vec<_> = planner.step_ids().collect();
-            let plan: Vec<_> = plan.iter().map(|it| (&it.tool.name, &it.arguments)).collect();
-            wrong.push(format!("{objective}\n    {steps:?} {plan:?}"));
+        let plan = desk.plan(&filled(objective));
+        let is_right = match (&plan, &expected[..]) {
+            (Ok((calls, _)), _) => {
+                calls.len() == expected.len()
+                    && calls.iter().zip(&expected).all(|(a, b)| fits(&desk, a, b))
+            }
+            (Err(problem), [expected]) => {
+                let (code, text) = expected.split_once(' ').unwrap_or((expected, ""));
+                code.strip_prefix('!') == Some(&problem.code)
+                    && format!("{problem:#}").contains(text)
+            }
+            (Err(_), _) => false,
+        };
+        if !is_right {
+            let got = plan.map(|(calls, said)| format!("{} {said}", serde_json::json!(calls)));
+            wrong.push(format!(
+                "{objective} => {expected:?}\n    {}",
+                got.unwrap_or_else(|it| format!("{}: {it}", it.code))
+            ));
         }
     }
     assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
+}
+
+/// The objectives that give one order, with its call.
+fn orders(desk: &Desk) -> Vec<(String, Call)> {
+    let is_order = |call: &Call| desk.catalog.tool(&call.0).is_ok_and(|it| it.is_chain_write());
+    let planned = cases().filter_map(|(objective, _)| {
+        Some((filled(objective), desk.plan(&filled(objective)).ok()?.0))
+    });
+    planned
+        .filter_map(|(objective, mut calls)| {
+            Some((objective, calls.pop().filter(|it| calls.is_empty() && is_order(it))?))
+        })
+        .collect()
+}
+
+#[test]
+fn how_an_order_was_understood_reads_back_as_the_same_call() {
+    let desk = Desk::new();
+    for (objective, call) in orders(&desk) {
+        let said =
+            desk.catalog.tool(&call.0).unwrap().forms.unwrap().say(call.1.as_object().unwrap());
+        assert_eq!(
+            desk.plan(&said).map(|mut it| it.0.pop()),
+            Ok(Some(call)),
+            "{objective} / {said}"
+        );
+    }
+}
+
+#[test]
+fn words_put_into_an_order_give_the_same_call_or_a_refusal() {
+    const HARMLESS: [&str; 5] = ["please", "now", "the", "kindly", "thanks"];
+    let meaningful: Vec<&str> = "not|never|don't|no|unless|if|when|tomorrow|later|twice|again|weekly|every month|maybe|\
+        except|only|instead|or|but|before|after|without|minus|double|about|roughly|at most|up to|over|under|per|\
+        dollars|euros|€|>|~|7|20%|zebra|Jones|on Friday|for 7 days|, not carol,|or dave|if you can|\
+        on the P-Chain|and stake it|in 2 hours|cancel that|never mind|via carol|quietly|was|did|has|who|why|balance"
+        .split('|')
+        .collect();
+    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(14));
+    let (mut kept, mut wrong) = (0, Vec::new());
+    for (objective, call) in orders(&desk) {
+        // Text between quotes or parentheses is a value, and is whatever is typed there.
+        let words: Vec<_> = objective.split(' ').collect();
+        for _ in (0..8).filter(|_| !objective.contains(['"', '('])) {
+            let is_harmless = random.usize(..4) == 0;
+            let word = if is_harmless {
+                random.choice(HARMLESS)
+            } else {
+                random.choice(&meaningful).copied()
+            };
+            let mut longer = words.clone();
+            longer.insert(random.usize(..=words.len()), word.unwrap());
+            let longer = longer.join(" ");
+            let Ok((calls, _)) = desk.plan(&longer) else { continue };
+            let is_write =
+                |call: &Call| desk.catalog.tool(&call.0).is_ok_and(|it| !it.is_read_only());
+            kept += usize::from(is_harmless && calls == [call.clone()]);
+            if calls.iter().any(is_write) && !(is_harmless && calls == [call.clone()]) {
+                wrong.push(format!("{longer}\n    {}", serde_json::json!(calls)));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
+    assert!(kept > 50, "{kept}");
+}
+
+#[test]
+fn a_reply_fills_what_was_left_open_and_anything_else_is_a_new_request() {
+    let desk = Desk::new();
+    let complete =
+        |objective: &str, reply| desk.with_planner(objective, |it| it.complete(objective, reply));
+    for (objective, reply, whole) in [
+        ("Send 5 AVAX", "to bob", Some("Send 5 AVAX to bob")),
+        (
+            "Pay bob from treasury, as a dry run",
+            "2 USDC",
+            Some("Send 2 USDC to bob from treasury, as a dry run"),
+        ),
+        ("On the sandbox, send 5 AVAX", "bob", Some("Send 5 AVAX to bob on sandbox")),
+        ("Pay bob", "2", Some("Send 2 to bob")),
+        ("Send 2 to bob", "USDC", Some("Send 2 USDC to bob")),
+        ("Send 4 AVAX to alice and bob", "split", Some("Send 4 AVAX split to alice and bob")),
+        ("Pay payroll.csv in dollars", "usdc", Some("Pay payroll.csv in usdc")),
+        (
+            "Who can upgrade it?",
+            "0x70997970C51812dc3A010C7d01b50e0d17dc79C8",
+            Some("Who can upgrade it 0x70997970C51812dc3A010C7d01b50e0d17dc79C8"),
+        ),
+        ("Send 5 AVAX", "What is bob's balance?", None),
+        ("Send 5 AVAX", "not bob", None),
+        ("Send 5 AVAX tomorrow", "bob", None),
+        ("Send 5 AVAX to alice", "bob", None),
+    ] {
+        assert_eq!(complete(objective, reply).as_deref(), whole, "{objective} / {reply}");
+    }
 }
 
 #[test]

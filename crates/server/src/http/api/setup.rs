@@ -45,6 +45,8 @@ struct Policy {
     /// As records and approvals cite it.
     digest: Digest,
     rules: Vec<Rule>,
+    /// Why no write is made, if the policy file was there and is gone.
+    writes_stopped: Option<Problem>,
 }
 
 /// A rule of the baseline or of `policy.toml`.
@@ -58,10 +60,11 @@ struct Rule {
 }
 
 async fn policy(State(app): App) -> Reply<Json<Policy>> {
+    let writes_stopped = app.runtime.gate().check_policy_present().await.err();
     let policy = app.runtime.gate().policy();
     let rules =
         policy.rules().map(|it| Rule { id: it.id.into(), verdict: it.verdict, why: it.why.into() });
-    Ok(Json(Policy { digest: policy.digest(), rules: rules.collect() }))
+    Ok(Json(Policy { digest: policy.digest(), rules: rules.collect(), writes_stopped }))
 }
 
 async fn check(State(app): App, Body(question): Body<Question>) -> Reply<Json<Ruling>> {

@@ -3,20 +3,25 @@
 mod expression;
 mod quantity;
 
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_types::{Fact, Result, text::one_line};
-use avalanche_ai_words::Words;
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_types::{Fact, Result, Timestamp, text::one_line};
+use avalanche_ai_words::{
+    Lexicon, Words,
+    grammar::{Entry, Forms, Grammar, Lack, Mood},
+};
 use expression::evaluate;
-use quantity::Unit;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 pub(super) struct Calculate;
 
 /// Whether the text asks for a sum and nothing else, as "what is 2 + 2" does.
 pub fn is_arithmetic(words: &Words) -> bool {
-    Calculate::fill(words).is_ok_and(|calls| !calls.is_empty())
+    let (name, forms) = (Calculate::SPEC.name, &Calculate::FORMS);
+    let entry = Entry { name, mood: Mood::Question, forms, shared: &[], shared_says: "" };
+    Grammar::new([entry]).is_ok_and(|grammar| {
+        matches!(&grammar.read(words.text(), &Lexicon::default(), Timestamp::now(), &|_| 0)[..], [only] if only.reading.is_some())
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -32,53 +37,34 @@ impl Tool for Calculate {
     const SPEC: Spec = Spec::read(
         "calculate",
         "Exact arithmetic and unit conversion, on numbers from facts or from the objective.",
-        &[
-            "calculate",
-            "compute",
-            "convert",
-            "<percent> of",
-            "many wei",
-            "many gwei",
-            "many navax",
-            "<amount> in",
-            "<amount> to",
-            "<amount>",
-            "<number>",
-        ],
     )
     .offline();
 
-    fn fill(words: &Words) -> Fill {
-        let text = words.text().trim_end_matches(['?', '.', '!', '=', ' ']);
-        let start = text.find(|c: char| c.is_ascii_digit() || "(-.".contains(c));
-        let (question, sum) = start.and_then(|at| text.split_at_checked(at)).unwrap_or((text, ""));
-        let mut unit =
-            question.split_whitespace().skip_while(|it| !it.eq_ignore_ascii_case("many"));
-        let expression =
-            unit.nth(1).map_or_else(|| sum.to_owned(), |unit| format!("{sum} in {unit}"));
-        // Any other question that ends in a number, such as one about blocks 10-20, is not a sum.
-        let is_asked = question.split_whitespace().all(|word| {
-            let word = word.trim_end_matches([':', ',']).to_lowercase();
-            QUESTION.split(' ').any(|it| it == word) || Unit::coin(&word).is_some()
-        });
-        match evaluate(&expression) {
-            Ok(result) if is_asked && result.is_computed => {
-                Ok(vec![json!({"expression": expression})])
+    const FORMS: Forms = Forms {
+        says: "{expression}",
+        asks: &[
+            "!^ calculate|compute|evaluate <expression:rest> => _asked=true",
+            "!^ (work out|convert|what is|what|whats|how much is) <expression:rest>",
+            "!how many <_unit:token> is|are|in [in] <expression:rest>",
+            "^ <expression:rest>",
+        ],
+        build: |mut roles| {
+            let sum = avalanche_ai_words::grammar::plain_numbers(
+                &roles.take("expression").unwrap_or_default(),
+            );
+            let expression =
+                roles.one("_unit").map_or(sum.clone(), |unit| format!("{sum} in {unit}"));
+            // Any other question that ends in a number, such as one about blocks 10-20, is not a sum.
+            let is_meant = roles.has("_asked") && sum.starts_with(|c: char| !c.is_alphabetic());
+            if !evaluate(&expression).is_ok_and(|result| result.is_computed) && !is_meant {
+                return Err(Lack::Other);
             }
-            Err(_) if is_asked && words.has_any(&["calculate", "compute"]) && !sum.is_empty() => {
-                Ok(vec![json!({"expression": expression})])
-            }
-            _ if words.has_any(&["calculate", "compute"]) => {
-                Err(Missing("an expression such as 21000 * 25 gwei"))
-            }
-            _ => Ok(Vec::new()),
-        }
-    }
+            roles.set("expression", expression);
+            Ok(roles.each())
+        },
+        ..Forms::NONE
+    };
 }
-
-/// The words that may come before the sum in an objective.
-const QUESTION: &str =
-    "please calculate compute convert what what's whats is are how much many in there";
 
 impl ReadTool for Calculate {
     async fn run(&self, permit: Permit<Args>) -> Result<Output> {

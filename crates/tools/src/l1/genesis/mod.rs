@@ -7,18 +7,17 @@ mod json;
 mod precompiles;
 mod schedule;
 
-use avalanche_ai_gate::{Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     Fact, Result,
     text::{count, quoted},
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use document::Setting;
 use findings::{Finding, Findings, Severity};
 use schedule::Target;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
@@ -47,28 +46,27 @@ impl Tool for GenesisCheck {
         "genesis_check",
         "Will this Subnet-EVM genesis file start on the network, and does it lock its owner out? \
          Each finding has its JSON path and its fix.",
-        &[
-            "genesis",
-            "genesis <file>",
-            "check * <file>",
-            "validate * <file>",
-            "before * launch",
-            "alloc",
-            "<file>",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let is_upgrade = |file: &&str| file.to_lowercase().contains("upgrade");
-        let (upgrades, files): (Vec<_>, Vec<_>) = words.files().into_iter().partition(is_upgrade);
-        if files.is_empty() {
-            return Err(Missing("the genesis file's path"));
-        }
-        Ok(files
-            .iter()
-            .map(|file| json!({"file": file, "upgrade_file": upgrades.first()}))
-            .collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "whether the genesis {file} would work[ with {upgrade_file}]",
+        asks: &[
+            "!wrong|problem|mistake|config|sane * <file>",
+            "!genesis|alloc",
+            "check|validate|review|lint|verify * <file>",
+            "before * launch",
+            "<file> * work|valid|ok|correct|wrong|ready",
+        ],
+        roles: &[
+            "[with|and] upgrade [file] <upgrade_file:file>",
+            "<file> with|and <upgrade_file:file>",
+            "<file+:file>",
+        ],
+        harmless: "file launch l1 subnet wrong problem mistake error ready worried config lock \
+            start fee sane tomorrow",
+        needs: &[need("file", "Which file is the genesis?")],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for GenesisCheck {

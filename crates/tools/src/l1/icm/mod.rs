@@ -6,15 +6,14 @@ mod route;
 mod transfer;
 
 use avalanche_ai_chain::{Network, Receipt};
-use avalanche_ai_gate::{Context, Fill, Missing, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{B256, Fact, Id, Problem, Result, Timestamp};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::join_all;
 use journey::Report;
 use messenger::{Sighting, delivered, messenger, sent};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::peers::{neighbours, placed};
 use crate::history::Moment;
@@ -41,36 +40,34 @@ impl Tool for IcmMessageStatus {
         "icm_message_status",
         "What happened to this ICM (Teleporter) message or ICTT transfer: sent, delivered, executed, \
          or delivered but failed? Follows tokens to a second hop or a fallback, and gives the call that retries a failed one.",
-        &[
-            "icm",
-            "icm * <hash>",
-            "teleporter",
-            "message",
-            "message <hash>",
-            "message id",
-            "cross chain",
-            "interchain",
-            "delivered",
-            "relayer",
-            "arrive",
-            "never showed up",
-            "bridge * <hash>",
-            "ictt * <hash>",
-            "warp * <hash>",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let mut keys = words.hashes();
-        if keys.is_empty() && words.has("message <id>") {
-            keys = words.ids().into_iter().take(1).collect();
-        }
-        if keys.is_empty() {
-            return Err(Missing("a message id, or the hash of the transaction that sent it"));
-        }
-        let name = if words.has_any(&["tx", "transaction"]) { "hash" } else { "message_id" };
-        Ok(keys.into_iter().map(|key| json!({ name: key })).collect())
-    }
+    const FORMS: Forms = Forms {
+        says: "what became of [the message {message_id}][the message sent in {hash}]",
+        asks: &[
+            "!icm|teleporter|interchain|relayer",
+            "!message [id] <hash>",
+            "message <id>",
+            "!cross chain",
+            "deliver",
+            "!bridge|ictt|warp * * <hash>",
+            "<hash> * bridge|ictt|warp",
+            "bridge * arrive|stuck|never",
+        ],
+        roles: &[
+            "tx|txn|transaction [hash] <hash+:hash>",
+            "<message_id+:hash>",
+            "message <message_id:id>",
+            "<:time>",
+        ],
+        harmless: "message transfer token status happen arrive stuck never show showed execute \
+            bridge ictt destination reach fail id tx",
+        needs: &[need(
+            "message_id|hash",
+            "Which message? Give its id, or the hash of the transaction that sent it.",
+        )],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for IcmMessageStatus {

@@ -4,16 +4,14 @@ mod calldata;
 mod deed;
 mod typed;
 
-use avalanche_ai_gate::{
-    Account, Context, Fill, MY_WALLET, Missing, Output, Permit, ReadTool, Spec, Tool,
-};
+use avalanche_ai_gate::{Account, Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Bytes, Decimal, Fact, Problem, Result, U256, Wei, text::quoted};
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, need};
 use deed::{Deed, Teller};
 use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use typed::Message;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -44,39 +42,29 @@ impl Tool for SignatureExplain {
         "signature_explain",
         "What would signing this EIP-712 message or calldata give away? Reads permits, Permit2, \
          approvals, Safe transactions and Seaport orders. It signs nothing.",
-        &[
-            "sign",
-            "signature",
-            "safe to sign",
-            "should i sign",
-            "if i sign",
-            "me to sign",
-            "signature request",
-            "typed data",
-            "eip712",
-            "permit",
-            "agreeing to",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let text = words.text();
-        let braces = text.find('{').zip(text.rfind('}'));
-        if let Some(message) = braces.and_then(|(start, end)| text.get(start..=end)) {
-            return Ok(vec![json!({ "typed_data": message })]);
-        }
-        let mut contracts = [words.accounts(), words.symbols()].concat();
-        contracts.retain(|&it| it != MY_WALLET);
-        Ok(vec![match (&words.files()[..], &words.hex_data()[..], &contracts[..]) {
-            ([file], ..) => json!({ "file": file }),
-            (_, [data], [to]) => json!({"data": data, "to": to}),
-            _ => {
-                return Err(Missing(
-                    "the message's JSON or its file, or calldata and its contract",
-                ));
-            }
-        }])
-    }
+    const FORMS: Forms = Forms {
+        says: "what signing [{typed_data?}this message][{file}][{data}][ for {to}] would give away",
+        asks: &[
+            "!spender|deadline|expire * <file>",
+            "sign|signature|permit",
+            "!safe|ok|okay to sign",
+            "!(should i|if i|me to) sign",
+            "typed data",
+            "eip712",
+            "agree to",
+            "<json>",
+        ],
+        roles: &["<typed_data:json>", "<file:file>", "<data:hex>", "<to:contract>"],
+        harmless: "site website dapp app ask message request safe phishing scam calldata contract \
+            happen mean explain wallet popup drain spender expire",
+        needs: &[need(
+            "typed_data|file|data",
+            "Which message? Give its JSON, its file, or calldata and its contract.",
+        )],
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for SignatureExplain {

@@ -7,19 +7,16 @@ mod verdict;
 use std::ops::ControlFlow;
 
 use avalanche_ai_chain::{Evm, Order, Transaction};
-use avalanche_ai_gate::{
-    Account, Context, Fill, MY_WALLET, Missing, Output, Permit, ReadTool, Spec, Tool,
-};
+use avalanche_ai_gate::{Account, Context, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_simulate::{Basis, mined_effects};
 use avalanche_ai_types::{
     Address, AssetId, B256, Decimal, Fact, Period, Problem, Result, Transfer, parse_hash,
     text::count,
 };
-use avalanche_ai_words::Words;
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use futures::future::{OptionFuture, try_join_all};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 use verdict::{Candidate, Fate, Seen, Wanted};
 
 use crate::{
@@ -55,52 +52,55 @@ impl Tool for PaymentFind {
         "payment_find",
         "Was this payment made? Finds it by its parties or checks a transaction's hash. Forged \
          events, look-alike addresses and failed transactions do not count. Default range: 7 days.",
-        &[
-            "did * pay",
-            "did * pay <account>",
-            "did * send <amount>",
-            "did * receive <amount>",
-            "already pay",
-            "paid",
-            "been paid",
-            "get paid",
-            "got paid",
-            "payment",
-            "find * payment",
-            "payment * arrive",
-            "payment * received",
-            "payment * go through",
-            "invoice",
-            "payment <hash>",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        if words.orders(&["pay", "send", "transfer"]) || words.has_any(&["what did", "who paid"]) {
-            return Ok(Vec::new());
-        }
-        let amounts = words.amounts();
-        let amount = amounts.first();
-        let token = amount.map(|it| it.symbol).or(words.symbols().first().copied());
-        let mut from = words.account_after(&["from", "by"]);
-        let mut to = words.account_after(&["to", "pay", "paid", "send", "sent"]);
-        let mut rest = words.accounts();
-        rest.retain(|&it| ![from, to, token].contains(&Some(it)));
-        let is_passive =
-            words.has_any(&["been paid", "get paid", "got paid", "receive", "<account> get"]);
-        // What is left is the sentence's subject: "did Alice pay", or "has Alice been paid".
-        let subject = if is_passive { &mut to } else { &mut from };
-        *subject = subject.or(rest.first().copied());
-        let we = words.has_any(&["did we", "did i", "have we", "have i"]).then_some(MY_WALLET);
-        *subject = subject.or(we);
-        to = to.or(words.has_any(&["pay us", "pay me", "paid us", "paid me"]).then_some(MY_WALLET));
-        let hash = words.hashes().first().copied();
-        if from.or(to).or(hash).is_none() {
-            return Err(Missing("the payee, the payer or a transaction's hash"));
-        }
-        let arguments = json!({"from": from, "to": to, "amount": amount.map(|it| it.number), "token": token, "hash": hash});
-        Ok(vec![Stretch::fill(words, arguments)])
-    }
+    const FORMS: Forms = Forms {
+        says: "[{hash!}a payment][the payment {hash}][ of {amount}][ {token}][ from {from}][ to {to}]",
+        asks: &[
+            "<to:other> * (never|didnt|did not|hasnt|has not) get|got|receive <money>",
+            "was|were|is <to:party> [last|being|getting] paid|reimbursed|refunded",
+            "has|have|did <to:party> been|get|gotten paid|reimbursed|refunded",
+            "<to:account> (got|been|get) paid",
+            "did|has|have <to:party> receive|get|got <money>",
+            "did|has|have <to:party> receive|get|got * payment|salary|invoice|transfer|money",
+            "did|has|have|had <from:party> pay|paid <party>",
+            "did|has|have|had <from:party> pay|paid|send|sent|transfer <money>",
+            "did|has|have|had <from:party> send|sent <party>",
+            "did|has|have|had <from:account> * pay|paid|send|sent <money>",
+            "did|has|have|had <from:account> pay|paid * invoice|bill|rent|salary",
+            "whether|if <from:party> paid|sent <party>",
+            "whether|if <to:party> (was|got|has been) paid",
+            "^ find|search * payment|transfer",
+            "payment|transfer|invoice * arrive|receive|land|paid|made|clear",
+            "payment|transfer * (go|went|come|came) through|in",
+            "<money> * arrive|land|paid|sent",
+            "payment <hash>",
+            "payment to|from|of",
+        ],
+        roles: &[
+            "<hash:transaction>",
+            "invoice|bill [number|no] <:number>",
+            "<amount,token:money>",
+            "<_:range>",
+            "from|by <from:party>",
+            "to <to:party>",
+            "pay|paid|send|sent <to:party>",
+            "<from:whose> payment|transfer",
+            "<token:symbol>",
+        ],
+        harmless: "pay paid payment send sent transfer invoice bill rent salary their back try \
+            last timed attempt receive money fund recently claim go out through",
+        needs: &[need("to|from|hash", "To whom, or from whom?")],
+        build: |roles| {
+            // "Did my transfer arrive?" does not say which.
+            if roles.in_order().eq([("from", MY_WALLET)]) {
+                Err(Lack::Other)
+            } else {
+                Ok(roles.each())
+            }
+        },
+        ..Forms::NONE
+    };
 }
 
 impl ReadTool for PaymentFind {

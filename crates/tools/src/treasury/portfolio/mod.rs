@@ -3,13 +3,12 @@
 mod evm;
 mod primary;
 
-use avalanche_ai_gate::{Account, Fill, Location, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
+use avalanche_ai_gate::{Account, Location, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{AssetId, Chain, Fact, Problem, Result, U256, Wei};
-use avalanche_ai_words::{Kind, Words};
+use avalanche_ai_words::grammar::Forms;
 use futures::join;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::primary::Gaps;
 
@@ -36,56 +35,55 @@ impl Tool for Portfolio {
         "portfolio",
         "Where is my AVAX? Everything held on the C-, P- and X-Chains: liquid, locked, staked, \
          exported but not yet imported, and tokens.",
-        &[
-            "portfolio",
-            "holdings",
-            "net worth",
-            "where is <symbol>",
-            "where did <symbol>",
-            "where are funds",
-            "where is money",
-            "what does <account> hold",
-            "all balances",
-            "all tokens",
-            "what tokens",
-            "which tokens",
-            "everything",
-            "in my wallet",
-            "across * chains",
-            "all chains",
-            "imported",
-            "exported",
-            "pending import",
-            "<symbol> * missing",
-            "<symbol> * stuck",
-            "chain * gone",
-            "disappeared",
-            "where <symbol>",
-            "can't find <symbol>",
-            "can't find funds",
-            "cannot find <symbol>",
-            "cannot find funds",
-            "total <symbol> of",
-            "total <symbol> across",
-            "what do <account> own",
-            "what does <account> own",
-            "to c * never",
-            "to p * never",
-            "to x * never",
-        ],
     );
 
-    fn fill(words: &Words) -> Fill {
-        let tokens = words.of(Kind::Account).filter(|it| it.follows(&["token", "tokens"]));
-        let tokens: Vec<_> = tokens.map(|it| it.text.as_str()).collect();
-        let mut addresses = [words.accounts(), words.avax_addresses()].concat();
-        addresses.retain(|it| !tokens.contains(it));
-        // In "my wallet is 0x…", the name only introduces the address.
-        if addresses.len() > 1 {
-            addresses.retain(|it| *it != MY_WALLET);
-        }
-        Ok(vec![json!({"address": addresses, "tokens": tokens})])
-    }
+    const FORMS: Forms = Forms {
+        says: "everything that {address} holds[, with {tokens}]",
+        asks: &[
+            "!portfolio|holdings",
+            "!net worth",
+            "where [is|are|did] <symbol>",
+            "where [is|are|did] funds|money|coins|tokens",
+            "what [does|do] <party> [currently] hold|own|have",
+            "all balances|tokens|assets|chains",
+            "what|which tokens|assets|coins",
+            "what [is] in <party>",
+            "<whose> assets|tokens",
+            "across * chains",
+            "!imported|exported",
+            "pending import",
+            "<symbol> * missing|stuck|gone|disappeared|lost",
+            "(cant|cannot|can not) find (<symbol>|funds|money)",
+            "total <symbol> of|across|for|in",
+            "total balance|holdings|funds",
+            "much * have|has|hold|own|got (in total|altogether|overall)",
+            "much * including|include stake|staked",
+            "to c|p|x * never",
+            "<account> worth",
+            "everything * have|own|hold",
+        ],
+        roles: &[
+            "token <tokens+:address>",
+            "of|for|in <address+:parties>",
+            "does <address+:parties> [currently] hold|own|have",
+            "<address+:other>",
+            "<address:whose>",
+        ],
+        harmless: "wallet address account c p x chain avax usdc sent send moved move never showed \
+            show arrived core everything stake staked locked balance value usd worth three \
+            fund hold own include including dollar",
+        build: |mut roles| {
+            // Beside an address, "my" only says whose that is.
+            if roles.all("address").len() > 1 && roles.one("address") == Some(MY_WALLET) {
+                let mut arguments = roles.arguments(&["address", "tokens"]);
+                arguments.insert("address".into(), roles.all("address").split_off(1).into());
+                return Ok(vec![arguments]);
+            }
+            roles.default_to("address", MY_WALLET);
+            Ok(vec![roles.arguments(&["address", "tokens"])])
+        },
+        ..Forms::NONE
+    };
 }
 
 /// The answer so far.

@@ -1,0 +1,121 @@
+//! The built-in planner, from a sentence to the chain.
+
+use avalanche_ai_testkit::{Anvil, Ran, Token, World, npm};
+use avalanche_ai_types::{Address, U256};
+
+use crate::paying::{PAYEE, PAYER, approve, avax, grant, hash, unlocked};
+
+const BOB: Address = Address::repeat_byte(0xb2);
+const COUNTER: &str = "// SPDX-License-Identifier: MIT
+pragma solidity ^0.8.0;
+contract Counter { uint256 public number; function setNumber(uint256 n) public { number = n; } }";
+
+/// A world whose account holds 1,000 USDC, with the contacts alice and bob.
+fn office(anvil: &Anvil) -> (World, Address) {
+    let usdc = Token::new("USDC", 6).deploy(anvil);
+    anvil.mint(usdc, PAYER, 1_000_000_000);
+    let listed = format!("networks.local.tokens.USDC.address = '{usdc}'");
+    let world = World::on(anvil).with_account().configure(&listed);
+    world.run(&format!("Save {PAYEE} as alice")).ok();
+    world.run(&format!("Add the contact bob with the address {BOB}")).ok();
+    (world, usdc)
+}
+
+#[track_caller]
+fn order(world: &World, objective: &str) -> Ran {
+    approve(world, &world.run(objective).exits(4)).ok()
+}
+
+#[test]
+fn under_a_standing_approval_nothing_is_paid_that_was_not_wholly_understood() {
+    let anvil = Anvil::start();
+    let (world, _) = office(&anvil);
+    grant(&world, &["--cap", "50 AVAX"]);
+    unlocked(&world, || {
+        let shown = world.run("Send 3 AVAX to alice, just a dry run").ok();
+        assert!(shown.answer().contains("nothing was sent"));
+        for (objective, code, named) in [
+            ("Send 2 AVAX to dave, not alice", 2, "`dave`"),
+            ("Send 2 AVAX to Alice Jones", 2, "`Alice Jones`"),
+            ("Send 2 AVAX to alice and dave", 2, "contacts add"),
+            ("Pay alice 2 AVAX from the Safe", 2, "`Safe`"),
+            ("Send 2 AVAX to alice on Base", 3, "Base"),
+            ("Send 2 AVAX to alice tomorrow", 2, "type this: Send 2 AVAX to alice on local"),
+            ("Approve alice to spend 100 USDC for 7 days", 2, "allowances do not expire"),
+        ] {
+            world.run(objective).fails(code, named);
+        }
+        assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+
+        let paid = world.run("Pay alice 3 x 0.5 AVAX plus 100% bonus").ok();
+        assert!(paid.answer().starts_with("Understood as: Send 3 AVAX to alice, on local."));
+    });
+    assert_eq!(anvil.balance(PAYEE), avax(3));
+}
+
+#[test]
+fn payments_are_made_as_said_and_found_again() {
+    let anvil = Anvil::start();
+    let (world, usdc) = office(&anvil);
+    world.file("payroll.csv", "name,amount\nalice,1\nbob,2\n");
+    let held = || [PAYEE, BOB].map(|it| anvil.token_balance(usdc, it).to::<u64>() / 1_000_000);
+
+    order(&world, "Send 100 USDC to alice and 200 USDC to bob");
+    assert_eq!(held(), [100, 200]);
+    order(&world, "Split 100 USDC between alice and bob for invoice 42");
+    assert_eq!(held(), [150, 250]);
+    let last = order(&world, "Send half my USDC to bob");
+    assert_eq!(held(), [150, 550]);
+    assert!(world.run("Explain my last transaction").ok().answer().contains(hash(&last)));
+    order(&world, &format!("Pay payroll.csv in {usdc} except bob"));
+    assert_eq!(held(), [151, 550]);
+
+    let found = world.run("Was bob paid 300 USDC?").ok();
+    assert!(found.answer().contains(hash(&last)), "{}", found.answer());
+    assert!(world.run("What is my address?").ok().answer().contains(&PAYER.to_string()));
+    assert!(world.run("List my contacts").ok().answer().contains(&format!("bob: {BOB}")));
+    world.cli(&["run", "Remove bob from my contacts", "--dry-run"]).ok();
+    assert_eq!(world.cli(&["contacts"]).each("/contacts", "name"), ["alice", "bob"]);
+}
+
+#[test]
+fn the_owner_and_the_spender_of_an_allowance_are_not_mixed_up() {
+    let anvil = Anvil::start();
+    let (world, _) = office(&anvil);
+    let question = "How much USDC can alice spend from my wallet?";
+    order(&world, "Let alice spend 70 USDC");
+    assert!(world.run(question).ok().answer().contains("70 USDC"));
+
+    order(&world, "Revoke all approvals for alice");
+
+    assert!(!world.run(question).ok().answer().contains("70 USDC"));
+    assert_eq!(world.run("My wallet was hacked").ok().tools()[0], "approvals_scan");
+}
+
+#[test]
+fn a_call_is_a_read_or_an_order_by_what_its_function_does() {
+    let anvil = Anvil::start();
+    let world =
+        World::on(&anvil).with_account().configure(&format!("solc = {:?}", npm("solc/solc.js")));
+    world.file("src/Counter.sol", COUNTER);
+
+    order(&world, "Deploy Counter");
+    order(&world, "Call setNumber(42) on Counter");
+
+    let read = world.run("Call number() on Counter").ok();
+    assert_eq!(read.tools(), ["contract_call"]);
+    assert!(read.answer().contains("42"), "{}", read.answer());
+}
+
+#[test]
+fn a_conversation_asks_for_what_is_missing_and_keeps_its_network() {
+    let world = World::default();
+    let turns = format!("Send 5 on the sandbox\n{PAYEE}\nAVAX");
+
+    let chat = world.feed(&["chat", "--json"], &turns);
+
+    assert!(chat.text("/tasks/0/error/message").contains("Who is to be paid?"));
+    assert!(chat.text("/tasks/1/error/message").contains("Of which asset"));
+    assert_eq!(chat.text("/tasks/2/network"), "sandbox");
+    assert!(chat.text("/tasks/2/approval/title").starts_with("Send 5 AVAX"));
+}

@@ -1,0 +1,164 @@
+//! When the planner does nothing, and what it says then: what it understood, what it did not, and
+//! what to type.
+
+use avalanche_ai_gate::Account;
+use avalanche_ai_types::{
+    Problem, Result,
+    text::{one_line, quoted, shorten},
+};
+use avalanche_ai_words::{
+    among,
+    grammar::{BLANK, Lack, Reading, Request},
+};
+
+use super::{Planner, is_order};
+
+/// The most runs of words that a message lists.
+const MOST_NAMED: usize = 6;
+/// Words that set part of an order aside.
+const NARROWING: &str =
+    "except excluding but only where whose under over above below than without everything";
+const WHAT_CAN_BE_ASKED: &str =
+    "Ask \"What can you do?\" for examples, or set a model, which reads freer wording.";
+
+impl Planner<'_> {
+    /// The readings of an objective that may be carried out.
+    ///
+    /// If there is an order among them, every word of the whole objective must be understood: a
+    /// word in another sentence can change an order as well as one in its own.
+    pub(super) fn accept<'r>(&self, requests: &'r [Request]) -> Result<Vec<&'r Reading>> {
+        let readings: Vec<&Reading> =
+            requests.iter().filter_map(|it| it.reading.as_ref()).collect();
+        let has_order = readings.iter().any(|it| is_order(it));
+        let is_sure = |it: &&Reading| is_order(it) || it.unexplained.is_empty();
+        if readings.is_empty() || (self.routed.is_empty() && !readings.iter().any(is_sure)) {
+            return Err(self.nothing_fits());
+        }
+        if let Some(reading) = readings.iter().find(|it| it.is_doubtful && !has_order) {
+            return Err(in_doubt(reading));
+        }
+        if !has_order && readings.iter().any(|it| it.calls.is_ok()) {
+            return Ok(readings);
+        }
+        let mut left: Vec<&str> = Vec::new();
+        for request in requests.iter().filter(|_| has_order) {
+            match &request.reading {
+                Some(reading) => left
+                    .extend(reading.unexplained.iter().chain(&reading.hedges).map(String::as_str)),
+                None => left.push(&request.text),
+            }
+        }
+        for reading in &readings {
+            if let Err(lack @ Lack::Refusal { .. }) = &reading.calls {
+                return Err(self.problem(lack));
+            }
+        }
+        let unknown = readings.iter().find_map(|it| self.unknown_name(it));
+        // Among words that were not understood, it is as likely to be one more of them as a name.
+        if left.is_empty() {
+            unknown.map_or(Ok(()), |(_, problem)| Err(problem))?;
+        } else {
+            left.extend(unknown.map(|(name, _)| name));
+            return Err(not_understood(&readings, &left, self.network.name()));
+        }
+        readings
+            .iter()
+            .find_map(|it| it.calls.as_ref().err())
+            .map(|lack| self.problem(lack))
+            .map_or(Ok(readings), Err)
+    }
+
+    /// The first name that nobody is known by, with its error.
+    fn unknown_name<'r>(&self, reading: &'r Reading) -> Option<(&'r str, Problem)> {
+        // A contact that is being added, and a contract that is being deployed, are new.
+        let is_new =
+            |name| ["name", "_name"].iter().any(|role| reading.roles.one(role) == Some(name));
+        let is_listed = |name| self.network.registry().contract(name).is_some();
+        reading.roles.unknown_names().filter(|&name| !is_new(name) && !is_listed(name)).find_map(
+            |name| {
+                Some((
+                    name,
+                    self.directory.locate(&Account::Named(name.to_owned()), self.network).err()?,
+                ))
+            },
+        )
+    }
+
+    /// The error of a request that was understood, and makes no call.
+    pub(super) fn problem(&self, lack: &Lack) -> Problem {
+        match lack {
+            Lack::Question { question, sentence } => Problem::input(
+                "missing-input",
+                format!("nothing was done, since the request leaves this open: {question}"),
+                format!(
+                    "Type it with the answer in place of the dots: {} on {}",
+                    one_line(&shorten(sentence, 400)),
+                    self.network.name()
+                ),
+            ),
+            Lack::Refusal { reason, hint } => {
+                Problem::input("unsupported", format!("nothing was done: {reason}"), hint)
+            }
+            Lack::Other => Problem::internal("a reading is for another tool"),
+        }
+    }
+
+    fn nothing_fits(&self) -> Problem {
+        let Some(step) = self.routed.first() else { return self.domains.no_match() };
+        let examples =
+            self.domains.get(&step.domain).map(|it| it.examples.as_slice()).unwrap_or_default();
+        let examples: Vec<_> = examples.iter().take(3).map(|it| format!("\"{it}\"")).collect();
+        let hint = match examples.is_empty() {
+            true => WHAT_CAN_BE_ASKED.to_owned(),
+            false => format!("Try one like {}. {WHAT_CAN_BE_ASKED}", examples.join(" or ")),
+        };
+        let message =
+            format!("the built-in planner found no tool of the {} domain for this", step.domain);
+        Problem::input("no-tool", message, hint)
+    }
+}
+
+/// `` `tomorrow`, `not acme` ``.
+pub(super) fn named<'a>(runs: impl IntoIterator<Item = &'a str>) -> String {
+    let runs: Vec<_> = runs.into_iter().collect();
+    let shown: Vec<_> = runs.iter().take(MOST_NAMED).map(|it| quoted(it)).collect();
+    shown.join(", ") + if runs.len() > MOST_NAMED { " and more" } else { "" }
+}
+
+fn in_doubt(question: &Reading) -> Problem {
+    let left = named(question.unexplained.iter().map(String::as_str));
+    let first = question.calls.iter().flatten().next().map(|call| question.entry.say(call));
+    let nearest = first
+        .filter(|it| !it.is_empty())
+        .map(|it| format!("Without those words, it asks for {}. ", one_line(&shorten(&it, 400))));
+    Problem::input(
+        "not-understood",
+        format!("nothing was done, since these words were not understood: {left}"),
+        nearest.unwrap_or_default() + WHAT_CAN_BE_ASKED,
+    )
+}
+
+fn not_understood(readings: &[&Reading], left: &[&str], network: &str) -> Problem {
+    let words = named(left.iter().copied());
+    let message = format!("nothing was done, since these words were not understood: {words}");
+    // The order without such words could be the very opposite of what was meant.
+    if left.iter().flat_map(|it| it.split(' ')).any(|word| among(&word.to_lowercase(), NARROWING)) {
+        let hint = "Say just what is to be done, as in \"Send 5 AVAX to alice\". Rows of a file are picked \
+            by name or place, as in \"Pay payroll.csv except bob\" or \"… only the first two rows\".";
+        return Problem::input("not-understood", message, hint);
+    }
+    let said = readings.iter().filter(|it| is_order(it)).flat_map(|reading| match &reading.calls {
+        Ok(calls) => calls.iter().map(|call| reading.entry.say(call)).collect(),
+        Err(Lack::Question { sentence, .. }) => vec![sentence.clone()],
+        Err(_) => Vec::new(),
+    });
+    let understood = one_line(&shorten(&said.collect::<Vec<_>>().join(". "), 600));
+    let blank = if understood.contains(BLANK) { ", with the dots filled in" } else { "" };
+    Problem::input(
+        "not-understood",
+        format!("{message}. The rest reads as: {understood}"),
+        format!(
+            "An order is carried out once, as soon as it is approved. If that is all you want, type this{blank}: {understood} on {network}"
+        ),
+    )
+}

@@ -1,0 +1,125 @@
+//! Requests that no tool serves. Each is refused with what can be done instead, so that it never
+//! turns into a read of something else, which would look like success.
+
+use avalanche_ai_words::grammar::{Entry, Forms, Lack, Mood};
+
+use super::errands::entry;
+
+macro_rules! refused {
+    ($asks:expr, $reason:literal, $hint:literal) => {
+        refused!(Mood::Order, $asks, $reason, $hint)
+    };
+    ($mood:expr, $asks:expr, $reason:literal, $hint:literal) => {
+        entry(
+            "unsupported",
+            $mood,
+            &Forms { asks: $asks, build: |_| Err(Lack::refusal($reason, $hint)), ..Forms::NONE },
+        )
+    };
+}
+
+pub(super) const ENTRIES: [Entry; 15] = [
+    refused!(
+        Mood::Question,
+        &["(dont|do not|never) send|pay|transfer|swap|sell|approve|deploy"],
+        "it says what not to do",
+        "Nothing is sent unless you order it. `avalanche-ai approvals deny ID` stops a request that waits."
+    ),
+    refused!(
+        Mood::Question,
+        &["!verify|recover * * signature", "!who signed", "!signature of * message"],
+        "who made a signature cannot be checked here",
+        "To learn what a request to sign would give away, ask \"What am I signing in permit.json?\""
+    ),
+    refused!(
+        Mood::Question,
+        &["!spend|spent|paid on|in gas|fees * <range>", "!spend|spent on gas|fees"],
+        "fees cannot be added up over time here",
+        "For one transaction's, ask \"What fee did I pay on 0x…?\""
+    ),
+    refused!(
+        Mood::Question,
+        &["!(any|have|list|show) pending|stuck transactions|txs", "!my|our nonce"],
+        "transactions in flight are listed by a command",
+        "Run `avalanche-ai outbox list`."
+    ),
+    refused!(
+        &["!^ cancel|speed|replace * nonce"],
+        "a transaction is named by its hash",
+        "`avalanche-ai outbox list` has the hashes. Then say \"Cancel 0x…\" or \"Speed up 0x…\"."
+    ),
+    refused!(
+        &[
+            "^ stake|delegate|unstake|undelegate|restake",
+            "!^ claim * reward",
+            "!^ make|register|add * a validator"
+        ],
+        "staking transactions cannot be made here",
+        "Stake in a wallet such as Core. To choose, ask \"Who should I delegate 500 AVAX to for 90 days?\""
+    ),
+    refused!(
+        &["!^ (top up|topup|fund|refill) * validator|subnet|l1"],
+        "an L1's validators cannot be topped up from here",
+        "For the amounts to pay in your own wallet, ask \"How much do I need to top up subnet ID for 90 days?\""
+    ),
+    refused!(
+        &[
+            "^ bridge|import * <symbol>",
+            "^ bridge|import * to|from|funds",
+            "!^ move|send|transfer|export * * to|from|on [my|our] p|x chain",
+            "!^ move|send|transfer|export * to|from|on pchain|xchain",
+            "^ finish|complete * import|transfer",
+        ],
+        "funds cannot be moved to or on another chain from here",
+        "Use a wallet such as Core. \"Where is my AVAX?\" shows what each chain holds, and what waits to be imported."
+    ),
+    refused!(
+        &["^ lend|borrow|repay|supply|deposit|withdraw", "!^ add|provide|remove liquidity"],
+        "lending and liquidity positions can be read here, and not changed",
+        "Ask \"How close am I to liquidation?\". A contract's function can be called as in \"Call withdraw(5) on 0x…\"."
+    ),
+    refused!(
+        &[
+            "^ schedule|automate|dca|notify|alert|monitor|watch",
+            "^ remind * to",
+            "!^ set|place|create * (stop loss|limit order|alert)",
+            "!^ set up * recurring|monthly|weekly|daily"
+        ],
+        "nothing can be put off or repeated",
+        "Give the order when it is due, as in \"Send 5 AVAX to alice\". `avalanche-ai watch` repeats checks, with alerts."
+    ),
+    refused!(
+        &[
+            "^ write|edit|fix|refactor",
+            "^ create|generate|build|make * contract|erc20|token|nft|script",
+            "!^ deploy a|an erc20|erc|token|nft"
+        ],
+        "only a model can write code",
+        "Set a model, or write the file yourself and say \"Compile src/Token.sol\"."
+    ),
+    refused!(
+        &["^ mint|burn|pause|unpause|upgrade|renounce|claim|vote", "!^ transfer ownership"],
+        "that is a call of a contract's function, and it is not clear which",
+        "Name the function and the contract, as in \"Call mint(alice, 100) on 0x…\"."
+    ),
+    refused!(
+        &["!^ undo|reverse|revert|recall|claw"],
+        "a mined transaction cannot be undone",
+        "Ask the payee to send it back. One that is still pending can be stopped with \"Cancel my last transaction\"."
+    ),
+    refused!(
+        &[
+            "!^ (cash out|offramp)",
+            "!^ recover|reveal|show|export|print * (seed phrase|private key|mnemonic)"
+        ],
+        "this program has no access to banks, and never shows or recovers a key",
+        "To move funds, name an address, as in \"Send 100 USDC to 0x…\"."
+    ),
+    refused!(
+        &[
+            "^ move|add|remove|delete|cancel|set|change|create|grant|enable|disable|allow|export|execute|invoke|submit|increase|decrease|raise|lower|reduce|drain|sweep|empty|unlock|lock|sign|settle|put|prepare|draft"
+        ],
+        "this is an order, and no tool was found for it",
+        "Ask \"What can you do?\" for examples, or set a model, which reads freer wording."
+    ),
+];
