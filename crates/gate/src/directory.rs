@@ -1,6 +1,10 @@
 //! Names for addresses: "my wallet", the address book, deployments.
 
-use std::{collections::HashMap, fmt, str::FromStr};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+    str::FromStr,
+};
 
 use avalanche_ai_chain::Network;
 use avalanche_ai_types::{
@@ -260,7 +264,7 @@ impl Directory {
         } else if let Some(kind) = IdKind::of(wanted) {
             Err(kind.instead_of("an address or a known name", wanted))
         } else {
-            let names: std::collections::BTreeSet<_> =
+            let names: BTreeSet<_> =
                 self.on(chain_id).map(|it| it.name.as_str()).take(50).collect();
             let known = suggest(wanted, names);
             Err(Problem::input(

@@ -80,6 +80,11 @@ impl Output {
         self
     }
 
+    pub(crate) fn followed_by(mut self, sentence: &str) -> Self {
+        self.summary = format!("{} {sentence}", self.summary);
+        self
+    }
+
     /// The output as the ledger keeps it, and its facts.
     pub(crate) fn into_record(self) -> Result<(Value, Vec<Fact>)> {
         self.unserializable.map_or(Ok(()), |problem| Err(*problem))?;

@@ -80,7 +80,8 @@ fn february_is_paid_in_full_after_january_timed_out() {
 
     assert!(warnings(&world, &february).contains(&"repeat".to_owned()));
     assert_eq!(approve(&world, &february).ok().each("/transactions", "state"), ["mined"; 2]);
-    assert!(pay_file(&world, "jan.csv").ok().answer().starts_with("Nothing more was sent"));
+    let again = pay_file(&world, "jan.csv").ok();
+    assert!(again.answer().contains("\nNothing more was sent"), "{}", again.answer());
     resume(&world, &january).ok();
     assert_eq!([PAYEE, OTHER].map(|it| anvil.balance(it)), [avax(6), avax(4)]);
 }

@@ -107,7 +107,8 @@ fn a_forgotten_row_is_paid_alone_and_next_month_in_full() {
 
     pay(&world, &[]).fails(2, &continues(&first)).fails(2, "again=true");
 
-    approve(&world, &pay(&world, &[&continues(&first)]).exits(4)).ok();
+    let rest = approve(&world, &pay(&world, &[&continues(&first)]).exits(4)).ok();
+    assert!(rest.answer().contains("1 row sent now, and 2 that an earlier run had paid"));
     assert!(pay(&world, &[&continues(&first)]).ok().answer().starts_with("Nothing more"));
     holds(&anvil, [1, 2, 3]);
     write(&world, "pay.csv", &[(PAYEE, 2)]);

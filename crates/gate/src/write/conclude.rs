@@ -135,6 +135,15 @@ impl Writing<'_> {
         let gap = (comparison.verdict != Check::Verified).then(|| comparison.detail.clone());
         let output =
             self.account(request, comparison.verdict, &shipment, &receipts, (&effects, &assets));
+        // The title is that of the whole file.
+        let earlier = memo.run.as_ref().map(|run| run.paid.len()).filter(|&paid| paid > 0);
+        let output = match earlier {
+            Some(paid) => output.followed_by(&format!(
+                "That is {} sent now, and {paid} that an earlier run had paid.",
+                count(receipts.len(), "row")
+            )),
+            None => output,
+        };
         let output = output.gaps(gap);
         let steps = shipment.parcels.iter().filter_map(|parcel| {
             let hash = parcel.carried_by?;
@@ -171,7 +180,7 @@ impl Writing<'_> {
             return Ok(dry_run::outcome(&format!("{title}: an earlier run has paid every row.")));
         }
         let output = Output::new(format!(
-            "Nothing more was sent. {title}: an earlier run has already paid all {}. To pay them a second time, add again=true or --again.",
+            "Nothing more was sent. {title}: an earlier run had signed all {}, and they are paid. To pay them a second time, add again=true or --again.",
             count(run.paid.len(), "row"),
         ));
         let mined = run.paid.iter().map(|(_, step)| Fact::new(step.hash, "status", "mined"));

@@ -104,7 +104,7 @@ async fn a_batch_that_was_paid_unseen_is_finished_by_its_rerun() {
     let first = rig.in_flight(batch()).await;
     rig.heal();
     let rerun = rig.task("transfer", batch()).go().await;
-    assert_eq!(rerun.is("done", "already paid all 2 rows").steps("earlier"), json!([true, true]));
+    assert_eq!(rerun.is("done", "had signed all 2 rows").steps("earlier"), json!([true, true]));
     assert_eq!(balances(&rig).await, [1, 2]);
 
     // The first run ends late, and must leave the steps of a new run alone.
