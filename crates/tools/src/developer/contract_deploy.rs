@@ -57,7 +57,7 @@ impl Tool for ContractDeploy {
             "<_call:call>",
             "[bytecode] <bytecode:hex>",
             "@ [my|our|new] [contract] <_name:title>",
-            "@ [my|our|new] [contract] <_name:party>",
+            "@ [my|our|new] [contract] <_name:word>",
             "it",
         ],
         harmless: "contract my our",

@@ -69,6 +69,7 @@ impl Tool for BatchPay {
     const FORMS: Forms = Forms {
         says: "Pay[ {file}][ in {token}][ only to {only}][ except {except}][, only the first {first} rows][, only the last {last} rows][, only rows {rows}][ with the memo \"{memo}\"]",
         asks: &[
+            "^ check|validate|verify <file:file> [for mistakes|for errors|for problems] [before (i|we) (pay|run|send) [it]] => dry_run=true",
             "^ turn|convert <file:file> into <from:multisig> batch => export=true",
             "^ pay|send|run|process|execute|distribute|disburse|airdrop|settle|batch|bulk * <file>",
             "^ make|do (payments|payouts|transfers|payroll|dry run) * <file>",

@@ -28,6 +28,10 @@ pub(super) fn calls(roles: Roles) -> Built {
         Some(roles.all("token")).filter(|all| all.len() == 1).and_then(|all| all.first().copied());
     let sums = sums.into_iter().map(|(amount, asset)| Some((amount, asset.or(only_asset)?)));
     let sums: Vec<_> = sums.collect::<Option<_>>().ok_or_else(unclear)?;
+    // A unit that is parted from its number is no asset.
+    if sums.iter().any(|(_, asset)| ["wei", "gwei", "nAVAX"].contains(asset)) {
+        return Err(unclear());
+    }
     let (each, split) = (roles.has("_each"), roles.has("_split"));
     let payments: Vec<(&str, String, &str)> = match (&payees[..], &sums[..]) {
         _ if each && split => return Err(unclear()),

@@ -86,6 +86,7 @@ impl Tool for Transfer {
             "^ <from:other> (should|must) send|pay|transfer",
         ],
         roles: &[
+            "to both <to+:parties>",
             "[with|and] (memo|note|reference|ref|description|message|comment) [of|saying] <memo:memo>",
             "[with] (reference|ref) <memo:token>",
             "[it is|its|it s|this is|that is] for|as|re <memo:purpose>",

@@ -67,6 +67,7 @@ impl Tool for ValidatorSearch {
             "!validator * expire|end => _ending=true",
         ],
         roles: &[
+            "(by stake|by weight|by size|largest|biggest) => _by_size=true",
             "<amount:coins>",
             "<days:days>",
             "<max_fee:percent> [max] [delegation] fee|commission",
@@ -83,6 +84,14 @@ impl Tool for ValidatorSearch {
         build: |mut roles| {
             if roles.all("node_ids").len() == 1 {
                 return Err(Lack::Other);
+            }
+            if roles.has("_by_size") {
+                let hint =
+                    "Ask \"Who should I delegate 500 AVAX to for 90 days?\", or about one NodeID.";
+                return Err(Lack::refusal(
+                    "validators are ranked by uptime and fee, and not by size",
+                    hint,
+                ));
             }
             if roles.has("_ending") {
                 let days = roles.take("days").unwrap_or_else(|| "7".to_owned());

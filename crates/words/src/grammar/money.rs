@@ -256,7 +256,10 @@ impl<'a> Sum<'a> {
             // A dash is more often punctuation than a minus.
             let Some(at) = plus.or(all.operator(text, "minus less", &["−"])) else { break };
             let at = at
-                + usize::from(text.word(at) == "a" && text.value(at + 1, Kind::Percent).is_some());
+                + usize::from(
+                    ["a", "the"].contains(&text.word(at))
+                        && text.value(at + 1, Kind::Percent).is_some(),
+                );
             let surcharge = || {
                 let rate = Exact::parse(&text.value(at, Kind::Percent)?.text)?.percent()?;
                 let end = at + 2 + usize::from(text.goes_on_with(at + 2, SURCHARGES));
@@ -283,6 +286,8 @@ fn portion<'a>(text: &Text<'a>, at: usize) -> Option<(String, &'a str, usize)> {
         _ => (format!("{}%", text.value(at, Kind::Percent)?.text), at + 2),
     };
     let (asset, end) = asset_after(text, end, "of my our the remaining")?;
+    // "20% VAT" is a surcharge, though it is written as a share of a token would be.
+    (!text.is_among(end - 1, SURCHARGES)).then_some(())?;
     Some((portion, asset, end + usize::from(text.goes_on_with(end, "balance"))))
 }
 

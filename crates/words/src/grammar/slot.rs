@@ -224,7 +224,7 @@ impl Slot {
                     text.any_value(at).is_none() && !crate::stem::is_stop_word(text.word(at));
                 (is_plain
                     && text.tokens.is(at, Shape::Word)
-                    && !text.is_among(at, "function method"))
+                    && !text.is_among(at, "function method contract"))
                 .then(|| Found::one(text.typed(at..at + 1), at..at + 1))
             }
             Self::Rest => {
@@ -284,6 +284,7 @@ fn purpose(text: &Text<'_>, at: usize, limit: usize) -> Option<Found> {
     };
     let belongs = |&next: &usize| {
         (next == at || text.tokens.gap(next) <= Gap::Space)
+            && text.signs_before(next).is_none()
             && (is_noun(next) || describes(next) || is_reference(next))
     };
     let mut end = at + (at..limit.min(at + 8)).take_while(belongs).count();

@@ -58,8 +58,10 @@ impl Planner<'_> {
         if left.is_empty() {
             unknown.map_or(Ok(()), |(_, problem)| Err(problem))?;
         } else {
+            // An order to somebody who is not known is not worth offering.
+            let offer = Some(&readings[..]).filter(|_| unknown.is_none());
             left.extend(unknown.map(|(name, _)| name));
-            return Err(not_understood(&readings, &left, self.network.name()));
+            return Err(not_understood(offer, &left, self.network.name()));
         }
         readings
             .iter()
@@ -138,15 +140,17 @@ fn in_doubt(question: &Reading) -> Problem {
     )
 }
 
-fn not_understood(readings: &[&Reading], left: &[&str], network: &str) -> Problem {
+fn not_understood(offer: Option<&[&Reading]>, left: &[&str], network: &str) -> Problem {
     let words = named(left.iter().copied());
     let message = format!("nothing was done, since these words were not understood: {words}");
     // The order without such words could be the very opposite of what was meant.
-    if left.iter().flat_map(|it| it.split(' ')).any(|word| among(&word.to_lowercase(), NARROWING)) {
+    let narrows =
+        left.iter().flat_map(|it| it.split(' ')).any(|word| among(&word.to_lowercase(), NARROWING));
+    let Some(readings) = offer.filter(|_| !narrows) else {
         let hint = "Say just what is to be done, as in \"Send 5 AVAX to alice\". Rows of a file are picked \
             by name or place, as in \"Pay payroll.csv except bob\" or \"… only the first two rows\".";
         return Problem::input("not-understood", message, hint);
-    }
+    };
     let said = readings.iter().filter(|it| is_order(it)).flat_map(|reading| match &reading.calls {
         Ok(calls) => calls.iter().map(|call| reading.entry.say(call)).collect(),
         Err(Lack::Question { sentence, .. }) => vec![sentence.clone()],

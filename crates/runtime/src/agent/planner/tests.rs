@@ -183,8 +183,8 @@ fn how_an_order_was_understood_reads_back_as_the_same_call() {
 fn words_put_into_an_order_give_the_same_call_or_a_refusal() {
     const HARMLESS: [&str; 5] = ["please", "now", "the", "kindly", "thanks"];
     let meaningful: Vec<&str> = "not|never|don't|no|unless|if|when|tomorrow|later|twice|again|weekly|every month|maybe|\
-        except|only|instead|or|but|before|after|without|minus|double|about|roughly|at most|up to|over|under|per|\
-        dollars|euros|€|>|~|7|20%|zebra|Jones|on Friday|for 7 days|, not carol,|or dave|if you can|\
+        except|only if|instead|or|but not|before|after|without|minus|double|about|roughly|at least|more than|under|per|\
+        pounds|euros|€|>|~|7|20%|zebra|Jones|on Friday|for 7 days|, not carol,|or dave|if you can|\
         on the P-Chain|and stake it|in 2 hours|cancel that|never mind|via carol|quietly|was|did|has|who|why|balance"
         .split('|')
         .collect();

@@ -18,7 +18,13 @@ macro_rules! refused {
     };
 }
 
-pub(super) const ENTRIES: [Entry; 15] = [
+pub(super) const ENTRIES: [Entry; 16] = [
+    refused!(
+        Mood::Question,
+        &["!waiting|awaiting [for] approval", "!pending approvals"],
+        "requests that wait for approval are listed by a command",
+        "Run `avalanche-ai approvals list`. For what contracts may spend, ask \"Who can spend my tokens?\""
+    ),
     refused!(
         Mood::Question,
         &["(dont|do not|never) send|pay|transfer|swap|sell|approve|deploy"],

@@ -12,7 +12,7 @@ use avalanche_ai_types::{
     Fact, Result,
     text::{count, quoted},
 };
-use avalanche_ai_words::grammar::{Forms, need};
+use avalanche_ai_words::grammar::{Forms, Lack, need};
 use document::Setting;
 use findings::{Finding, Findings, Severity};
 use schedule::Target;
@@ -65,6 +65,10 @@ impl Tool for GenesisCheck {
         harmless: "file launch l1 subnet wrong problem mistake error ready worried config lock \
             start fee sane tomorrow",
         needs: &[need("file", "Which file is the genesis?")],
+        build: |roles| {
+            let is_json = roles.all("file").iter().all(|it| it.to_lowercase().ends_with(".json"));
+            if is_json { Ok(roles.each()) } else { Err(Lack::Other) }
+        },
         ..Forms::NONE
     };
 }

@@ -91,13 +91,18 @@ impl Tool for PaymentFind {
         harmless: "pay paid payment send sent transfer invoice bill rent salary their back try \
             last timed attempt receive money fund recently claim go out through",
         needs: &[need("to|from|hash", "To whom, or from whom?")],
-        build: |roles| {
+        build: |mut roles| {
             // "Did my transfer arrive?" does not say which.
             if roles.in_order().eq([("from", MY_WALLET)]) {
-                Err(Lack::Other)
-            } else {
-                Ok(roles.each())
+                return Err(Lack::Other);
             }
+            // In "Has acme been paid?", with no amount to go by, a stranger's payment is no answer.
+            if !["amount", "hash"].iter().any(|it| roles.has(it))
+                && roles.one("to") != Some(MY_WALLET)
+            {
+                roles.default_to("from", MY_WALLET);
+            }
+            Ok(roles.each())
         },
         ..Forms::NONE
     };

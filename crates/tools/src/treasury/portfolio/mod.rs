@@ -5,7 +5,7 @@ mod primary;
 
 use avalanche_ai_gate::{Account, Location, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{AssetId, Chain, Fact, Problem, Result, U256, Wei};
-use avalanche_ai_words::grammar::Forms;
+use avalanche_ai_words::grammar::{Forms, Lack};
 use futures::join;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -41,7 +41,7 @@ impl Tool for Portfolio {
         says: "everything that {address} holds[, with {tokens}]",
         asks: &[
             "!portfolio|holdings",
-            "!net worth",
+            "!net worth => _valued=true",
             "where [is|are|did] <symbol>",
             "where [is|are|did] funds|money|coins|tokens",
             "what [does|do] <party> [currently] hold|own|have",
@@ -59,10 +59,11 @@ impl Tool for Portfolio {
             "much * have|has|hold|own|got (in total|altogether|overall)",
             "much * including|include stake|staked",
             "to c|p|x * never",
-            "<account> worth",
+            "<account> worth => _valued=true",
             "everything * have|own|hold",
         ],
         roles: &[
+            "(worth|value|valued|usd|dollars) => _valued=true",
             "token <tokens+:address>",
             "of|for|in <address+:parties>",
             "does <address+:parties> [currently] hold|own|have",
@@ -70,9 +71,17 @@ impl Tool for Portfolio {
             "<address:whose>",
         ],
         harmless: "wallet address account c p x chain avax usdc sent send moved move never showed \
-            show arrived core everything stake staked locked balance value usd worth three \
-            fund hold own include including dollar",
+            show arrived core everything stake staked locked balance three fund hold own \
+            include including",
         build: |mut roles| {
+            if roles.has("_valued") {
+                let hint =
+                    "Ask \"What is in my portfolio?\", and then as in \"What are 320 AVAX worth?\"";
+                return Err(Lack::refusal(
+                    "holdings can be listed here, and not added up in dollars",
+                    hint,
+                ));
+            }
             // Beside an address, "my" only says whose that is.
             if roles.all("address").len() > 1 && roles.one("address") == Some(MY_WALLET) {
                 let mut arguments = roles.arguments(&["address", "tokens"]);
