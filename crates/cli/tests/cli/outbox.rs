@@ -102,7 +102,7 @@ fn the_next_command_sends_what_a_dead_process_left_and_a_rerun_pays_no_row_twice
     world.cli(&["outbox", "list"]).ok();
     assert!(payees.iter().all(|&payee| anvil.balance(payee) == avax(1)));
 
-    assert!(batch().ok().answer().contains("already paid"));
+    assert!(batch().ok().answer().contains("and they are paid"));
     assert_eq!(warnings(&world, &batch().exits(4)), ["repeat"]);
     assert!(payees.iter().all(|&payee| anvil.balance(payee) == avax(1)));
 }
