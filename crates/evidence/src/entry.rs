@@ -87,6 +87,12 @@ impl Draft {
         Ok(Self { task, time: Timestamp::now(), kind: R::KIND, salt: random_bytes()?, body })
     }
 
+    /// The same record, stamped with the time of another clock than the system's.
+    #[must_use]
+    pub fn at(self, time: Timestamp) -> Self {
+        Self { time, ..self }
+    }
+
     /// The task that it belongs to.
     pub fn task(&self) -> TaskId {
         self.task

@@ -10,7 +10,7 @@ use avalanche_ai_evidence::record::ToolResult;
 use avalanche_ai_types::{Address, AvaxAddress, Period, Problem, Result, TaskId, text::quoted};
 
 use crate::{
-    Account, Directory, Event, Files, Gate, Journal, Location, Output, Scope, check_project, files,
+    Account, Directory, Event, Files, Gate, Location, Output, Scope, check_project, files,
     pipeline, spreadsheet::Document,
 };
 
@@ -191,7 +191,7 @@ impl Context {
     pub async fn page(&self, task: Option<TaskId>, call: u32, skip: usize) -> Result<Output> {
         let store = self.gate.store();
         let journal = match task {
-            Some(task) => Journal::new(Arc::clone(store), task, store.task_entries(task).await?)?,
+            Some(task) => self.gate.journal(task, store.task_entries(task).await?)?,
             None => self.scope.journal.clone(),
         };
         let results = journal.records::<ToolResult>()?;

@@ -9,6 +9,8 @@ use avalanche_ai_evidence::{
 use avalanche_ai_store::{Batch, Store, StoreError, Write};
 use avalanche_ai_types::{Problem, Result, TaskId, Timestamp};
 
+use crate::Clock;
+
 /// Collects a task's records, and commits them together: a commit costs a disk flush, however
 /// many records it holds. Clones share one journal.
 #[derive(Clone)]
@@ -17,6 +19,7 @@ pub struct Journal(Arc<Shared>);
 struct Shared {
     task: TaskId,
     store: Arc<dyn Store>,
+    clock: Clock,
     state: Mutex<State>,
     /// Held across a commit, so that records reach the ledger in the order in which they were noted.
     turn: tokio::sync::Mutex<()>,
@@ -35,10 +38,15 @@ struct State {
 
 impl Journal {
     /// The journal of a task whose records so far are `durable`.
-    pub fn new(store: Arc<dyn Store>, task: TaskId, durable: Vec<Entry>) -> Result<Self> {
+    pub(crate) fn new(
+        store: Arc<dyn Store>,
+        clock: Clock,
+        task: TaskId,
+        durable: Vec<Entry>,
+    ) -> Result<Self> {
         let state = Mutex::new(State { durable, noted: Vec::new(), writes: Vec::new(), calls: 0 });
         let (turn, row) = Default::default();
-        let journal = Self(Arc::new(Shared { task, store, state, turn, row }));
+        let journal = Self(Arc::new(Shared { task, store, clock, state, turn, row }));
         let calls = journal.records::<Decision>()?.iter().map(|it| it.call).max();
         journal.state().calls = calls.unwrap_or(0);
         Ok(journal)
@@ -57,7 +65,7 @@ impl Journal {
 
     /// Adds a record to the next commit, and returns its time.
     pub fn note(&self, record: &impl Record) -> Result<Timestamp> {
-        let draft = Draft::new(self.0.task, record)?;
+        let draft = Draft::new(self.0.task, record)?.at(self.0.clock.now());
         let time = draft.time();
         self.state().noted.push(draft);
         Ok(time)
@@ -90,7 +98,7 @@ impl Journal {
             (state.noted.clone(), state.writes.clone())
         };
         let taken = (records.len(), writes.len());
-        records.extend(extra.records);
+        records.extend(extra.records.into_iter().map(|it| it.at(self.0.clock.now())));
         writes.extend(extra.writes);
         if let Some((row, status)) = self.0.row.get().zip(records.iter().rev().find_map(status)) {
             writes.push(row(status)?);

@@ -5,6 +5,7 @@
 mod abis;
 mod arguments;
 mod catalog;
+mod clock;
 mod context;
 mod directory;
 mod event;
@@ -24,6 +25,7 @@ mod view;
 mod write;
 
 pub use catalog::{Catalog, Group, Mask, ToolInfo};
+pub use clock::{Clock, ManualClock};
 pub use context::Context;
 pub use directory::{Account, Directory, Location, MY_WALLET, Name, NameSource};
 pub use event::{Event, Observer, Stage};

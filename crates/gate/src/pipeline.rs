@@ -7,7 +7,7 @@ use avalanche_ai_evidence::record::{Decision, ToolResult, Waiting};
 use avalanche_ai_policy::{self as policy, Money, Permission, Policy, Request, Target};
 use avalanche_ai_store::Store;
 use avalanche_ai_types::{
-    Capability, Observed, Problem, ProblemKind, Result, Risk, Verdict,
+    Capability, Observed, Problem, ProblemKind, Result, Risk, TaskId, Timestamp, Verdict,
     text::{quoted, shorten},
 };
 use futures::{StreamExt, stream};
@@ -123,6 +123,20 @@ impl Gate {
     /// The ledger and its documents.
     pub fn store(&self) -> &Arc<dyn Store> {
         &self.0.store
+    }
+
+    /// The journal of a task whose records so far are `durable`.
+    pub fn journal(
+        &self,
+        task: TaskId,
+        durable: Vec<avalanche_ai_evidence::Entry>,
+    ) -> Result<Journal> {
+        Journal::new(Arc::clone(self.store()), self.means().clock.clone(), task, durable)
+    }
+
+    /// The present, by the gate's clock.
+    pub fn now(&self) -> Timestamp {
+        self.means().clock.now()
     }
 
     pub(crate) fn means(&self) -> &Means {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use avalanche_ai_chain::{Network, Networks};
-use avalanche_ai_gate::{Gate, Mask, Means, RECONCILE};
+use avalanche_ai_gate::{Clock, Gate, Mask, Means, RECONCILE};
 use avalanche_ai_model::Model;
 use avalanche_ai_policy::{Names, NetworkNames, Policy};
 use avalanche_ai_signer_client::SignerClient;
@@ -90,6 +90,7 @@ impl Runtime {
             exports: home.folder().join("exports"),
             policy_file: home.policy(),
             mining_wait: config.limits.mining_wait.into(),
+            clock: Clock::default(),
             waits: setup.waits,
         };
         let gate =

@@ -81,7 +81,7 @@ impl Gate {
         if let Some(network) = &filed.request().network {
             self.still_bound(network).await?;
         }
-        expired(filed.request()).map_or(Ok(filed), Err)
+        expired(filed.request(), self.now()).map_or(Ok(filed), Err)
     }
 
     /// Adds an approval of the request that has this `fingerprint`, which is the one that the

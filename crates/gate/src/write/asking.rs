@@ -2,7 +2,7 @@
 
 use avalanche_ai_evidence::record::{ApprovalRequested, Decision, Intent, Status};
 use avalanche_ai_policy::{self as policy, ApprovalRequest, Money, Target};
-use avalanche_ai_types::{ApprovalId, Result, Timestamp, Verdict, text::shorten};
+use avalanche_ai_types::{ApprovalId, Result, Verdict, text::shorten};
 
 use super::{
     call::{Next, Writing},
@@ -16,7 +16,7 @@ const MAX_REASON_CHARS: usize = 500;
 impl Writing<'_> {
     /// A request for this call, with nothing in it yet of what the call would do.
     pub(super) fn request(&self, title: String, export: bool) -> Result<ApprovalRequest> {
-        let (scope, created) = (self.scope(), Timestamp::now());
+        let (scope, created) = (self.scope(), self.gate.now());
         if self.entry.info.is_chain_write() {
             scope.workspace.directory.check_undisputed()?;
         }

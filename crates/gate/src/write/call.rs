@@ -147,7 +147,7 @@ impl Writing<'_> {
             state if !state.is_open() => return Ok(Next::End(Err(filed.refusal()))),
             _ => {}
         }
-        let (state, outcome) = match (expired(request), &request.network) {
+        let (state, outcome) = match (expired(request, self.gate.now()), &request.network) {
             (Some(problem), _) => (ApprovalState::Expired, Err(problem)),
             (None, Some(_)) => (ApprovalState::Void, self.execute(filed).await),
             (None, None) => (ApprovalState::Void, self.run_local(filed).await),

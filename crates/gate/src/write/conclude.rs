@@ -5,8 +5,7 @@ use avalanche_ai_evidence::record::{Case, Check, Status, TransactionState, Trans
 use avalanche_ai_policy::ApprovalRequest;
 use avalanche_ai_simulate::mined_effects;
 use avalanche_ai_types::{
-    Address, ApprovalId, AssetInfo, Effects, Fact, Problem, Result, Timestamp, U256, Wei,
-    text::count,
+    Address, ApprovalId, AssetInfo, Effects, Fact, Problem, Result, U256, Wei, text::count,
 };
 use futures::future::try_join_all;
 
@@ -185,7 +184,7 @@ impl Writing<'_> {
         ));
         let mined = run.paid.iter().map(|(_, step)| Fact::new(step.hash, "status", "mined"));
         let output = output.facts(mined.map(|fact| fact.on(self.context.network().name())));
-        let ending = run.ending_continued(Timestamp::now())?;
+        let ending = run.ending_continued(self.gate.now())?;
         let done = Done {
             from,
             memo: memo.tool.clone(),

@@ -11,7 +11,7 @@ use avalanche_ai_evidence::{
 use avalanche_ai_policy::Approvable;
 use avalanche_ai_signer_client::journal::Signing;
 use avalanche_ai_store::{Batch, Write};
-use avalanche_ai_types::{Digest, Problem, Result, TaskId, Timestamp};
+use avalanche_ai_types::{Digest, Problem, Result, TaskId};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -119,7 +119,7 @@ impl Gate {
         batch.extend(filed.using(standing.as_ref().map(|it| it.granted.clone()))?);
         batch.writes.extend(standing.as_ref().map(Standing::write).transpose()?);
         // Once the approval has ended, its transactions are followed and no longer sent.
-        let may_send = !is_revoked && Timestamp::now() < request.expires;
+        let may_send = !is_revoked && self.now() < request.expires;
         let mut raw = signing.raw.into_iter().filter(|_| may_send);
         let signed = signing.signatures.into_iter().map(|it| (it, raw.next())).collect();
         // They expect documents as the lost database had them, which this one may never have had.
@@ -129,7 +129,13 @@ impl Gate {
         batch
             .extend(Batch { records, writes: writes.into_iter().map(Write::regardless).collect() });
         let is_replacement = memo.replaces.is_some();
-        batch.extend(spending::charge_at(&realm, request, is_replacement, signing.time)?);
+        batch.extend(spending::charge_at(
+            &realm,
+            request,
+            is_replacement,
+            signing.time,
+            self.now(),
+        )?);
         let note = format!(
             "Signed at {:#}, as {first}: {}. The database had no record of that, and the signer's journal did. Do not ask for it again. {}",
             signing.time,
@@ -152,7 +158,8 @@ impl Gate {
         let (entries, mut batch) = (self.store().task_entries(task).await?, Batch::default());
         if let (Some(intent), true) = (&dossier.intent, entries.is_empty()) {
             let state = TaskState { status: Status::Running, state: RECOVERED_STATE };
-            batch.records.extend([Draft::new(task, intent)?, Draft::new(task, &state)?]);
+            let drafts = [Draft::new(task, intent)?, Draft::new(task, &state)?];
+            batch.records.extend(drafts.map(|it| it.at(self.now())));
         }
         for earlier in Case::all(&entries)? {
             if earlier.state.is_open() && earlier.asked.call == asked.call {

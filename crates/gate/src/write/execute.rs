@@ -90,9 +90,9 @@ impl Writing<'_> {
             }
             batch.records.extend(caught_up.after_signing(request)?);
         }
-        batch.extend(consequences(&filed.case.asked, &memo, signed, Timestamp::now())?);
+        batch.extend(consequences(&filed.case.asked, &memo, signed, self.gate.now())?);
         batch.writes.extend(standing.as_ref().map(Standing::write).transpose()?);
-        batch.extend(spending::charge(&realm, request, memo.replaces.is_some())?);
+        batch.extend(spending::charge(&realm, request, memo.replaces.is_some(), self.gate.now())?);
         if self.commit(batch).await? {
             self.scope().observer.stage(Stage::Execution, &request.title);
         }

@@ -136,7 +136,7 @@ impl Gate {
         let mut rows = Vec::new();
         for document in self.store().list(query).await? {
             let mut row: ApprovalRow = document.read()?;
-            if row.state.is_open() && Timestamp::now() >= row.expires {
+            if row.state.is_open() && self.now() >= row.expires {
                 row.state = ApprovalState::Expired;
             }
             rows.push(row);
@@ -149,7 +149,7 @@ impl Gate {
         let Some(calls) = repeats::calls_key(request)? else { return Ok(None) };
         let newest = self.store().list(Query { limit: 1, ..Query::all(APPROVALS).tag(calls) });
         let twin = newest.await?.pop().map(|it| it.read::<ApprovalRow>()).transpose()?;
-        Ok(twin.filter(|it| Timestamp::now() < it.expires).map(|ApprovalRow { id, .. }| {
+        Ok(twin.filter(|it| self.now() < it.expires).map(|ApprovalRow { id, .. }| {
             repeats::repeat_warning(format!(
                 "Exactly this is already asked for in {id}. Approving both does it twice."
             ))
@@ -161,7 +161,7 @@ impl Gate {
         let mut waiting = Vec::new();
         for document in self.store().list(Query::all(APPROVALS).tag(OPEN_FILE)).await? {
             let row: ApprovalRow = document.read()?;
-            if Timestamp::now() < row.expires {
+            if self.now() < row.expires {
                 waiting.push(self.case(row.id).await?.asked);
             }
         }

@@ -74,7 +74,7 @@ pub use tool::{Cells, Done, DoneStep, LocalTool, Preview, Proposal, Source, Step
 pub(crate) use upkeep::catalog as upkeep_catalog;
 pub use upkeep::{ANCHOR, CANCEL, SPEED_UP, anchored_head, upkeep_forms};
 
-use crate::Observer;
+use crate::{Clock, Observer};
 
 /// What the gate needs in order to carry writes out.
 pub struct Means {
@@ -88,6 +88,8 @@ pub struct Means {
     pub policy_file: PathBuf,
     /// How long one call waits for its transactions to be mined.
     pub mining_wait: Duration,
+    /// Where the time is read.
+    pub clock: Clock,
     /// Who is told when this process has to wait for another.
     pub waits: Observer,
 }

@@ -6,6 +6,7 @@ use avalanche_ai_chain::Evm;
 use avalanche_ai_store::Write;
 use avalanche_ai_types::{Address, B256, Period, Result, Timestamp};
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
 use super::{
     outbox::{Shipment, in_flight},
@@ -35,13 +36,13 @@ pub(super) fn free_nonces(next: u64, open: &[Shipment]) -> impl Iterator<Item = 
 }
 
 /// The write that remembers the highest nonce that `shipments`, all of one account, have had mined.
-pub(super) fn remember_mined(shipments: &[&Shipment]) -> Result<Option<Write>> {
+pub(super) fn remember_mined(shipments: &[&Shipment], seen: Timestamp) -> Result<Option<Write>> {
     let parcels = shipments.iter().flat_map(|it| it.parcels.iter().map(move |parcel| (it, parcel)));
     let mined = parcels.filter(|(_, parcel)| parcel.status.block.is_some());
     let Some((shipment, parcel)) = mined.max_by_key(|(_, parcel)| parcel.status.nonce) else {
         return Ok(None);
     };
-    let (hash, nonce, seen) = (parcel.status.hash, parcel.status.nonce, Timestamp::now());
+    let (hash, nonce) = (parcel.status.hash, parcel.status.nonce);
     Write::put(LAST_MINED, shipment.realm.key(shipment.from), &LastMined { hash, nonce, seen })
         .map(Some)
 }
@@ -55,6 +56,7 @@ impl Gate {
     pub(super) async fn next_nonce(&self, evm: &Evm, realm: &Realm, from: Address) -> Result<u64> {
         let document = self.store().get(LAST_MINED, &realm.key(from)).await?;
         let last = document.map(|it| it.read::<LastMined>()).transpose()?;
+        let (asked, start) = (self.now(), Instant::now());
         loop {
             let evm = evm.fresh();
             let (pending, mined) = futures::try_join!(evm.pending_nonce(from), evm.nonce(from))?;
@@ -65,7 +67,8 @@ impl Gate {
             if evm.receipt(last.hash).await?.is_some() {
                 return Ok(last.nonce.saturating_add(1));
             }
-            if !(last.seen..last.seen.plus(LAG)).contains(&Timestamp::now()) {
+            let now = asked.plus(Period::from_seconds(start.elapsed().as_secs()));
+            if !(last.seen..last.seen.plus(LAG)).contains(&now) {
                 return Ok(counted);
             }
             tokio::time::sleep(PAUSE).await;

@@ -40,7 +40,7 @@ impl Gate {
             return Ok(());
         }
         // The record first, so that no crash leaves an old journal that passes for the present one.
-        let record = JournalRestored { account, time: Timestamp::now() };
+        let record = JournalRestored { account, time: self.now() };
         self.store().commit(Register::named(account).draft(&record)?.into()).await?;
         let backup = files.journal_backup();
         fs::rename(&backup, files.journal()).map_err(|error| file_problem(&backup, error))

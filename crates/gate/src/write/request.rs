@@ -17,8 +17,8 @@ pub(super) fn sender(request: &ApprovalRequest) -> Address {
     request.transactions.first().map(|tx| tx.from).unwrap_or_default()
 }
 
-pub(super) fn expired(request: &ApprovalRequest) -> Option<Problem> {
-    (Timestamp::now() >= request.expires).then(|| {
+pub(super) fn expired(request: &ApprovalRequest, now: Timestamp) -> Option<Problem> {
+    (now >= request.expires).then(|| {
         let message = format!("{} expired at {:#}", request.id, request.expires);
         Problem::denied("approval-expired", message, "Nothing was done under it. Ask again.")
     })

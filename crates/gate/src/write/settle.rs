@@ -4,7 +4,7 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use avalanche_ai_chain::{Evm, Network, Receipt, SendError, Sender, Trace};
@@ -16,6 +16,7 @@ use avalanche_ai_types::{
     text::{one_line, shorten},
 };
 use futures::future::try_join_all;
+use tokio::time::Instant;
 
 use super::{
     nonces::{free_nonces, remember_mined},
@@ -142,7 +143,7 @@ impl Gate {
         let changed = after.iter().zip(before).filter(|(after, before)| before != after);
         let changed: Vec<_> = changed.map(|(after, _)| after).collect();
         let mut batch = Batch::default();
-        batch.writes.extend(remember_mined(&changed)?);
+        batch.writes.extend(remember_mined(&changed, self.now())?);
         for shipment in changed {
             batch.writes.push(shipment.write()?);
             if !shipment.is_open() {

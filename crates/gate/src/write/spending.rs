@@ -47,8 +47,8 @@ fn register(realm: &Realm, day: u64) -> Register<Charged> {
     Register::named(realm.key(day))
 }
 
-fn record(realm: &Realm, id: String, spent: Spent) -> Result<Draft> {
-    register(realm, day_of(Timestamp::now())).draft(&Charged { id, spent })
+fn record(realm: &Realm, id: String, spent: Spent, now: Timestamp) -> Result<Draft> {
+    register(realm, day_of(now)).draft(&Charged { id, spent })
 }
 
 /// What a request takes from its sender. What a replacement pays was counted with its original.
@@ -67,9 +67,9 @@ fn contracts(request: &ApprovalRequest) -> Vec<Address> {
 }
 
 /// A request as caps count it from now on.
-fn spent(request: &ApprovalRequest, is_replacement: bool) -> Result<Spent> {
+fn spent(request: &ApprovalRequest, is_replacement: bool, time: Timestamp) -> Result<Spent> {
     Ok(Spent {
-        time: Timestamp::now(),
+        time,
         pending: sends(request),
         chain_id: bound_network(request)?.chain_id,
         capabilities: request.permissions.iter().copied().collect(),
@@ -86,8 +86,9 @@ pub(super) fn charge(
     realm: &Realm,
     request: &ApprovalRequest,
     is_replacement: bool,
+    now: Timestamp,
 ) -> Result<Batch> {
-    count(realm, request.id, spent(request, is_replacement)?)
+    count(realm, request.id, spent(request, is_replacement, now)?, now)
 }
 
 /// The batch that makes a request count from `time`, when it was signed, so that a restore does
@@ -97,15 +98,16 @@ pub(super) fn charge_at(
     request: &ApprovalRequest,
     is_replacement: bool,
     time: Timestamp,
+    now: Timestamp,
 ) -> Result<Batch> {
-    count(realm, request.id, Spent { time, pending: false, ..spent(request, is_replacement)? })
+    count(realm, request.id, Spent { pending: false, ..spent(request, is_replacement, time)? }, now)
 }
 
-fn count(realm: &Realm, id: ApprovalId, spent: Spent) -> Result<Batch> {
+fn count(realm: &Realm, id: ApprovalId, spent: Spent, now: Timestamp) -> Result<Batch> {
     let tag = realm.key(if spent.pending { "pending" } else { "settled" });
     // Inserted anew, so that the order of the collection is that of time.
     let writes = vec![Write::delete(SPENDING, id), Write::put(SPENDING, id, &spent)?.tags([tag])];
-    Ok(Batch { records: vec![record(realm, id.to_string(), spent)?], writes })
+    Ok(Batch { records: vec![record(realm, id.to_string(), spent, now)?], writes })
 }
 
 impl Gate {
@@ -129,7 +131,7 @@ impl Gate {
     }
 
     async fn history(&self, realm: &Realm) -> Result<History> {
-        let now = Timestamp::now();
+        let now = self.now();
         let Some(lookback) = self.policy().lookback() else {
             return Ok(History { now, since: now, spent: Vec::new() });
         };
@@ -188,7 +190,7 @@ impl Gate {
 
     /// The records for the counts that release 0.1.0 kept as documents alone.
     pub(super) async fn record_stored_spending(&self) -> Result<Batch> {
-        let (now, mut batch) = (Timestamp::now(), Batch::default());
+        let (now, mut batch) = (self.now(), Batch::default());
         let Some(since) = self.policy().lookback().map(|it| now.minus(it)) else {
             return Ok(batch);
         };
@@ -197,7 +199,7 @@ impl Gate {
             let recorded = self.recorded_spending(&realm, since, now).await?;
             for (id, spent) in self.stored_spending(&realm, since).await? {
                 if (spent.pending || spent.time >= since) && !recorded.contains_key(&id) {
-                    batch.records.push(record(&realm, id, spent)?);
+                    batch.records.push(record(&realm, id, spent, now)?);
                 }
             }
         }
@@ -212,9 +214,10 @@ impl Gate {
             if let Some(asked) = asked.filter(|it| it.request.id == shipment.approval) {
                 self.store().check_entries(&[entry]).await?;
                 let is_replacement = Memo::of(&asked)?.replaces.is_some();
-                let mut spent = Spent { pending: false, ..spent(&asked.request, is_replacement)? };
+                let mut spent =
+                    Spent { pending: false, ..spent(&asked.request, is_replacement, self.now())? };
                 spent.outflows.retain(|outflow| paid || outflow.kind == OutflowKind::Fee);
-                return count(&shipment.realm, shipment.approval, spent);
+                return count(&shipment.realm, shipment.approval, spent, self.now());
             }
         }
         let message = format!("{} is in the outbox, and not in the ledger", shipment.approval);

@@ -8,7 +8,7 @@ use avalanche_ai_policy::{
     Approval, ApprovalRequest, Charge, Quorum, Signatories, StandingApproval,
 };
 use avalanche_ai_store::{Batch, Document, Expect, Query, Write};
-use avalanche_ai_types::{Address, ApprovalId, Problem, Result, SANDBOX_CHAIN_ID, Timestamp};
+use avalanche_ai_types::{Address, ApprovalId, Problem, Result, SANDBOX_CHAIN_ID};
 use serde::{Deserialize, Serialize};
 
 use super::{approvals::signatory, realm::Realm, request::sender, witness::Revocation};
@@ -77,7 +77,7 @@ impl Gate {
         };
         Ok(if standing.revoked || self.revocations(terms.account).await?.contains_key(&terms.id) {
             "revoked"
-        } else if Timestamp::now() >= terms.expires {
+        } else if self.now() >= terms.expires {
             "expired"
         } else if !is_current {
             "void"
@@ -153,7 +153,7 @@ impl Gate {
             if Signatories::of(terms, signatures)?.unmet(&request.quorums).is_some() {
                 continue;
             }
-            match terms.covers(request, &standing.charges, Timestamp::now()) {
+            match terms.covers(request, &standing.charges, self.now()) {
                 Ok(charges) => {
                     standing.charges.extend(charges);
                     return Ok(Ok(standing));

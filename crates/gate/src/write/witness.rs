@@ -53,7 +53,7 @@ impl Revocation {
 impl Gate {
     /// What to tell the signer of `account` as it opens.
     pub async fn witness(&self, account: Address) -> Result<Witness> {
-        let now = Timestamp::now();
+        let now = self.now();
         let mut revoked = self.revocations(account).await?;
         revoked.retain(|_, expires| expires.is_none_or(|it| now < it));
         // Release 0.1.0 noted the revocation of a standing approval in its document alone.

@@ -190,7 +190,7 @@ async fn a_local_write_needs_a_key_and_runs_once_as_it_was_previewed() {
 
     let mut crashed = task;
     let id = crashed.scope.journal.task();
-    crashed.scope.journal = avalanche_ai_gate::Journal::new(rig.store.clone(), id, before).unwrap();
+    crashed.scope.journal = rig.gate().journal(id, before).unwrap();
     crashed.go().await.is("interrupted", "never run twice");
     assert_eq!(rig.desk.lock().unwrap().runs, 1);
 }

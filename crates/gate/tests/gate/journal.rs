@@ -1,7 +1,6 @@
 //! A task's records on their way to the store.
 
 use avalanche_ai_evidence::record::{ApprovalUsed, Receipt, Status, TaskState};
-use avalanche_ai_gate::Journal;
 use avalanche_ai_store::{Expect, StoreError, Write};
 use avalanche_ai_types::{ApprovalId, Digest, Verdict};
 use serde_json::json;
@@ -53,6 +52,6 @@ async fn no_call_gets_the_number_of_an_earlier_one_in_any_process() {
     let task = Task { number: 5, ..rig.task("look", json!({})) };
     task.go().await;
     let journal = &task.scope.journal;
-    let taken_over = Journal::new(rig.store.clone(), journal.task(), journal.entries()).unwrap();
+    let taken_over = rig.gate().journal(journal.task(), journal.entries()).unwrap();
     assert_eq!([journal.next_call(), taken_over.next_call()], [6, 6]);
 }

@@ -11,6 +11,7 @@
 mod admission;
 mod approvals;
 mod caps;
+mod clock;
 mod context;
 mod journal;
 mod outbox;

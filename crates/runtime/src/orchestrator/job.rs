@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use avalanche_ai_evidence::record::{Intent, PolicyCheck, Status, TaskState};
-use avalanche_ai_gate::{Caller, Event, Journal, Scope, Stage, target};
+use avalanche_ai_gate::{Caller, Event, Scope, Stage, target};
 use avalanche_ai_policy::{Permission, Request, Target};
 use avalanche_ai_store::{Lock, Write};
 use avalanche_ai_types::{
@@ -101,7 +101,7 @@ impl Job {
             conversation: options.conversation,
         };
         let scope = Scope {
-            journal: Journal::new(Arc::clone(runtime.store()), TaskId::random()?, Vec::new())?,
+            journal: runtime.gate().journal(TaskId::random()?, Vec::new())?,
             actor: intent.actor.clone(),
             caller: if options.from_client {
                 Caller::Client { words }

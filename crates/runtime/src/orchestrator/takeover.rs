@@ -6,7 +6,7 @@ use avalanche_ai_evidence::{
     Entry,
     record::{Intent, TaskState},
 };
-use avalanche_ai_gate::{Caller, Event, Journal, RECOVERED_STATE, Scope};
+use avalanche_ai_gate::{Caller, Event, RECOVERED_STATE, Scope};
 use avalanche_ai_types::{Digest, Problem, Result, TaskId};
 
 use super::{
@@ -92,7 +92,7 @@ impl Runtime {
         };
         let layers = self.layers_in(&project, intent.network.as_deref()).await?;
         let scope = Scope {
-            journal: Journal::new(Arc::clone(self.store()), id, entries)?,
+            journal: self.gate().journal(id, entries)?,
             actor: intent.actor.clone(),
             caller,
             network: layers.network().to_owned(),

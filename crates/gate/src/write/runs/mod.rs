@@ -284,12 +284,12 @@ impl Context {
     }
 
     fn task_start(&self) -> Timestamp {
-        self.scope.journal.started().unwrap_or_else(Timestamp::now)
+        self.scope.journal.started().unwrap_or_else(|| self.gate.now())
     }
 
     /// The write that ends the run whose latest approval is `approval`.
     pub(super) async fn ending_run(&self, approval: ApprovalId) -> Result<Option<Write>> {
-        self.gate.run(approval).await?.map(|run| run.ending(Timestamp::now())).transpose()
+        self.gate.run(approval).await?.map(|run| run.ending(self.gate.now())).transpose()
     }
 }
 

@@ -13,14 +13,14 @@ use std::{
 
 use avalanche_ai_chain::{Network, NetworkConfig, Networks};
 use avalanche_ai_gate::{
-    Call, Caller, Catalog, Context, Directory, Files, Gate, Journal, Location, Means, Name,
+    Call, Caller, Catalog, Clock, Context, Directory, Files, Gate, Location, Means, Name,
     NameSource, Observer, Scope, Workspace,
 };
 use avalanche_ai_policy::{Approver, Policy, Quorum};
 use avalanche_ai_signer_client::{Enrolment, Folder, SignerClient};
 use avalanche_ai_simulate::sandbox::{ACCOUNT, Sandbox};
 use avalanche_ai_store::Store;
-use avalanche_ai_types::{Address, B256, Problem, TaskId, Timestamp, U256};
+use avalanche_ai_types::{Address, B256, Problem, TaskId, U256};
 use ed25519_dalek::SigningKey;
 pub(crate) use node::{Node, SEND};
 use serde_json::{Value, json};
@@ -76,6 +76,7 @@ pub(crate) struct Rig {
     pub policy: String,
     pub local: NetworkConfig,
     pub mining_wait: Duration,
+    pub clock: Clock,
     folder: TempDir,
 }
 
@@ -94,6 +95,7 @@ impl Rig {
             policy: String::new(),
             local: NetworkConfig::default(),
             mining_wait: MINING_WAIT,
+            clock: Clock::default(),
             folder,
         }
     }
@@ -119,7 +121,7 @@ impl Rig {
 
     /// Leaves an account's public files, as a signer that is locked has them.
     pub(crate) fn enrol(&self, address: Address, quorum: Quorum) {
-        let (chain_ids, since) = ([43_112].into(), Timestamp::now());
+        let (chain_ids, since) = ([43_112].into(), self.clock.now());
         let enrolment = Enrolment { address, quorum, chain_ids, since, revision: 1 };
         let files = self.signer().account(address);
         fs::create_dir_all(&files.0).unwrap();
@@ -149,6 +151,7 @@ impl Rig {
             exports: self.path("exports"),
             policy_file: self.path("policy.toml"),
             mining_wait: self.mining_wait,
+            clock: self.clock.clone(),
             waits: Observer::default(),
         };
         let policy = Policy::parse(&self.policy).unwrap();
@@ -168,7 +171,7 @@ impl Rig {
             solc: Some(self.path("solc")),
         };
         Scope {
-            journal: Journal::new(self.store.clone(), TaskId::random().unwrap(), vec![]).unwrap(),
+            journal: self.gate().journal(TaskId::random().unwrap(), vec![]).unwrap(),
             actor: "operator".into(),
             caller: Caller::Operator { words: String::new() },
             network: "sandbox".into(),
