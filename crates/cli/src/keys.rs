@@ -4,11 +4,14 @@ use std::{
     env,
     io::{self, BufRead, IsTerminal, Read},
     process::Command,
+    sync::Arc,
 };
 
+use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, Approver, Quorum};
+use avalanche_ai_runtime::{Runtime, approvals::Keys};
 use avalanche_ai_signer::{AccountKey, Cost, Keyring, Passphrase};
-use avalanche_ai_signer_client::Folder;
-use avalanche_ai_types::{Problem, Result};
+use avalanche_ai_signer_client::{Folder, SignerClient, Witness};
+use avalanche_ai_types::{Address, Problem, Result};
 use zeroize::Zeroizing;
 
 /// More than a key with any sensible white space around it.
@@ -18,6 +21,48 @@ const MAX_KEY_LINE_BYTES: u16 = 256;
 pub(crate) fn keyring(folder: &Folder) -> Result<Keyring> {
     let cost = variable(Cost::VARIABLE)?.map_or(Ok(Cost::STANDARD), |it| it.parse())?;
     Ok(Keyring::new(folder.clone(), cost))
+}
+
+/// Signs with a key in `folder` that one of `quorums` lists, and that has not signed yet.
+pub(crate) fn sign(
+    folder: &Folder,
+    subject: &impl Approvable,
+    quorums: &[Quorum],
+    earlier: &[Approval],
+    passphrase: &Passphrase,
+) -> Result<Approval> {
+    let mut candidates: Vec<Approver> =
+        quorums.iter().flat_map(Quorum::approvers).cloned().collect();
+    candidates.retain(|it| earlier.iter().all(|given| given.approver() != it.key));
+    keyring(folder)?.open_approver(&candidates, passphrase)?.approve(subject)
+}
+
+/// The keys on this machine, with a passphrase that an approver has typed.
+pub(crate) struct LocalKeys {
+    signer: SignerClient,
+    passphrase: Passphrase,
+}
+
+impl LocalKeys {
+    pub(crate) fn lend(runtime: &Runtime, passphrase: Passphrase) -> Arc<dyn Keys> {
+        Arc::new(Self { signer: runtime.signer().clone(), passphrase })
+    }
+}
+
+impl Keys for LocalKeys {
+    fn approve(
+        &self,
+        request: &ApprovalRequest,
+        quorums: &[Quorum],
+        earlier: &[Approval],
+    ) -> Result<Approval> {
+        sign(self.signer.folder(), request, quorums, earlier, &self.passphrase)
+    }
+
+    fn start_signer(&self, account: Address, witness: Witness) -> Result<()> {
+        let Self { signer, passphrase } = self;
+        avalanche_ai_signer::start(signer_command()?, signer, account, passphrase, witness)
+    }
 }
 
 /// This program, run as a signer.

@@ -8,6 +8,7 @@ mod exit;
 mod keys;
 mod render;
 mod signals;
+mod worker;
 
 use std::{error::Error, process::ExitCode};
 

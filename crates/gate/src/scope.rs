@@ -65,6 +65,9 @@ pub struct Scope {
     pub read_only: bool,
     /// Whether every write is only shown, whatever its arguments say.
     pub dry_run: bool,
+    /// Whether the task goes on without its caller, who may be about to ask for the same again.
+    /// No standing approval is then used, and a run stays unfinished although it is paid.
+    pub in_background: bool,
     /// Names and files.
     pub workspace: Arc<Workspace>,
     /// Who is told of progress.

@@ -36,6 +36,8 @@ mod task;
 mod verify;
 
 #[doc(hidden)]
+pub mod approvals;
+#[doc(hidden)]
 pub mod config;
 #[doc(hidden)]
 pub mod context;
@@ -54,12 +56,16 @@ pub mod listings;
 #[doc(hidden)]
 pub mod memory;
 #[doc(hidden)]
+pub mod outbox;
+#[doc(hidden)]
 pub mod sandbox;
 #[doc(hidden)]
 pub mod tasks;
 mod team;
 #[doc(hidden)]
 pub mod watch;
+#[doc(hidden)]
+pub mod worker;
 
 pub use avalanche_ai_evidence::record::{
     ApprovalState, Check, Claim, PlanStep, Receipt, Source, Status, Transaction, TransactionState,

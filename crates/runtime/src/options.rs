@@ -65,6 +65,8 @@ pub struct Options {
     pub(crate) again: bool,
     pub(crate) dry_run: bool,
     pub(crate) stored_from_start: bool,
+    /// Whether the background worker resumes the task, and not somebody who asked for that.
+    pub(crate) by_worker: bool,
     pub(crate) conversation: Option<ConversationId>,
     pub(crate) observer: Observer,
     pub(crate) cancel: CancellationToken,

@@ -21,6 +21,7 @@ use avalanche_ai_words::grammar::Grammar;
 use crate::{
     Setup,
     agent::planner,
+    approvals::Signers,
     config::Config,
     domains::{Domain, Domains},
     external,
@@ -43,6 +44,7 @@ struct Services {
     ledger: Arc<Ledger>,
     sandbox: Arc<Sandbox>,
     signer: SignerClient,
+    signers: Signers,
     /// Made on first use, since only an objective with no model needs it.
     grammar: OnceLock<Result<Grammar>>,
 }
@@ -104,6 +106,7 @@ impl Runtime {
             ledger,
             sandbox,
             signer,
+            signers: Signers::default(),
             grammar: OnceLock::new(),
         })))
     }
@@ -117,6 +120,10 @@ impl Runtime {
     pub(crate) fn grammar(&self) -> Result<&Grammar> {
         let made = self.0.grammar.get_or_init(|| planner::grammar(self.0.gate.catalog()));
         made.as_ref().map_err(Clone::clone)
+    }
+
+    pub(crate) fn signers(&self) -> &Signers {
+        &self.0.signers
     }
 
     pub(crate) fn store(&self) -> &Arc<dyn Store> {

@@ -57,7 +57,7 @@ pub struct Task {
     pub verifications: Vec<Verification>,
     /// The last approval that it asked for.
     pub approval: Option<TaskApproval>,
-    /// Every transaction that was signed for it, as last seen by the task.
+    /// Every transaction that was signed for it, as the outbox has it.
     pub transactions: Vec<Transaction>,
     /// The model's tokens.
     pub usage: Usage,
@@ -141,6 +141,10 @@ impl Task {
         labels
             .map(|it| if is_settled && it == EXPORTED { "exported, since settled" } else { it })
             .collect()
+    }
+
+    pub(crate) fn has_transaction_in_flight(&self) -> bool {
+        self.transactions.iter().any(|it| it.state.is_in_flight())
     }
 
     pub(crate) fn has_label(&self, label: &str) -> bool {

@@ -127,11 +127,12 @@ impl Runtime {
             // If another process has the task, that one ends it.
             return Ok(Box::pin(self.expire(approval.id)).await.unwrap_or(task));
         }
-        self.with_settlements(task, &entries).await
+        self.up_to_date(task, &entries).await
     }
 
-    /// Brings a task up to date with what has paid its exports since it ended.
-    pub(crate) async fn with_settlements(&self, mut task: Task, entries: &[Entry]) -> Result<Task> {
+    /// Brings a task up to date with what has become of its payments since its last record.
+    pub(crate) async fn up_to_date(&self, mut task: Task, entries: &[Entry]) -> Result<Task> {
+        self.update_transactions(&mut task).await?;
         if task.has_label(EXPORTED) {
             for ApprovalRequested { request, .. } in records(entries)? {
                 if let Some(settlement) = self.gate().settlement(&request).await? {
@@ -140,18 +141,6 @@ impl Runtime {
             }
         }
         Ok(task)
-    }
-
-    /// Ends every task that waits for a request whose time has run out.
-    #[doc(hidden)]
-    pub async fn end_expired(&self) -> Result<()> {
-        for request in self.gate().approvals(true, usize::MAX).await? {
-            if request.state == ApprovalState::Expired {
-                // If another process has the task, that one ends it.
-                self.expire(request.id).await.ok();
-            }
-        }
-        Ok(())
     }
 
     /// The task, and the checked records from which it was read.
@@ -197,6 +186,11 @@ impl Runtime {
     /// The newest tasks first.
     #[doc(hidden)]
     pub async fn tasks(&self, which: Which, limit: usize) -> Result<Vec<TaskRow>> {
+        self.end_expired().await?;
+        self.task_rows(which, limit).await
+    }
+
+    pub(crate) async fn task_rows(&self, which: Which, limit: usize) -> Result<Vec<TaskRow>> {
         let tags = match which {
             Which::All => Vec::new(),
             Which::Ended => vec![ENDED.to_owned()],
@@ -214,6 +208,7 @@ impl Runtime {
         cursor: Option<&str>,
         limit: usize,
     ) -> Result<TaskPage> {
+        self.end_expired().await?;
         if let Ok(id) = search.words.parse::<TaskId>() {
             let row = self.store().get(ROWS, &id.to_string()).await?;
             return Ok(TaskPage {
@@ -264,14 +259,18 @@ impl Runtime {
     }
 
     /// The running tasks that no process is working on.
-    #[doc(hidden)]
-    pub async fn abandoned_tasks(&self) -> Result<Vec<TaskRow>> {
+    pub(crate) async fn abandoned_tasks(&self) -> Result<Vec<TaskRow>> {
         let mut abandoned = Vec::new();
-        for row in self.tasks(Which::With(Status::Running), usize::MAX).await? {
-            if self.store().try_lock(&row.id.to_string()).await?.is_some() {
+        for row in self.task_rows(Which::With(Status::Running), usize::MAX).await? {
+            if self.is_idle(row.id).await? {
                 abandoned.push(row);
             }
         }
         Ok(abandoned)
+    }
+
+    /// Whether no process is working on a task.
+    pub(crate) async fn is_idle(&self, task: TaskId) -> Result<bool> {
+        Ok(self.store().try_lock(&task.to_string()).await?.is_some())
     }
 }

@@ -1,13 +1,10 @@
 //! The `[store]` table, and what the servers that share a store must agree on.
 
-use std::collections::HashMap;
-
-use avalanche_ai_evidence::record::Status;
 use avalanche_ai_store::{Expect, PostgresUrl, StoreError, Write};
-use avalanche_ai_types::{Digest, Problem, Result, TaskId};
+use avalanche_ai_types::{Digest, Problem, Result};
 use serde::Deserialize;
 
-use crate::{Runtime, Setup, home::Home, tasks::Which};
+use crate::{Runtime, Setup, home::Home};
 
 const TEAM: &str = "team";
 /// The key of the document that holds the digest of the team's policy.
@@ -69,34 +66,6 @@ impl Runtime {
         runtime.store().commit(Write::put(TEAM, POLICY, &digest)?.into()).await?;
         runtime.gate().confirm_policy().await?;
         Ok(digest)
-    }
-
-    /// The parked tasks that wait for no person, of the actors that `is_ours` picks.
-    ///
-    /// Such a task was approved on a server that lacks its signer, or its process died or lost its
-    /// lock after its request was closed.
-    #[doc(hidden)]
-    pub async fn unblocked_tasks(&self, is_ours: fn(&str) -> bool) -> Result<Vec<TaskId>> {
-        let mut parked = self.tasks(Which::With(Status::AwaitingApproval), usize::MAX).await?;
-        parked.retain(|row| is_ours(&row.actor));
-        if parked.is_empty() {
-            return Ok(Vec::new());
-        }
-        // Read second, since a request is filed before its task parks.
-        let open = self.gate().approvals(true, usize::MAX).await?;
-        let open: HashMap<_, _> = open.iter().map(|request| (request.task, request)).collect();
-        let mut unblocked = Vec::new();
-        for row in parked {
-            let is_ready = match open.get(&row.id) {
-                // Its approver is told what is wrong with a request, and the others must go on.
-                Some(request) => self.gate().is_ready(request).await.unwrap_or(false),
-                None => true,
-            };
-            if is_ready && self.store().try_lock(&row.id.to_string()).await?.is_some() {
-                unblocked.push(row.id);
-            }
-        }
-        Ok(unblocked)
     }
 
     /// Refuses to work under another policy than the team's, which is at first its first server's.

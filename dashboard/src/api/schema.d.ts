@@ -1298,7 +1298,7 @@ export interface components {
             verifications: components["schemas"]["Verification"][];
             /** @description The last approval that it asked for. */
             approval: components["schemas"]["TaskApproval"] | null;
-            /** @description Every transaction that was signed for it, as last seen by the task. */
+            /** @description Every transaction that was signed for it, as the outbox has it. */
             transactions: components["schemas"]["Transaction"][];
             /** @description The model's tokens. */
             usage: components["schemas"]["Usage"];

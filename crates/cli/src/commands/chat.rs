@@ -14,6 +14,7 @@ use crate::{
         Console,
         style::{FAINT, STRONG},
     },
+    worker::Round,
 };
 
 const TURNS_SHOWN_ON_RESUME: usize = 3;
@@ -53,6 +54,7 @@ impl Chat {
         let mut input = Input::open()?;
         let (mut tasks, mut refused, mut exit) = (Vec::<Task>::new(), Vec::new(), Exit::Completed);
         while let Some(objective) = input.next_turn()? {
+            Round::start(&runtime).finish().await;
             let options = self.flags.options().conversation(id);
             match app.follow(options, async |it| runtime.run(&objective, it).await).await {
                 Ok(task) if app.console.json => {

@@ -1,11 +1,12 @@
 mod config;
 mod external;
 
+use avalanche_ai_runtime::worker::Duty;
 use avalanche_ai_server::mcp::{self, Bounds};
 use avalanche_ai_types::Result;
 use clap::{Args, Subcommand};
 
-use crate::{app::App, exit::Exit, render::Console};
+use crate::{app::App, exit::Exit, render::Console, worker::Resident};
 
 /// Serve the tools to an MCP client on standard input and output, or use external servers
 #[derive(Args)]
@@ -50,12 +51,12 @@ impl Mcp {
 
 async fn serve(app: &App, bounds: Bounds) -> Result<Exit> {
     let runtime = app.runtime().await?;
+    let duty = if bounds.read_only { Duty::Follow } else { Duty::Finish };
     let server = mcp::Mcp::new(runtime.clone(), bounds)?;
-    // What cannot be sent now stays in the outbox for the next start.
-    tokio::spawn(async move { runtime.gate().recover().await });
     let outcome = tokio::select! {
         outcome = server.serve_stdio() => outcome.map(|()| Exit::Completed),
         () = crate::signals::shutdown() => Ok(Exit::Completed),
+        never = runtime.work(duty, &Resident) => match never {},
     };
     server.stop().await;
     outcome

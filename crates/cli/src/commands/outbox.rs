@@ -1,5 +1,5 @@
 use avalanche_ai_gate::{CANCEL, SPEED_UP};
-use avalanche_ai_runtime::Runtime;
+use avalanche_ai_runtime::{Runtime, outbox::OutboxEntry};
 use avalanche_ai_types::{B256, Result, parse_hash, text::shorten};
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -51,38 +51,27 @@ impl Outbox {
 }
 
 async fn list(app: &App, runtime: &Runtime, all: bool, limit: usize) -> Result<Exit> {
-    let problems = runtime.gate().recover().await?;
+    let problems = runtime.work_once().await?;
     problems.iter().for_each(|problem| app.console.explain(problem));
-    let shipments = runtime.gate().outbox(!all, limit).await?;
-    let each =
-        shipments.iter().flat_map(|it| it.transactions().into_iter().map(|tx| (it.task, tx)));
-    let each: Vec<_> = each.filter(|(_, tx)| all || tx.state.is_in_flight()).collect();
-    let listed = each.iter().map(|(task, tx)| {
-        let mut fields = json!(tx);
-        fields.as_object_mut().map(|fields| fields.insert("task".into(), json!(task)));
-        fields
-    });
-    app.console.print(
-        &json!({"transactions": listed.collect::<Vec<_>>(), "problems": problems}),
-        |page| {
-            let rows = each.iter().map(|(task, tx)| {
-                let note = shorten(tx.detail.as_ref().unwrap_or(&tx.label), 120).into_owned();
-                [
-                    tx.hash.into(),
-                    tx.state.name().into(),
-                    (&tx.network).into(),
-                    tx.nonce.into(),
-                    task.into(),
-                    note.into(),
-                ]
-            });
-            page.table(
-                ["hash", "state", "network", "nonce", "task", "note"],
-                rows,
-                "Nothing is in flight.",
-            );
-        },
-    )
+    let entries = runtime.outbox(!all, limit).await?;
+    app.console.print(&json!({"transactions": entries, "problems": problems}), |page| {
+        let rows = entries.iter().map(|OutboxEntry { transaction: tx, task, .. }| {
+            let note = shorten(tx.detail.as_ref().unwrap_or(&tx.label), 120).into_owned();
+            [
+                tx.hash.into(),
+                tx.state.name().into(),
+                (&tx.network).into(),
+                tx.nonce.into(),
+                task.into(),
+                note.into(),
+            ]
+        });
+        page.table(
+            ["hash", "state", "network", "nonce", "task", "note"],
+            rows,
+            "Nothing is in flight.",
+        );
+    })
 }
 
 async fn replace(

@@ -1,20 +1,18 @@
-use std::{
-    net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs},
-    sync::Arc,
-};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 
 use avalanche_ai_runtime::config::Role;
 use avalanche_ai_server::http::{
     Server, Settings, TOKEN_LIFETIME, check_token_name, new_token, revoke_token,
 };
+use avalanche_ai_signer::Passphrase;
 use avalanche_ai_types::{Period, Problem, Result, Timestamp};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
 use crate::{
     app::App,
-    approving::LocalKeys,
     exit::Exit,
+    keys::LocalKeys,
     render::{Cell, Console, style::FAINT},
     signals,
 };
@@ -75,7 +73,8 @@ impl Serve {
         // A missing key would otherwise fail every task, and not the start.
         runtime.model()?;
         allow_many_files();
-        let keys = Arc::new(LocalKeys(runtime.clone()));
+        let lender = runtime.clone();
+        let keys = Box::new(move |typed| Ok(LocalKeys::lend(&lender, Passphrase::new(typed)?)));
         let settings = Settings { listen: self.listen, keys, quiet: app.console.quiet };
         let server = Server::bind(runtime, settings).await?;
         announce(app.console, server.address(), server.token())?;

@@ -34,7 +34,7 @@ enum Action {
     Show { id: TaskId },
     /// Go on with a task that waits or was interrupted. An ended one is only printed
     Resume { id: TaskId },
-    /// End a task that no process is working on
+    /// End a task, also one that another process is working on
     Cancel { id: TaskId },
     /// Check the mined transactions of an export against what was approved
     Reconcile {
@@ -52,13 +52,12 @@ impl Tasks {
         let runtime = app.runtime().await?;
         match self.action.unwrap_or(Action::List { status: None, limit: DEFAULT_LIMIT }) {
             Action::List { status, limit } => {
-                runtime.end_expired().await?;
                 let rows = runtime.tasks(status.map_or(Which::All, Which::With), limit).await?;
                 app.console.print(&json!({ "tasks": rows }), |page| render::task_rows(page, &rows))
             }
             Action::Show { id } => show(app, &runtime.task(id).await?),
             Action::Resume { id } => {
-                app.report(&app.attend(&runtime, app.unlock_and_resume(&runtime, id).await?).await?)
+                app.report(&app.attend(&runtime, app.resume(&runtime, id).await?).await?)
             }
             Action::Reconcile { id, hashes } => {
                 let reconcile = async |options| runtime.reconcile(id, &hashes, options).await;

@@ -6,7 +6,7 @@ use avalanche_ai_types::text::count;
 use serde_json::Value;
 
 use super::{
-    Page, joined,
+    Page, joined, sheet,
     style::{self, FAINT, WARN},
     task::facts,
 };
@@ -40,7 +40,7 @@ pub(crate) fn closing(page: &mut Page, task: &Task, unread: Option<&TaskApproval
         page.gap();
     }
     if let Some(approval) = unread {
-        crate::approving::sheet(page, &approval.details);
+        sheet(page, &approval.details);
         page.gap();
         // Again, since a long screen has pushed the answer out of view.
         let way_on = format!("To go on: avalanche-ai approvals approve {}", approval.id);

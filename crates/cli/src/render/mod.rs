@@ -6,6 +6,7 @@ mod console;
 mod page;
 mod progress;
 mod report;
+mod sheet;
 pub(crate) mod style;
 mod task;
 
@@ -14,4 +15,5 @@ pub(crate) use console::Console;
 pub(crate) use page::{Cell, Page, joined};
 pub(crate) use progress::{Progress, bar};
 pub(crate) use report::report;
+pub(crate) use sheet::sheet;
 pub(crate) use task::{answer, details, ending, receipt, task, task_rows, verifications};

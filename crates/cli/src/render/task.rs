@@ -5,7 +5,7 @@ use avalanche_ai_runtime::{Fact, Receipt, Task, tasks::TaskRow};
 use avalanche_ai_types::text::shorten;
 
 use super::{
-    Cell, Page, joined,
+    Cell, Page, joined, sheet,
     style::{self, FAINT, WARN},
 };
 
@@ -33,7 +33,7 @@ pub(crate) fn answer(page: &mut Page, task: &Task) {
         page.line(text.trim_end());
     }
     for screen in task.calls.iter().filter_map(|call| dry_run_screen(&call.output)) {
-        crate::approving::sheet(page, screen);
+        sheet(page, screen);
         page.gap();
     }
     for call in &task.calls {
@@ -44,7 +44,7 @@ pub(crate) fn answer(page: &mut Page, task: &Task) {
 /// What follows the answer, in full.
 pub(crate) fn details(page: &mut Page, task: &Task) {
     if let Some(approval) = task.approval.as_ref().filter(|it| it.state.is_open()) {
-        crate::approving::sheet(page, &approval.details);
+        sheet(page, &approval.details);
     }
     facts(page, &task.facts);
     ending(page, task);

@@ -133,7 +133,12 @@ fn opens_whole(world: &World, fixture: &Path) {
         let args: Vec<_> =
             said["args"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
         let now = world.cli(&args).ok().json;
-        assert!(keeps(&now, &said["output"]), "{args:?} gives {now:#}, not {:#}", said["output"]);
+        // Release 0.1.0 showed a killed task's transactions as signed, while its outbox had them
+        // as pending. A task now shows what the outbox has.
+        let then =
+            said["output"].to_string().replace(r#""state":"signed""#, r#""state":"pending""#);
+        let then: Value = then.parse().unwrap();
+        assert!(keeps(&now, &then), "{args:?} gives {now:#}, not {then:#}");
     }
 }
 

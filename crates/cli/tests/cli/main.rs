@@ -94,6 +94,7 @@ mod threats;
 mod validator;
 mod watch;
 mod workbooks;
+mod worker;
 mod wrapped_caps;
 mod wrappers;
 mod writes;

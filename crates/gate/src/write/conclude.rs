@@ -184,7 +184,7 @@ impl Writing<'_> {
         ));
         let mined = run.paid.iter().map(|(_, step)| Fact::new(step.hash, "status", "mined"));
         let output = output.facts(mined.map(|fact| fact.on(self.context.network().name())));
-        let ending = run.ending_continued(self.gate.now())?;
+        let ending = run.ending_continued(self.gate.now())?.filter(|_| !self.scope().in_background);
         let done = Done {
             from,
             memo: memo.tool.clone(),

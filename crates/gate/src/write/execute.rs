@@ -50,7 +50,7 @@ impl Writing<'_> {
 
         let mut standing = None;
         if !gate.is_approved(&filed.case)? {
-            if filed.case.asked.by_hand || !sends(request) {
+            if filed.case.asked.by_hand || !sends(request) || self.scope().in_background {
                 return self.park(filed, None);
             }
             match gate.covering(&realm, request).await? {

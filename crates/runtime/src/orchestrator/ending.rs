@@ -12,6 +12,7 @@ use avalanche_ai_types::{Problem, ProblemKind, Result, Verdict};
 
 use super::{
     Job,
+    cancel::CANCELLED_LATE,
     job::{STATES, VERIFY},
     order::{Order, not_carried_out},
     writes,
@@ -45,7 +46,7 @@ impl Job {
         let limit = self.runtime.config().limits.max_time;
         tokio::select! {
             biased;
-            () = self.cancel.cancelled() => Stop::Cancelled,
+            () = self.cancelled() => Stop::Cancelled,
             stop = work => stop.unwrap_or_else(Stop::from),
             () = tokio::time::sleep(Duration::from(limit)) => Stop::from(Problem::failed(
                 "time-budget",
@@ -58,6 +59,7 @@ impl Job {
     /// Verifies the task, writes its receipt, and returns it once that is durable.
     pub(super) async fn end(self, stop: Stop) -> Result<Task> {
         let journal = &self.scope.journal;
+        let is_cancelled = matches!(stop, Stop::Cancelled);
         let stop = match stop {
             Stop::Waiting(_) => stop,
             _ => self.runtime.gate().wind_up(&self.scope).await?.map_or(stop, Stop::Waiting),
@@ -72,7 +74,12 @@ impl Job {
             stop
         };
         let (answer, failure, cancelled) = match stop {
-            Stop::Waiting(waiting) => return self.park(waiting).await,
+            Stop::Waiting(waiting) => {
+                if is_cancelled {
+                    journal.write(Write::put(CANCELLED_LATE, journal.task(), &journal.task())?);
+                }
+                return self.park(waiting).await;
+            }
             Stop::Done { answer, failure } => (answer, failure, false),
             Stop::Cancelled => (String::new(), None, true),
         };
@@ -124,6 +131,9 @@ impl Job {
         if self.lock.is_some() {
             journal.write(Write::delete(STATES, journal.task().to_string()));
             self.leave_traces(status, &answer.text).await?;
+        }
+        if self.was_cancelled {
+            journal.write(Write::delete(CANCELLED_LATE, journal.task()));
         }
         journal.flush().await?;
         self.scope.observer.stage(Stage::Receipt, status.name());

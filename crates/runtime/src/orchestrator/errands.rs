@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use avalanche_ai_chain::{Evm, Trace};
-use avalanche_ai_evidence::record::{ApprovalState, Case, Plan};
+use avalanche_ai_evidence::record::{Case, Plan};
 use avalanche_ai_gate::{Account, Gate, Standing, standing_screen};
 use avalanche_ai_policy::{Approval, StandingApproval, StandingCap, Window};
 use avalanche_ai_types::{
@@ -36,26 +36,6 @@ pub struct Terms {
 /// For the command line and the server.
 #[doc(hidden)]
 impl Runtime {
-    /// Refuses a request, and ends its task as denied.
-    pub async fn deny(&self, id: ApprovalId, reason: &str) -> Result<Task> {
-        self.refuse(id, ApprovalState::Denied, reason).await
-    }
-
-    /// Takes back a request that is not used yet, approved or not, and ends its task as denied.
-    pub async fn revoke(&self, id: ApprovalId) -> Result<Task> {
-        self.refuse(id, ApprovalState::Revoked, "the operator took it back").await
-    }
-
-    /// Closes a request whose time has run out, and ends its task as denied.
-    pub(crate) async fn expire(&self, id: ApprovalId) -> Result<Task> {
-        self.refuse(id, ApprovalState::Expired, "its time ran out before it was used").await
-    }
-
-    async fn refuse(&self, id: ApprovalId, state: ApprovalState, reason: &str) -> Result<Task> {
-        let task = self.gate().close(id, state, reason).await?;
-        self.stop(task, Stop::Done { answer: String::new(), failure: None }).await
-    }
-
     /// Works out what a standing approval would say, for the operator to read and sign.
     pub async fn draft_standing(&self, terms: Terms) -> Result<StandingApproval> {
         let layers = self.layers(terms.network.as_deref()).await?;

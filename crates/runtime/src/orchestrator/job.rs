@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Options, Runtime, agent::Run, context::Layers, tasks::TaskRow, verify};
 
+const BUSY: &str = "task-busy";
 pub(super) const STATES: &str = "task-state";
 /// The intent's constraint that gives each chain write `again=true`.
 pub(super) const AGAIN: &str = "again";
@@ -30,6 +31,8 @@ pub(crate) struct Job {
     pub(crate) intent: Intent,
     pub(super) created: Timestamp,
     pub(super) cancel: CancellationToken,
+    /// Whether it was cancelled too late to stop a payment. It then begins no further write.
+    pub(super) was_cancelled: bool,
     /// Held from before the task is first stored unfinished, and gone when the process is.
     pub(super) lock: Option<Lock>,
 }
@@ -112,12 +115,15 @@ impl Job {
             mask: None,
             read_only: options.read_only,
             dry_run: options.dry_run,
+            in_background: false,
             workspace: Arc::new(runtime.workspace(layers).await?),
             observer: options.observer,
         };
         let created = scope.journal.note(&intent)?;
         let (runtime, cancel) = (runtime.clone(), options.cancel);
-        let mut job = Self { runtime, scope, intent, created, cancel, lock: None }.listed();
+        let (was_cancelled, lock) = (false, None);
+        let mut job =
+            Self { runtime, scope, intent, created, cancel, was_cancelled, lock }.listed();
         if options.stored_from_start {
             job.hold().await?;
             job.scope.journal.flush().await?;
@@ -197,6 +203,11 @@ impl Job {
 pub(super) async fn lock(runtime: &Runtime, task: TaskId) -> Result<Lock> {
     runtime.store().try_lock(&task.to_string()).await?.ok_or_else(|| {
         let message = format!("another process is working on {task}");
-        Problem::failed("task-busy", message, "Wait for it to end, or stop that process.")
+        Problem::failed(BUSY, message, "Wait for it to end, or stop that process.")
     })
+}
+
+/// Whether a problem says only that another process is working on the task.
+pub(crate) fn is_busy(problem: &Problem) -> bool {
+    problem.code == BUSY
 }

@@ -2,6 +2,7 @@
 //!
 //! intent → policy check → plan → tools (→ simulation → approval → execution) → verification → receipt
 
+mod cancel;
 mod direct;
 mod ending;
 mod errands;
@@ -11,8 +12,11 @@ mod order;
 mod planned;
 mod recovered;
 mod takeover;
+mod uncollected;
 mod writes;
 
 pub(crate) use ending::Stop;
 pub use errands::Terms;
-pub(crate) use job::{Job, Work};
+pub(crate) use job::{Job, Work, is_busy};
+pub(crate) use takeover::IfBusy;
+pub(crate) use uncollected::is_detached;

@@ -1,20 +1,36 @@
 //! Going on with a task that another process started.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use avalanche_ai_evidence::{
     Entry,
     record::{Intent, TaskState},
 };
 use avalanche_ai_gate::{Caller, Event, RECOVERED_STATE, Scope};
+use avalanche_ai_store::{Lock, Write};
 use avalanche_ai_types::{Digest, Problem, Result, TaskId};
 
 use super::{
     Job, Work,
+    cancel::CANCELLED_LATE,
     ending::Stop,
-    job::{self, STATES, Saved},
+    job::{self, STATES, Saved, is_busy},
+    uncollected::{self, is_detached},
 };
 use crate::{Options, Runtime, Task, agent::Driver, task::records};
+
+/// How long to wait for a process that is parking a task, or checking what its payment did.
+const WRITE_PATIENCE: Duration = Duration::from_secs(10);
+/// How long to wait for a worker that only looks whether a task is idle.
+const PROBE_PATIENCE: Duration = Duration::from_millis(250);
+
+/// What to do when another process is working on a task.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfBusy {
+    /// Wait a little, since it may be about to let go.
+    Wait,
+    Fail,
+}
 
 enum Taken {
     Ended(Box<Task>),
@@ -26,7 +42,16 @@ impl Runtime {
     ///
     /// Of the options, only the listener and the cancellation token apply.
     pub async fn resume(&self, id: TaskId, options: Options) -> Result<Task> {
-        let (mut job, work) = match self.take_over(id, options).await? {
+        self.go_on(id, options, IfBusy::Wait).await
+    }
+
+    pub(crate) async fn go_on(
+        &self,
+        id: TaskId,
+        options: Options,
+        if_busy: IfBusy,
+    ) -> Result<Task> {
+        let (mut job, work) = match self.take_over(id, options, if_busy).await? {
             Taken::Ended(task) => return Ok(*task),
             Taken::Open(job, work) => (job, work),
         };
@@ -46,40 +71,25 @@ impl Runtime {
         job.end(stop).await
     }
 
-    /// Ends a task that no process is working on. An ended task is returned as it is.
-    ///
-    /// One that has sent a transaction cannot be cancelled: it stays running until that is settled,
-    /// and then ends as completed or failed.
-    pub async fn cancel(&self, id: TaskId) -> Result<Task> {
-        self.stop(id, Stop::Cancelled).await
-    }
-
-    /// As [`Self::resume`], after a short wait for a process that is just parking the task.
-    #[doc(hidden)]
-    pub async fn resume_soon(&self, id: TaskId, options: Options) -> Result<Task> {
-        let name = id.to_string();
-        drop(
-            tokio::time::timeout(std::time::Duration::from_secs(5), self.store().lock(&name)).await,
-        );
-        self.resume(id, options).await
-    }
-
-    pub(super) async fn stop(&self, id: TaskId, stop: Stop) -> Result<Task> {
-        match self.take_over(id, Options::default()).await? {
+    pub(crate) async fn stop(&self, id: TaskId, stop: Stop, if_busy: IfBusy) -> Result<Task> {
+        match self.take_over(id, Options::default(), if_busy).await? {
             Taken::Ended(task) => Ok(*task),
             Taken::Open(job, _) => job.end(stop).await,
         }
     }
 
-    async fn take_over(&self, id: TaskId, options: Options) -> Result<Taken> {
+    async fn take_over(&self, id: TaskId, options: Options, if_busy: IfBusy) -> Result<Taken> {
         self.check_team_policy().await?;
-        let lock = job::lock(self, id).await;
+        let lock = self.lock_task(id, if_busy).await;
         // Read after locking, since the last holder may have added records up to that moment.
         let (task, entries) = self.checked_task(id).await?;
-        if task.receipt.is_some() {
-            return Ok(Taken::Ended(Box::new(self.with_settlements(task, &entries).await?)));
+        if !options.by_worker && (task.receipt.is_some() || lock.is_ok()) {
+            self.collect(id, &entries).await?;
         }
-        let lock = lock?;
+        if task.receipt.is_some() {
+            return Ok(Taken::Ended(Box::new(self.up_to_date(task, &entries).await?)));
+        }
+        let lock = Some(lock?);
         let intent =
             records::<Intent>(&entries)?.pop().ok_or_else(|| Problem::internal("no intent"))?;
         let (caller, read_only, project, work) = match self.saved_state(id, &entries).await? {
@@ -99,13 +109,36 @@ impl Runtime {
             mask: None,
             read_only,
             dry_run: intent.constraints.contains_key(job::DRY_RUN),
+            in_background: options.by_worker && !is_detached(&intent.actor),
             workspace: Arc::new(self.workspace(&layers).await?),
             observer: options.observer,
         };
+        if scope.in_background {
+            scope.journal.write(uncollected::mark(id)?);
+        }
+        let mut was_cancelled = self.store().get(CANCELLED_LATE, &id.to_string()).await?.is_some();
+        // Whoever resumes a task on purpose takes an earlier cancellation back.
+        if was_cancelled && !options.by_worker {
+            scope.journal.write(Write::delete(CANCELLED_LATE, id));
+            was_cancelled = false;
+        }
         scope.observer.tell(Event::Started { task: id });
         let (runtime, cancel) = (self.clone(), options.cancel);
-        let job = Job { runtime, scope, intent, created: task.created, cancel, lock: Some(lock) };
+        let job =
+            Job { runtime, scope, intent, created: task.created, cancel, was_cancelled, lock };
         Ok(Taken::Open(Box::new(job.listed()), work))
+    }
+
+    async fn lock_task(&self, id: TaskId, if_busy: IfBusy) -> Result<Lock> {
+        let busy = match job::lock(self, id).await {
+            Err(problem) if is_busy(&problem) && if_busy == IfBusy::Wait => problem,
+            lock => return lock,
+        };
+        let (task, _) = self.checked_task(id).await?;
+        let has_written = task.approval.is_some() || !task.transactions.is_empty();
+        let patience = if has_written { WRITE_PATIENCE } else { PROBE_PATIENCE };
+        let name = id.to_string();
+        tokio::time::timeout(patience, self.store().lock(&name)).await.unwrap_or(Err(busy))
     }
 
     /// The stored state, if it is the one that the ledger vouches for. The inner error ends the

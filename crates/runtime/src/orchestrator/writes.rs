@@ -10,7 +10,7 @@ use avalanche_ai_types::{
     Capability, Digest, Problem, ProblemKind, Result, TaskId, Timestamp, text::one_line,
 };
 
-use super::{Job, Work, ending::Stop, job::AGAIN};
+use super::{IfBusy, Job, Work, ending::Stop, is_busy, job::AGAIN};
 use crate::{
     Options, Task, agent,
     task::{EXPORTED, NOT_PROVEN},
@@ -57,6 +57,9 @@ impl Job {
         begun: Option<u32>,
         work: impl FnOnce(u32) -> Work,
     ) -> Result<Result<Box<ToolResult>, Stop>> {
+        if self.was_cancelled && begun.is_none() {
+            return Ok(Err(Stop::Cancelled));
+        }
         let number = begun.unwrap_or_else(|| scope.journal.next_call());
         if begun.is_none() {
             self.save(work(number), Status::Running).await?;
@@ -107,8 +110,8 @@ impl Job {
         Ok(Some(Digest::of_json(&(actor, is_client, network, read_only, project, words))?))
     }
 
-    /// The task that the same caller parked with the same words, while it is still unfinished. It
-    /// is first taken as far as it now goes, since the signer may have been unlocked meanwhile.
+    /// The task that the same caller parked with the same words, until that caller has seen its end.
+    /// It is first taken as far as it now goes, since the signer may have been unlocked meanwhile.
     pub(super) async fn parked_twin(&self) -> Result<Option<Task>> {
         let Some(key) = self.retry_key()? else { return Ok(None) };
         let Some(document) = self.runtime.store().get(RETRIES, &key.to_string()).await? else {
@@ -120,13 +123,19 @@ impl Job {
                 .approval
                 .as_ref()
                 .is_some_and(|it| it.state.is_open() && Timestamp::now() < it.expires);
-        if task.receipt.is_some() || !is_live || self.has_newer_file(&task) {
+        let is_awaited = match task.receipt {
+            Some(_) => {
+                !task.transactions.is_empty() && self.runtime.is_uncollected(task.id).await?
+            }
+            None => is_live,
+        };
+        if !is_awaited || self.has_newer_file(&task) {
             return Ok(None);
         }
         let (observer, cancel) = (self.scope.observer.clone(), self.cancel.clone());
         let options = Options { observer, cancel, ..Options::default() };
-        match Box::pin(self.runtime.resume(task.id, options)).await {
-            Err(problem) if problem.code == "task-busy" => Ok(Some(task)),
+        match Box::pin(self.runtime.go_on(task.id, options, IfBusy::Fail)).await {
+            Err(problem) if is_busy(&problem) => Ok(Some(task)),
             resumed => resumed.map(Some),
         }
     }

@@ -3,25 +3,24 @@
 mod admission;
 mod api;
 mod assets;
-mod cancel;
+mod background;
 mod client;
 mod connections;
 mod extract;
 mod feed;
 mod guard;
-mod keys;
+mod guesses;
 mod log;
 mod metrics;
 mod openapi;
 mod refusal;
 mod route;
 mod tokens;
-mod upkeep;
 mod work;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use avalanche_ai_runtime::{CancellationToken, Runtime};
+use avalanche_ai_runtime::{CancellationToken, Runtime, approvals::Keys};
 use avalanche_ai_types::{Problem, Result, Timestamp};
 use axum::{
     Router,
@@ -29,14 +28,13 @@ use axum::{
     routing::any,
 };
 pub(crate) use client::Client;
-pub use keys::Keys;
 use serde_json::json;
 pub use tokens::{TOKEN_LIFETIME, check_token_name, new_token, revoke_token};
 use tokio::net::TcpListener;
 
 use self::{
-    admission::Admission, guard::Hosts, keys::Vault, log::Log, metrics::Metrics, refusal::Refusal,
-    work::Work,
+    admission::Admission, guard::Hosts, guesses::Guesses, log::Log, metrics::Metrics,
+    refusal::Refusal, work::Work,
 };
 use crate::{
     mcp::{Bounds, Mcp},
@@ -46,12 +44,15 @@ use crate::{
 /// How long running tasks get to end when the server stops. The rest are left to be taken over.
 const GRACE: Duration = Duration::from_secs(25);
 
+/// Gives the keys on this machine, with a passphrase to try on them. This crate handles no key.
+pub type OpenKeys = Box<dyn Fn(String) -> Result<Arc<dyn Keys>> + Send + Sync>;
+
 /// What a server needs besides the runtime.
 pub struct Settings {
     /// Where it listens.
     pub listen: SocketAddr,
     /// What opens a key with a passphrase.
-    pub keys: Arc<dyn Keys>,
+    pub keys: OpenKeys,
     /// Whether requests that succeed are left out of the log.
     pub quiet: bool,
 }
@@ -69,7 +70,8 @@ pub(crate) struct Shared {
     runtime: Runtime,
     admission: Admission,
     hosts: Hosts,
-    vault: Vault,
+    keys: OpenKeys,
+    guesses: Guesses,
     places: Places,
     work: Work,
     mcp: Mcp,
@@ -100,7 +102,8 @@ impl Server {
             runtime,
             admission,
             hosts,
-            vault: Vault::new(keys),
+            keys,
+            guesses: Guesses::default(),
             log: Log::start(quiet),
             metrics: Metrics::default(),
             started: Timestamp::now(),
@@ -127,7 +130,7 @@ impl Server {
         shared.log.info("listening", json!({ "address": address }));
         tokio::select! {
             () = stop => {}
-            never = upkeep::run(&shared) => match never {},
+            never = background::run(&shared) => match never {},
         }
 
         shared.stopping.cancel();

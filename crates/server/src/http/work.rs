@@ -48,9 +48,13 @@ pub(super) struct Started {
 }
 
 impl Work {
-    /// The events of a task that is being worked on.
-    pub(super) fn open(&self, task: TaskId) -> Option<Arc<Feed>> {
-        self.feeds().open.get(&task).cloned()
+    /// Cancels a task if this server is working on it, and returns once that work has stopped.
+    pub(super) async fn interrupt(&self, task: TaskId) {
+        let feed = self.feeds().open.get(&task).cloned();
+        if let Some(feed) = feed {
+            feed.cancel.cancel();
+            feed.closed().await;
+        }
     }
 
     /// The events of the latest work on a task.
@@ -96,13 +100,6 @@ impl Place {
             outcome
         });
         Started { id, outcome }
-    }
-
-    /// Goes on with a stored task.
-    pub(super) fn resume(self, id: TaskId) -> Started {
-        self.start(Options::default(), move |runtime, options| async move {
-            runtime.resume(id, options).await
-        })
     }
 
     fn note(&self, outcome: &Result<Task>) {

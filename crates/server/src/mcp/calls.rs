@@ -42,7 +42,8 @@ impl Mcp {
         let arguments = Value::Object(call.arguments.unwrap_or_default());
         if call.name == GET {
             let Get { id } = parse(GET, arguments)?;
-            return reply::of_task(&self.runtime, &self.runtime.task(id).await?, false);
+            let task = self.runtime.task_for(&actor(&context), id).await?;
+            return reply::of_task(&self.runtime, &task, false);
         }
         let _turn = self.turns.acquire().await.map_err(Problem::internal)?;
         let cancel = self.stopping.child_token();
@@ -80,10 +81,7 @@ impl Mcp {
     }
 
     fn options(&self, context: &Context) -> Options {
-        let name = context.client_info().map(|client| client.name).unwrap_or_default();
-        let via = http::token(context).map(|token| format!(" via {}", token.actor()));
-        let actor = format!("mcp:{}{}", plain(&name), via.unwrap_or_default());
-        let options = Options::default().untrusted().actor(actor);
+        let options = Options::default().untrusted().actor(actor(context));
         let options = self.bounds.domain.iter().fold(options, Options::domain);
         let options = self.bounds.network.iter().fold(options, Options::default_network);
         if self.is_read_only(context) { options.read_only() } else { options }
@@ -106,6 +104,12 @@ impl Mcp {
         let options = domain.into_iter().fold(options, Options::domain);
         self.runtime.run(&objective, network.into_iter().fold(options, Options::network)).await
     }
+}
+
+fn actor(context: &Context) -> String {
+    let name = context.client_info().map(|client| client.name).unwrap_or_default();
+    let via = http::token(context).map(|token| format!(" via {}", token.actor()));
+    format!("mcp:{}{}", plain(&name), via.unwrap_or_default())
 }
 
 fn parse<T: DeserializeOwned>(tool: &str, arguments: Value) -> Result<T> {

@@ -31,7 +31,7 @@ pub(super) async fn export(runtime: &Runtime, id: ApprovalId) -> Result<Exit> {
     let gate = runtime.gate();
     print_json(&match gate.standing(id).await? {
         Some(standing) => Subject::Standing(Box::new(standing.granted.standing)),
-        None => Subject::Request(Box::new(gate.case(id).await?.asked.request)),
+        None => Subject::Request(Box::new(runtime.approval(id).await?.request)),
     })
 }
 

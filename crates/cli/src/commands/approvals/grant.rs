@@ -10,9 +10,9 @@ use serde_json::json;
 use super::{approve, standing::grant_standing};
 use crate::{
     app::App,
-    approving::sheet,
     commands::{TaskFlags, call::arguments},
     exit::Exit,
+    render::sheet,
 };
 
 #[derive(Args)]

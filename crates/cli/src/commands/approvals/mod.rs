@@ -4,10 +4,16 @@ mod standing;
 
 use std::{io::IsTerminal, path::PathBuf};
 
-use avalanche_ai_policy::{Approvable, Approval};
-use avalanche_ai_runtime::Runtime;
-use avalanche_ai_types::{ApprovalId, Result, Timestamp, text::shorten};
+use avalanche_ai_evidence::record::ApprovalGiven;
+use avalanche_ai_gate::Settlement;
+use avalanche_ai_policy::Approval;
+use avalanche_ai_runtime::{
+    Runtime,
+    approvals::{ApprovalCase, Proof},
+};
+use avalanche_ai_types::{ApprovalId, Result, text::shorten};
 use clap::{Args, Subcommand};
+use serde::Serialize;
 use serde_json::json;
 
 use self::{
@@ -15,7 +21,7 @@ use self::{
     standing::{grant_standing, show_standing, standing_json},
 };
 use super::tasks::DEFAULT_LIMIT;
-use crate::{app::App, approving::sheet, exit::Exit};
+use crate::{app::App, approving::approve_here, exit::Exit, render::sheet};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -121,58 +127,42 @@ async fn approve(
     resumes: bool,
     is_shown: bool,
 ) -> Result<Exit> {
-    let gate = runtime.gate();
-    let task = gate.case(id).await?.asked.request.task;
-    // The request is read from records that have just been proved against the ledger.
-    runtime.task(task).await?;
-    let case = match gate.undecided(id).await {
-        // A first approver's key is made as they approve.
-        Err(problem) if problem.code == "no-approver" => gate.case(id).await?,
-        case => case?,
-    };
+    let case = runtime.undecided(id).await?;
     app.mark_read(id);
     let is_imported = signature.is_some();
-    if is_imported {
-        gate.approve(id, case.asked.request.fingerprint()?, signature, "operator").await?;
-    } else {
-        if is_shown {
-            app.confirm(&gate.screen(&case)?)?;
+    let given = match signature {
+        Some(it) => runtime.approve(id, case.fingerprint, Proof::Signature(it), "operator").await?,
+        None => {
+            if is_shown {
+                app.confirm(&case.details)?;
+            }
+            approve_here(runtime, &case).await?
         }
-        app.approve(runtime, &case, resumes).await?;
-    }
+    };
     if !resumes {
-        return app.acknowledge(&runtime.task(task).await?);
+        return app.acknowledge(&runtime.task(case.task).await?);
     }
-    let task = if is_imported {
-        app.unlock_and_resume(runtime, task).await?
-    } else {
-        app.resume(runtime, task).await?
+    let task = match is_imported {
+        // No passphrase has been typed that could open the account.
+        true => app.resume(runtime, case.task).await?,
+        false => app.go_on(runtime, given).await?,
     };
     app.report(&app.attend(runtime, task).await?)
 }
 
 async fn show(app: &App, runtime: &Runtime, id: ApprovalId) -> Result<Exit> {
-    runtime.end_expired().await?;
-    let case = runtime.gate().case(id).await?;
-    let (request, text) = (&case.asked.request, runtime.gate().screen(&case)?);
-    let settlement = runtime.gate().settlement(request).await?;
-    let state = case.state_at(Timestamp::now());
-    let document = json!({
-        "id": id,
-        "state": state,
-        "settled_by": settlement.iter().flat_map(|it| &it.hashes).collect::<Vec<_>>(),
-        "reason": case.reason,
-        "task": request.task,
-        "fingerprint": request.fingerprint()?,
-        "request": request,
-        "approvals": case.given,
-        "details": text,
-    });
-    app.console.print(&document, |page| {
-        sheet(page, &text);
-        page.heading(match &settlement {
-            Some(settlement) => settlement.describe(&request.title),
-            None => format!("It is {}.", state.name()),
+    #[derive(Serialize)]
+    struct Shown<'a> {
+        #[serde(flatten)]
+        case: &'a ApprovalCase,
+        approvals: &'a [ApprovalGiven],
+    }
+    let case = &runtime.approval(id).await?;
+    app.console.print(&Shown { case, approvals: &case.given }, |page| {
+        sheet(page, &case.details);
+        page.heading(match case.settled_by.as_slice() {
+            [] => format!("It is {}.", case.state.name()),
+            hashes => Settlement { hashes: hashes.to_vec() }.describe(&case.title),
         });
         page.rows(case.given.iter().map(|it| [format!("approved by {}", it.approver).into()]));
         page.rows(case.reason.iter().map(|reason| [reason.into()]));
@@ -180,8 +170,7 @@ async fn show(app: &App, runtime: &Runtime, id: ApprovalId) -> Result<Exit> {
 }
 
 async fn list(app: &App, runtime: &Runtime, all: bool, limit: usize) -> Result<Exit> {
-    runtime.end_expired().await?;
-    let requests = runtime.gate().approvals(!all, limit).await?;
+    let requests = runtime.approvals(!all, limit).await?;
     let (mut standing, mut rows) = (Vec::new(), Vec::new());
     for it in &requests {
         let network = it.network.clone().unwrap_or_default();

@@ -6,12 +6,7 @@ use avalanche_ai_runtime::Runtime;
 use avalanche_ai_types::Result;
 use serde_json::{Value, json};
 
-use crate::{
-    app::App,
-    approving::{self, sheet},
-    exit::Exit,
-    keys,
-};
+use crate::{app::App, exit::Exit, keys, render::sheet};
 
 pub(super) async fn grant_standing(
     app: &App,
@@ -24,8 +19,8 @@ pub(super) async fn grant_standing(
     if signature.is_none() {
         app.confirm(&standing_screen(&terms)?)?;
         if let Some(quorum) = quorum {
-            signature = Some(approving::sign(
-                runtime,
+            signature = Some(keys::sign(
+                runtime.signer().folder(),
                 &terms,
                 &[quorum],
                 earlier,

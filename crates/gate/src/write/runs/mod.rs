@@ -289,11 +289,20 @@ impl Context {
 
     /// The write that ends the run whose latest approval is `approval`.
     pub(super) async fn ending_run(&self, approval: ApprovalId) -> Result<Option<Write>> {
-        self.gate.run(approval).await?.map(|run| run.ending(self.gate.now())).transpose()
+        let run = self.gate.run(approval).await?.filter(|_| !self.scope.in_background);
+        run.map(|run| run.ending(self.gate.now())).transpose()
     }
 }
 
 impl Gate {
+    /// Ends the run that was paid in the background under `approval`, now that its caller is told.
+    pub async fn end_run(&self, approval: ApprovalId) -> Result<()> {
+        if let Some(run) = self.run(approval).await? {
+            self.store().commit(run.ending(self.now())?.into()).await?;
+        }
+        Ok(())
+    }
+
     /// Whether another call has sent the same since a request was made, so that the request may
     /// now be a retry. A person who approves a single payment has seen that the other was asked for.
     /// It fails if a later version of the request's file was paid.

@@ -178,6 +178,7 @@ impl Rig {
             mask: None,
             read_only: false,
             dry_run: false,
+            in_background: false,
             workspace: Arc::new(workspace),
             observer: Observer::default(),
         }

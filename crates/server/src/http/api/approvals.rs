@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use avalanche_ai_evidence::record::ApprovalState;
-use avalanche_ai_gate::{ApprovalRow, Gate};
-use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, Quorum, Signatories};
-use avalanche_ai_runtime::{Options, Task, config::Role};
-use avalanche_ai_types::{ApprovalId, B256, Digest, Problem, TaskId, Timestamp};
+use avalanche_ai_gate::ApprovalRow;
+use avalanche_ai_policy::Approval;
+use avalanche_ai_runtime::{
+    Options, Runtime, Task,
+    approvals::{ApprovalCase, Proof},
+    config::Role,
+};
+use avalanche_ai_types::{ApprovalId, Digest};
 use axum::{Json, extract::State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use zeroize::Zeroizing;
 
 use super::{
     Selection,
@@ -45,9 +46,7 @@ struct Approvals {
 }
 
 async fn list(State(app): App, Query(which): Query<Selection>) -> Reply<Json<Approvals>> {
-    let mut approvals = app.runtime.gate().approvals(which.open, which.limit.into()).await?;
-    approvals.retain(|row| !which.open || row.state.is_open());
-    Ok(Json(Approvals { approvals }))
+    Ok(Json(Approvals { approvals: app.runtime.approvals(which.open, which.limit.into()).await? }))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,100 +55,11 @@ struct OfApproval {
     id: ApprovalId,
 }
 
-/// A request for approval, as the ledger tells it.
-#[derive(Serialize, JsonSchema)]
-struct ApprovalCase {
-    id: ApprovalId,
-    /// The task that waits for it.
-    task: TaskId,
-    state: ApprovalState,
-    /// Why it was closed unused.
-    reason: Option<String>,
-    /// The job in a line.
-    title: String,
-    expires: Timestamp,
-    /// The SHA-256 of the canonical JSON of `request`.
-    fingerprint: Digest,
-    /// What is signed: transactions, effects, beneficiaries with their origins, and warnings.
-    #[schemars(with = "Map<String, Value>")]
-    request: ApprovalRequest,
-    /// `request` as the command line shows it.
-    details: String,
-    /// The block on whose state it was simulated.
-    block: Option<u64>,
-    /// For an export that was reconciled, the transactions that paid it.
-    #[schemars(with = "Vec<String>")]
-    settled_by: Vec<B256>,
-    /// Each must be met.
-    quorums: Vec<QuorumProgress>,
-    /// Whether approving takes a passphrase or a signature. On the sandbox it takes neither.
-    needs_signature: bool,
-    /// Why this server cannot take an approval of it, such as that there is no approver yet.
-    obstacle: Option<Problem>,
-}
-
-/// M of N approvers, and who of them has signed.
-#[derive(Serialize, JsonSchema)]
-struct QuorumProgress {
-    needed: usize,
-    /// How many more must sign.
-    missing: usize,
-    approvers: Vec<QuorumMember>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct QuorumMember {
-    name: String,
-    /// Their public key.
-    key: String,
-    signed: bool,
-}
-
-impl QuorumProgress {
-    fn of(quorum: &Quorum, signed: &Signatories) -> Self {
-        let approvers = quorum.approvers().iter().map(|it| QuorumMember {
-            name: it.name.clone(),
-            key: it.key.to_string(),
-            signed: signed.contains(it.key),
-        });
-        Self {
-            needed: quorum.needed(),
-            missing: signed.missing(quorum),
-            approvers: approvers.collect(),
-        }
-    }
-}
-
 async fn show(
     State(app): App,
     Path(OfApproval { id }): Path<OfApproval>,
 ) -> Reply<Json<ApprovalCase>> {
-    let case = app.runtime.gate().case(id).await?;
-    let signed = Signatories::of(&case.asked.request, &case.signatures())?;
-    let state = case.state_at(Timestamp::now());
-    let details = app.runtime.gate().screen(&case)?;
-    let request = case.asked.request;
-    let (quorums, obstacle) = match app.runtime.gate().quorums(&request) {
-        Ok(quorums) => (quorums, None),
-        Err(problem) => (request.quorums.clone(), Some(problem)),
-    };
-    let settlement = app.runtime.gate().settlement(&request).await?;
-    Ok(Json(ApprovalCase {
-        id,
-        task: request.task,
-        state,
-        reason: case.reason,
-        title: request.title.clone(),
-        expires: request.expires,
-        fingerprint: request.fingerprint()?,
-        details,
-        block: case.asked.block,
-        settled_by: settlement.map(|it| it.hashes).unwrap_or_default(),
-        quorums: quorums.iter().map(|quorum| QuorumProgress::of(quorum, &signed)).collect(),
-        needs_signature: !quorums.is_empty() || obstacle.is_some(),
-        obstacle,
-        request,
-    }))
+    Ok(Json(app.runtime.approval(id).await?))
 }
 
 /// An approver's yes, with a passphrase or a signature. A rehearsal needs neither.
@@ -174,14 +84,14 @@ async fn approve(
 ) -> Reply<Progress> {
     match to_the_end(decide(app.clone(), client, id, consent)).await?? {
         Decided::Complete(started) => waiting.on(started, &app.runtime).await,
-        Decided::Partly(task) => Ok(Progress::Finished(app.runtime.task(task).await?)),
+        Decided::Partly(started) => Ok(Progress::Finished(started.finished().await?)),
     }
 }
 
 enum Decided {
     Complete(Started),
-    /// A quorum needs more approvers.
-    Partly(TaskId),
+    /// A quorum needs more approvers, so the task is about to park again.
+    Partly(Started),
 }
 
 async fn decide(
@@ -191,42 +101,25 @@ async fn decide(
     consent: Consent,
 ) -> Reply<Decided> {
     let Consent { fingerprint, passphrase, signature } = consent;
-    let passphrase = passphrase.map(|it| Arc::new(Zeroizing::new(it)));
-    // Before anything is recorded, so that a full server does not leave an approval unused.
-    let (place, gate) = (Place::take(&app)?, app.runtime.gate());
-    let case = gate.undecided(id).await?;
-    let (earlier, request) = (case.signatures(), Arc::new(case.asked.request));
-    let quorums = gate.quorums(&request)?;
-    let signature = match (signature, passphrase.clone()) {
+    let proof = match (passphrase, signature) {
         (Some(_), Some(_)) => {
             return Err(Refusal::malformed("give a passphrase or a signature, not both"));
         }
-        (None, Some(passphrase)) if !quorums.is_empty() => {
-            let request = request.clone();
-            let signed = app.vault.attempt(&client, move |keys| {
-                keys.approve(&request, &quorums, &earlier, &passphrase)
-            });
-            Some(signed.await?)
-        }
-        (signature, _) => signature,
+        (Some(passphrase), None) => Proof::Keys((app.keys)(passphrase)?),
+        (None, Some(signature)) => Proof::Signature(signature),
+        (None, None) => Proof::None,
     };
-    let task = request.task;
-    if gate.approve(id, fingerprint, signature, &client.actor()).await?.state
-        != ApprovalState::Approved
-    {
-        return Ok(Decided::Partly(task));
-    }
-    let signer = match Gate::signing_account(&request).zip(passphrase) {
-        Some((account, passphrase)) => {
-            Some(app.vault.open(&app.runtime, account, request, passphrase).await?)
-        }
-        None => None,
+    // Before anything is recorded, so that a full server does not leave an approval unused.
+    let place = Place::take(&app)?;
+    let (actor, is_guess) = (client.actor(), matches!(proof, Proof::Keys(_)));
+    let approving = app.runtime.approve(id, fingerprint, proof, &actor);
+    let given = match is_guess {
+        true => app.guesses.attempt(&client, approving).await?,
+        false => approving.await?,
     };
-    Ok(Decided::Complete(place.start(Options::default(), move |runtime, options| async move {
-        let outcome = runtime.resume_soon(task, options).await;
-        drop(signer);
-        outcome
-    })))
+    let decided = if given.is_complete { Decided::Complete } else { Decided::Partly };
+    let work = |runtime: Runtime, options| async move { runtime.carry_out(given, options).await };
+    Ok(decided(place.start(Options::default(), work)))
 }
 
 /// An approver's no.

@@ -1,8 +1,7 @@
 //! What is in flight, and what may still be spent.
 
-use avalanche_ai_evidence::record::Transaction;
 use avalanche_ai_policy::Budget;
-use avalanche_ai_types::{ApprovalId, TaskId, Timestamp};
+use avalanche_ai_runtime::outbox::OutboxEntry;
 use axum::{Json, extract::State};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,29 +24,8 @@ struct Outbox {
     transactions: Vec<OutboxEntry>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct OutboxEntry {
-    #[serde(flatten)]
-    transaction: Transaction,
-    task: TaskId,
-    approval: ApprovalId,
-    /// When it was signed.
-    time: Timestamp,
-}
-
 async fn outbox(State(app): App, Query(which): Query<Selection>) -> Reply<Json<Outbox>> {
-    let shipments = app.runtime.gate().outbox(which.open, which.limit.into()).await?;
-    let entries = shipments.iter().flat_map(|it| {
-        let (task, approval, time) = (it.task, it.approval, it.time);
-        it.transactions().into_iter().map(move |transaction| OutboxEntry {
-            transaction,
-            task,
-            approval,
-            time,
-        })
-    });
-    let transactions = entries.filter(|it| !which.open || it.transaction.state.is_in_flight());
-    Ok(Json(Outbox { transactions: transactions.collect() }))
+    Ok(Json(Outbox { transactions: app.runtime.outbox(which.open, which.limit.into()).await? }))
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -20,7 +20,6 @@ use serde_json::{Map, Value};
 
 use super::Limit;
 use crate::http::{
-    cancel,
     client::Client,
     extract::{App, Body, Path, Query},
     openapi::Operation,
@@ -186,11 +185,17 @@ async fn resume(
     Path(OfTask { id }): Path<OfTask>,
     Query(waiting): Query<Waiting>,
 ) -> Reply<Progress> {
-    waiting.on(Place::take(&app)?.resume(id), &app.runtime).await
+    let work = |runtime: Runtime, options| async move { runtime.resume(id, options).await };
+    waiting.on(Place::take(&app)?.start(Options::default(), work), &app.runtime).await
 }
 
 async fn cancel(State(app): App, Path(OfTask { id }): Path<OfTask>) -> Reply<Json<Task>> {
-    Ok(Json(to_the_end(cancel::cancel(app, id)).await??))
+    let cancelling = async move {
+        // The runtime would get there too, but only when the task next looks for such a request.
+        app.work.interrupt(id).await;
+        app.runtime.cancel(id).await
+    };
+    Ok(Json(to_the_end(cancelling).await??))
 }
 
 async fn show(State(app): App, Path(OfTask { id }): Path<OfTask>) -> Reply<Json<Task>> {
