@@ -2,17 +2,16 @@
 
 use std::time::Duration;
 
-use avalanche_ai_types::{
-    Bytes, Problem,
-    text::{one_line, shorten},
-};
+use avalanche_ai_types::{Bytes, Problem};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Method, abi::Abis};
-
-/// The most characters of an endpoint's own words that an error repeats.
-const MAX_QUOTED: usize = 300;
+use crate::{
+    Method,
+    abi::Abis,
+    method::instead_of,
+    untrusted::{clean, reverted},
+};
 
 /// The code of an HTTP error that carries no JSON-RPC answer.
 pub(crate) const ERROR_PAGE: &str = "endpoint-error";
@@ -252,19 +251,6 @@ const NO_METHOD: &[&str] = &[
     "unsupported method",
 ];
 
-/// An endpoint's words, fit to be repeated.
-pub(crate) fn clean(text: &str) -> String {
-    one_line(&shorten(text.trim(), MAX_QUOTED))
-}
-
-pub(crate) fn reverted(reason: &str) -> Problem {
-    Problem::failed(
-        "reverted",
-        format!("the call reverted: {:?} (untrusted text)", clean(reason)),
-        "Check the contract's address, the function and its arguments.",
-    )
-}
-
 impl From<Problem> for ChainError {
     fn from(problem: Problem) -> Self {
         Self::Other(Box::new(problem))
@@ -289,7 +275,7 @@ impl From<ChainError> for Problem {
             ChainError::MissingMethod { endpoint, method } => Self::failed(
                 "method-unavailable",
                 format!("{endpoint} does not serve {method}"),
-                crate::node::instead_of(method),
+                instead_of(method),
             ),
             ChainError::LogLimit { endpoint, max_blocks } => Self::failed(
                 "log-limit",

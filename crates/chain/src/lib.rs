@@ -12,6 +12,7 @@ pub mod node;
 mod sender;
 mod trace;
 mod transport;
+mod untrusted;
 
 pub use error::{ChainError, RpcError};
 pub use evm::{

@@ -140,3 +140,20 @@ impl NodeMethod {
         }
     }
 }
+
+/// What to use where an endpoint lacks `method`.
+pub(crate) fn instead_of(method: &str) -> &'static str {
+    match method.parse() {
+        Ok(NodeMethod::InfoUptime | NodeMethod::InfoGetNodeId) => {
+            "Set `node_url` to your own node, or ask validator_get about its NodeID."
+        }
+        Ok(NodeMethod::HealthHealth | NodeMethod::InfoPeers | NodeMethod::InfoGetNodeVersion) => {
+            "Set `node_url` to your own node, or use network_status for the chain's progress."
+        }
+        Ok(NodeMethod::PlatformGetStake) => {
+            "Use stake_get, which also looks in the validator list, or set `node_url` to your own node."
+        }
+        Ok(_) => "Set `node_url` to your own node, or to a provider that serves it.",
+        Err(_) => "Use a node that does. Public endpoints leave some methods out.",
+    }
+}

@@ -8,8 +8,8 @@ use avalanche_ai_runtime::{
 use avalanche_ai_types::{ApprovalId, Result};
 
 use crate::{
-    arguments::Global,
     exit::Exit,
+    global::Global,
     render::{self, Console, Page, Progress},
 };
 

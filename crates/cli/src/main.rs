@@ -5,6 +5,7 @@ mod approving;
 mod arguments;
 mod commands;
 mod exit;
+mod global;
 mod keys;
 mod render;
 mod signals;

@@ -11,10 +11,10 @@ use tokio::{
 
 use crate::{
     Model, ModelError, Progress, Prompt, Reply, Usage,
-    config::Settings,
     failure::Failure,
+    settings::Settings,
     stream,
-    wire::{CallIds, Request},
+    wire::{CallIds, Format, Request},
 };
 
 /// The longest that one attempt may take, however lively its keep-alives.
@@ -25,14 +25,15 @@ const MAX_CONNECT_RETRIES: u32 = 2;
 type Listener<'a> = &'a (dyn Fn(Progress<'_>) + Send + Sync);
 
 pub(crate) struct Client {
+    format: &'static dyn Format,
     settings: Settings,
     /// Built on first use: loading root certificates would slow every command that needs no model.
     http: OnceCell<reqwest::Client>,
 }
 
 impl Client {
-    pub(crate) fn new(settings: Settings) -> Self {
-        Self { settings, http: OnceCell::new() }
+    pub(crate) fn new(format: &'static dyn Format, settings: Settings) -> Self {
+        Self { format, settings, http: OnceCell::new() }
     }
 
     /// The wait before the next attempt, or none when it is time to give up.
@@ -55,7 +56,7 @@ impl Client {
 #[async_trait]
 impl Model for Client {
     fn name(&self) -> String {
-        format!("{}/{}", self.settings.provider.id, self.settings.name)
+        format!("{}/{}", self.settings.provider, self.settings.name)
     }
 
     fn context_window(&self) -> u64 {
@@ -74,7 +75,7 @@ impl Model for Client {
         let mut failures = 0u32;
         loop {
             let limit = Duration::from_secs(MAX_REPLY_MINUTES * 60);
-            let failure = match timeout(limit, attempt(http, request, on)).await {
+            let failure = match timeout(limit, attempt(http, self.format, request, on)).await {
                 Ok(Ok(reply)) => return Ok(reply),
                 Ok(Err(failure)) => failure,
                 Err(_) => Failure::TooLarge(format!("{MAX_REPLY_MINUTES} minutes")),
@@ -104,11 +105,11 @@ impl Model for Client {
 
 async fn attempt(
     http: &reqwest::Client,
+    format: &dyn Format,
     request: Request<'_>,
     on: Listener<'_>,
 ) -> Result<Reply, Failure> {
     let settings = request.settings;
-    let format = settings.provider.format;
     let post = http.post(settings.base_url.join(format.path()).expose());
     let post = format.headers(post, settings.key.as_deref()).json(&format.body(request));
     let response = match timeout(settings.idle_timeout, post.send()).await {

@@ -10,6 +10,7 @@ use crate::{
     Model,
     client::Client,
     provider::{Choice, PROVIDERS, Provider},
+    settings::Settings,
 };
 
 const RETRIES: u32 = 5;
@@ -33,21 +34,6 @@ pub struct ModelConfig {
     idle_timeout: Option<Period>,
 }
 
-/// The table, with the environment and the provider's defaults applied. Holds the key: no `Debug`.
-pub(crate) struct Settings {
-    pub(crate) provider: &'static Provider,
-    pub(crate) base_url: Endpoint,
-    pub(crate) name: String,
-    pub(crate) key: Option<String>,
-    pub(crate) max_tokens: Option<u64>,
-    pub(crate) context_window: u64,
-    pub(crate) temperature: Option<f64>,
-    pub(crate) reasoning_effort: Option<String>,
-    pub(crate) parallel_tool_calls: Option<bool>,
-    pub(crate) retries: u32,
-    pub(crate) idle_timeout: Duration,
-}
-
 /// The configured model, or none for the built-in planner. Does no I/O.
 ///
 /// Without a table, the first provider whose usual key variable is set is used.
@@ -60,7 +46,7 @@ pub fn from_config(
         ModelConfig::of(PROVIDERS.iter().find(|it| it.key_env.and_then(env).is_some()))
     });
     let Some(provider) = config.provider.0 else { return Ok(None) };
-    Ok(Some(Arc::new(Client::new(config.resolve(provider, &env)?))))
+    Ok(Some(Arc::new(Client::new(provider.format, config.resolve(provider, &env)?))))
 }
 
 type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -82,7 +68,7 @@ impl ModelConfig {
         }
     }
 
-    fn resolve(self, provider: &'static Provider, env: Env<'_>) -> Result<Settings> {
+    fn resolve(self, provider: &Provider, env: Env<'_>) -> Result<Settings> {
         if self.temperature.is_some_and(|it| !(0.0..=2.0).contains(&it)) {
             return Err(bad_setting("`temperature` is not from 0 to 2", "Leave it out, or try 0."));
         }
@@ -94,7 +80,7 @@ impl ModelConfig {
         // Some providers count the longest reply against the window.
         let usual_max_tokens = provider.max_tokens.map(|it| it.min(context_window.div_ceil(4)));
         Ok(Settings {
-            provider,
+            provider: provider.id,
             base_url: self.base_url(provider, env)?,
             name: self.name(provider)?,
             key: self.key(provider, env)?,

@@ -11,8 +11,8 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use crate::{
-    config::Settings,
     json::{number, text},
+    settings::Settings,
 };
 
 /// How much of a server's own words an error repeats.

@@ -12,6 +12,7 @@ mod json;
 mod message;
 mod provider;
 mod schema;
+mod settings;
 mod stream;
 mod wire;
 

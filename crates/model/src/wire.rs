@@ -6,7 +6,7 @@ use avalanche_ai_types::text::quoted;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use crate::{Message, Prompt, Reply, ToolCall, Usage, config::Settings, failure::Failure};
+use crate::{Message, Prompt, Reply, ToolCall, Usage, failure::Failure, settings::Settings};
 
 /// The most bytes of text, reasoning and arguments in one reply, and in one event of its stream.
 pub(crate) const MAX_REPLY_BYTES: usize = 4 << 20;

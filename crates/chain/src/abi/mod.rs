@@ -155,6 +155,6 @@ impl Abis {
 
     /// The problem of a call that reverted with `data`.
     pub fn revert_problem(&self, data: &[u8]) -> Problem {
-        crate::error::reverted(&self.explain_revert(data))
+        crate::untrusted::reverted(&self.explain_revert(data))
     }
 }

@@ -5,7 +5,7 @@ use avalanche_ai_types::{Problem, Result, text::quoted};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::error::clean;
+use crate::untrusted::clean;
 
 /// The longest signature. It also bounds how deeply types can nest.
 const MAX_SIGNATURE_BYTES: usize = 2048;

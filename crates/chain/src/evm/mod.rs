@@ -4,21 +4,23 @@ mod clock;
 mod essence;
 mod funds;
 mod pin;
+mod pinning;
 mod replay;
 mod reply;
 mod request;
 mod scan;
 mod token;
+mod tracing;
 
 use std::{ops::RangeInclusive, sync::Arc};
 
 use alloy_primitives::{U64, U128};
 use alloy_sol_types::SolCall;
-use avalanche_ai_types::{Address, B256, Bytes, PinnedRead, Problem, U256};
+use avalanche_ai_types::{Address, B256, Bytes, Problem, U256};
 use essence::Essence;
 use futures::future::join;
-pub use pin::Drift;
 use pin::Pin;
+pub use pinning::Drift;
 pub use replay::Replayed;
 pub use reply::{AccessListItem, Block, Log, Receipt, Transaction};
 pub use request::{CallRequest, LogFilter};
@@ -26,10 +28,11 @@ pub use scan::{Order, Window};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 pub use token::token_text;
+use tracing::{host, trace};
 
 use crate::{
     ChainError, Method, Network, Trace,
-    transport::{Answer, Batcher, Call, Expect, Peer, Session, parse},
+    transport::{Answer, Batcher, Call, Expect, Session, parse},
 };
 
 type Result<T> = std::result::Result<T, ChainError>;
@@ -299,26 +302,4 @@ impl Evm {
         trace(session, endpoint, method, params, outcome.as_ref());
         outcome
     }
-}
-
-fn host<'a>(session: &'a Session, answer: &Answer) -> &'a str {
-    session.network.peers.get(answer.peer).map(Peer::host).unwrap_or_default()
-}
-
-fn trace<T: Essence>(
-    session: &Session,
-    endpoint: &str,
-    method: Method,
-    params: Value,
-    outcome: std::result::Result<&T, &ChainError>,
-) {
-    session.trace.read(|| {
-        Some(PinnedRead {
-            chain_id: session.network.chain_id(),
-            endpoint: endpoint.to_owned(),
-            method: method.name().to_owned(),
-            params,
-            digest: essence::digest(outcome)?,
-        })
-    });
 }

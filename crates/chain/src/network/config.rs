@@ -13,7 +13,7 @@ use avalanche_ai_types::{
 };
 use serde::Deserialize;
 
-use super::{Network, PrimaryNetwork, Registry, is_plain_name};
+use super::{Network, PrimaryNetwork, Registry, TokenConfig, is_plain_name};
 use crate::transport::{Http, Limits, Pace, Peer};
 
 const TIMEOUT_SECONDS: u64 = 20;
@@ -67,16 +67,6 @@ pub struct NetworkConfig {
     pub contracts: BTreeMap<String, String>,
     /// The longest time between two updates of each price feed, by its name in `contracts`.
     pub heartbeats: BTreeMap<String, Period>,
-}
-
-/// One `[networks.X.tokens.SYMBOL]` table.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct TokenConfig {
-    /// The token's contract.
-    pub address: String,
-    /// Its decimals. If given, the contract must agree.
-    pub decimals: Option<u8>,
 }
 
 struct BuiltIn {

@@ -1,29 +1,30 @@
 //! The networks that the runtime knows.
 
+mod assets;
 mod config;
+mod networks;
 mod prefix;
 mod primary;
 mod registry;
 mod twins;
 
 use std::{
-    collections::BTreeMap,
     fmt,
     sync::{Arc, atomic::AtomicUsize},
 };
 
 use avalanche_ai_types::{
-    AssetId, AssetInfo, ChainIdentity, Environment, Id, IdKind, IdentityKind, Problem, Result, Wei,
-    text::{quoted, suggest},
+    AssetId, AssetInfo, ChainIdentity, Environment, Id, IdentityKind, Problem, Result, Wei,
 };
-pub use config::{NetworkConfig, TokenConfig};
+pub use config::NetworkConfig;
+pub use networks::Networks;
 pub use primary::PrimaryNetwork;
 pub(crate) use registry::is_plain_name;
-pub use registry::{ListedToken, Registry};
+pub use registry::{ListedToken, Registry, TokenConfig};
 use tokio::sync::Semaphore;
 
 use crate::{
-    ChainError, Embedded, Trace,
+    ChainError, Trace,
     transport::{Http, Peer},
 };
 
@@ -186,69 +187,5 @@ impl Network {
 impl fmt::Debug for Network {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} (chain id {})", self.name, self.chain_id)
-    }
-}
-
-/// The built-in networks as the settings leave them, and those that the settings add.
-#[derive(Clone, Debug)]
-pub struct Networks(Vec<Arc<Network>>);
-
-impl Networks {
-    /// Checks the `[networks.X]` tables. Does no I/O.
-    pub fn new(configs: BTreeMap<String, NetworkConfig>) -> Result<Self> {
-        Ok(Self(config::build(configs)?.into_iter().map(Arc::new).collect()))
-    }
-
-    /// The network with this name or alias, in any letter case, or with this chain id.
-    pub fn resolve(&self, name: &str) -> Result<Arc<Network>> {
-        let wanted = name.trim().to_ascii_lowercase();
-        let mut found: Vec<_> = (self.iter())
-            .filter(|it| {
-                it.name == wanted
-                    || it.aliases.contains(&wanted)
-                    || wanted.parse() == Ok(it.chain_id)
-            })
-            .collect();
-        // Of two with one chain id, the operator's own is meant, and not a public default.
-        if found.iter().any(|it| it.configured) {
-            found.retain(|it| it.configured);
-        }
-        match *found {
-            [network] => Ok(Arc::clone(network)),
-            [] => Err(Problem::input(
-                "unknown-network",
-                match IdKind::of(name).filter(|kind| *kind != IdKind::Number) {
-                    Some(kind) => format!("{} is not a network's name: it is {kind}", quoted(name)),
-                    None => format!("{} is not a known network", quoted(name)),
-                },
-                suggest(name, self.iter().map(|it| it.name()))
-                    + " Add another under [networks.NAME] in config.toml.",
-            )),
-            _ => {
-                let names: Vec<&str> = found.iter().map(|it| it.name()).collect();
-                let message = format!("several networks have chain id {wanted}");
-                let hint = format!("Name one of them: {}.", names.join(", "));
-                Err(Problem::input("unknown-network", message, hint))
-            }
-        }
-    }
-
-    /// A network of this chain, for work that is the same under any of its names.
-    pub fn on_chain(&self, chain_id: u64) -> Result<Arc<Network>> {
-        let own = self.iter().find(|it| it.configured && it.chain_id == chain_id);
-        own.map_or_else(|| self.resolve(&chain_id.to_string()), |it| Ok(Arc::clone(it)))
-    }
-
-    /// Every network: the built-in ones, then the added ones by name.
-    pub fn iter(&self) -> impl Iterator<Item = &Arc<Network>> {
-        self.0.iter()
-    }
-
-    /// Puts `chain` behind the embedded network `name`, once.
-    pub fn attach(&self, name: &str, chain: Arc<dyn Embedded>) -> Result<()> {
-        match self.resolve(name)?.peers.first() {
-            Some(Peer::Embedded(slot)) if slot.set(chain).is_ok() => Ok(()),
-            _ => Err(Problem::internal(format!("no chain can be attached to {name}"))),
-        }
     }
 }

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use avalanche_ai_types::{
-    Address, AssetId, IdKind, Period, Problem, Result, parse_address, split_chain_prefix,
-    text::{quoted, suggest},
-};
+use avalanche_ai_types::{Address, Period, Problem, Result, parse_address, text::quoted};
 use serde::Deserialize;
 
-use super::{Network, TokenConfig};
+/// One `[networks.X.tokens.SYMBOL]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TokenConfig {
+    /// The token's contract.
+    pub address: String,
+    /// Its decimals. If given, the contract must agree.
+    pub decimals: Option<u8>,
+}
 
 /// A token that the registry vouches for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,38 +141,6 @@ impl Registry {
     }
 }
 
-impl Network {
-    /// The asset that `text` names: the coin's symbol, a listed symbol or a token's address.
-    /// What a contract calls itself never counts.
-    pub fn asset_id(&self, text: &str) -> Result<AssetId> {
-        let (prefix, text) = split_chain_prefix(text);
-        prefix.map_or(Ok(()), |prefix| self.check_prefix(prefix))?;
-        if [self.symbol(), "native"].iter().any(|name| name.eq_ignore_ascii_case(text)) {
-            return Ok(AssetId::Native);
-        }
-        if has_hex_prefix(text) {
-            return parse_address(text).map(AssetId::Token);
-        }
-        let registry = self.registry();
-        registry.token(text).map(|token| AssetId::Token(token.address)).ok_or_else(|| {
-            let all = [self.symbol()].into_iter().chain(registry.tokens().map(|it| &*it.symbol));
-            let forms = self.listed_forms_of(text);
-            let forms: Vec<_> = forms.iter().map(|it| format!("`{}`", it.symbol)).collect();
-            let known = match forms.join(" or ") {
-                none if none.is_empty() => suggest(text, all),
-                forms => format!("Did you mean {forms}?"),
-            };
-            let name = self.name();
-            let unknown = Problem::input(
-                "unknown-token",
-                format!("{} is not a listed token on {name}", quoted(text)),
-                format!("{known} Give its address, or list it under [networks.{name}.tokens]."),
-            );
-            IdKind::EvmAddress.explain("a token's symbol or address", text, unknown)
-        })
-    }
-}
-
 /// Whether `name` is safe to show anywhere, and cannot be taken for a number or an address.
 pub(crate) fn is_plain_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -176,6 +149,6 @@ pub(crate) fn is_plain_name(name: &str) -> bool {
         && !has_hex_prefix(name)
 }
 
-fn has_hex_prefix(text: &str) -> bool {
+pub(super) fn has_hex_prefix(text: &str) -> bool {
     text.starts_with("0x") || text.starts_with("0X")
 }

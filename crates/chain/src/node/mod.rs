@@ -7,6 +7,7 @@ mod identify;
 mod info;
 mod loose;
 mod reward;
+mod shares;
 mod staking;
 mod subnet;
 mod transaction;
@@ -21,7 +22,8 @@ pub use info::{Health, NodeUptime};
 pub use reward::{RewardTx, Settlement};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-pub use staking::{Shares, StakingRules};
+pub use shares::Shares;
+pub use staking::StakingRules;
 pub use subnet::{Subnet, SubnetValidator, ValidatorFee};
 use tokio::sync::OnceCell;
 pub use transaction::{PlatformTx, TxKind, TxStatus};
@@ -138,22 +140,5 @@ fn found<T>(reply: Result<T>) -> Result<Option<T>> {
     match reply {
         Err(ChainError::Rejected { message, .. }) if message.contains("not found") => Ok(None),
         other => other.map(Some),
-    }
-}
-
-/// What to use where an endpoint lacks `method`.
-pub(crate) fn instead_of(method: &str) -> &'static str {
-    match method.parse() {
-        Ok(NodeMethod::InfoUptime | NodeMethod::InfoGetNodeId) => {
-            "Set `node_url` to your own node, or ask validator_get about its NodeID."
-        }
-        Ok(NodeMethod::HealthHealth | NodeMethod::InfoPeers | NodeMethod::InfoGetNodeVersion) => {
-            "Set `node_url` to your own node, or use network_status for the chain's progress."
-        }
-        Ok(NodeMethod::PlatformGetStake) => {
-            "Use stake_get, which also looks in the validator list, or set `node_url` to your own node."
-        }
-        Ok(_) => "Set `node_url` to your own node, or to a provider that serves it.",
-        Err(_) => "Use a node that does. Public endpoints leave some methods out.",
     }
 }

@@ -16,7 +16,8 @@ use tokio::sync::Semaphore;
 use super::{Reply, Request, lock, pace::Pace};
 use crate::{
     ChainError, Method, RpcError,
-    error::{ERROR_PAGE, TIMEOUT, clean},
+    error::{ERROR_PAGE, TIMEOUT},
+    untrusted::clean,
 };
 
 /// The longest reply that is read.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{call_block, text_block};
+use super::blocks::{call_block, text_block};
 use crate::{
     AssistantMessage, Reasoning, Reply, Usage,
     failure::Failure,

@@ -1,16 +1,18 @@
 //! Anthropic's Messages API.
 
+mod blocks;
 mod decode;
 
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
+use self::blocks::{call_block, text_block};
 use crate::{
-    AssistantMessage, CallResult, Message, ToolCall, ToolSpec,
+    AssistantMessage, CallResult, Message, ToolSpec,
     json::{set, without_nulls},
     message::Replay,
     schema,
-    wire::{Decoder, Format, Request, portable, replayed_arguments},
+    wire::{Decoder, Format, Request, portable},
 };
 
 pub(crate) struct Anthropic;
@@ -84,20 +86,6 @@ fn messages(request: Request<'_>) -> Vec<Value> {
 
 fn plain_blocks(message: &AssistantMessage) -> Vec<Value> {
     text_block(&message.text).into_iter().chain(message.calls.iter().map(call_block)).collect()
-}
-
-/// None for blank text, which the API refuses.
-fn text_block(text: &str) -> Option<Value> {
-    (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text }))
-}
-
-fn call_block(call: &ToolCall) -> Value {
-    json!({
-        "type": "tool_use",
-        "id": portable(&call.id),
-        "name": portable(&call.name),
-        "input": replayed_arguments(call),
-    })
 }
 
 fn result_block(result: &CallResult) -> Value {

@@ -7,7 +7,7 @@ use avalanche_ai_types::{Period, Result};
 use clap::Args;
 use serde_json::json;
 
-use super::{approve, standing::grant_standing};
+use super::{approve::approve, standing::grant_standing};
 use crate::{
     app::App,
     commands::{TaskFlags, call::arguments},

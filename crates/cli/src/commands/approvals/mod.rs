@@ -1,3 +1,4 @@
+mod approve;
 mod elsewhere;
 mod grant;
 mod standing;
@@ -6,22 +7,19 @@ use std::{io::IsTerminal, path::PathBuf};
 
 use avalanche_ai_evidence::record::ApprovalGiven;
 use avalanche_ai_gate::Settlement;
-use avalanche_ai_policy::Approval;
-use avalanche_ai_runtime::{
-    Runtime,
-    approvals::{ApprovalCase, Proof},
-};
+use avalanche_ai_runtime::{Runtime, approvals::ApprovalCase};
 use avalanche_ai_types::{ApprovalId, Result, text::shorten};
 use clap::{Args, Subcommand};
 use serde::Serialize;
 use serde_json::json;
 
 use self::{
+    approve::approve,
     grant::Grant,
     standing::{grant_standing, show_standing, standing_json},
 };
 use super::tasks::DEFAULT_LIMIT;
-use crate::{app::App, approving::approve_here, exit::Exit, render::sheet};
+use crate::{app::App, exit::Exit, render::sheet};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -117,37 +115,6 @@ impl Approvals {
             Action::Sign { file } => elsewhere::sign(app, runtime, &file),
         }
     }
-}
-
-async fn approve(
-    app: &App,
-    runtime: &Runtime,
-    id: ApprovalId,
-    signature: Option<Approval>,
-    resumes: bool,
-    is_shown: bool,
-) -> Result<Exit> {
-    let case = runtime.undecided(id).await?;
-    app.mark_read(id);
-    let is_imported = signature.is_some();
-    let given = match signature {
-        Some(it) => runtime.approve(id, case.fingerprint, Proof::Signature(it), "operator").await?,
-        None => {
-            if is_shown {
-                app.confirm(&case.details)?;
-            }
-            approve_here(runtime, &case).await?
-        }
-    };
-    if !resumes {
-        return app.acknowledge(&runtime.task(case.task).await?);
-    }
-    let task = match is_imported {
-        // No passphrase has been typed that could open the account.
-        true => app.resume(runtime, case.task).await?,
-        false => app.go_on(runtime, given).await?,
-    };
-    app.report(&app.attend(runtime, task).await?)
 }
 
 async fn show(app: &App, runtime: &Runtime, id: ApprovalId) -> Result<Exit> {

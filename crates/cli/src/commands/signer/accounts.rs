@@ -16,7 +16,7 @@ use avalanche_ai_types::{
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::AccountFlag;
+use super::choice::AccountFlag;
 use crate::{
     app::App,
     exit::Exit,

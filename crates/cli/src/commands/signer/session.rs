@@ -5,7 +5,7 @@ use avalanche_ai_signer_client::SignerClient;
 use avalanche_ai_types::{Period, Problem, Result, parse_address, text::count};
 use serde_json::json;
 
-use super::{AccountFlag, accounts};
+use super::{accounts, choice::AccountFlag};
 use crate::{app::App, exit::Exit, keys, render::joined};
 
 pub(super) async fn unlock(app: &App, account: &AccountFlag, period: Period) -> Result<Exit> {
