@@ -3,6 +3,7 @@
 use std::{process::Command, time::Duration};
 
 use alloy_sol_types::{SolCall, SolValue, sol};
+use avalanche_ai_chain::interfaces::Erc20::transferCall;
 use avalanche_ai_testkit::{Anvil, Artifact, Proxy, Token, World, foundry};
 use avalanche_ai_types::{Address, Bytes, U256};
 use serde_json::json;
@@ -11,7 +12,6 @@ use crate::measure::{Figure, Scale, side_by_side, succeed};
 
 sol! {
     function mint(address to, uint256 amount);
-    function transfer(address to, uint256 amount);
 }
 
 pub(crate) fn run(scale: Scale) -> Vec<Figure> {

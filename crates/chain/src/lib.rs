@@ -6,6 +6,7 @@
 pub mod abi;
 mod error;
 mod evm;
+pub mod interfaces;
 mod method;
 mod network;
 pub mod node;

@@ -2,14 +2,16 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use avalanche_ai_chain::{Evm, Network};
+use avalanche_ai_chain::{
+    Evm, Network,
+    interfaces::Erc20::{decimalsCall, symbolCall},
+};
 use avalanche_ai_types::{Address, Bytes, Problem, Result, U256};
 
 use crate::{
     Call, Outcome, Simulation,
     effects::Report,
     engine::{Env, Key, Lazy, TokenCall, Tx, Value, World},
-    erc20::{decimalsCall, symbolCall},
     gas::run_with_safe_limit,
     node::Node,
 };

@@ -5,7 +5,6 @@
 
 mod effects;
 mod engine;
-mod erc20;
 mod fork;
 mod gas;
 mod mined;

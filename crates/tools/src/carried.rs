@@ -8,7 +8,10 @@ use std::fmt;
 
 use alloy_primitives::Log;
 use alloy_sol_types::{SolCall, SolEvent, sol};
-use avalanche_ai_chain::{Evm, Receipt, Transaction};
+use avalanche_ai_chain::{
+    Evm, Receipt, Transaction,
+    interfaces::{Erc20, Safe},
+};
 use avalanche_ai_simulate::{Frame, FrameKind, Outcome, Status, logs_of, replay};
 use avalanche_ai_types::{Address, B256, Fact, Result, Transfer, U256, text::count};
 
@@ -16,11 +19,6 @@ use avalanche_ai_types::{Address, B256, Fact, Result, Transfer, U256, text::coun
 const MAX_SENTENCES: usize = 5;
 
 sol! {
-    interface Safe {
-        event ExecutionFailure(bytes32 hash, uint256 refund);
-        event ExecutionFromModuleFailure(address indexed module);
-    }
-
     interface EntryPoint {
         event UserOperationEvent(bytes32 indexed hash, address indexed account, address indexed paymaster, uint256 nonce, bool success, uint256 cost, uint256 gas);
     }
@@ -42,13 +40,6 @@ sol! {
         function tryBlockAndAggregate(bool requireSuccess, (address, bytes)[] calls);
         function aggregate3((address, bool, bytes)[] calls);
         function aggregate3Value((address, bool, uint256, bytes)[] calls);
-    }
-
-    interface Token {
-        event Transfer(address indexed from, address indexed to, uint256 amount);
-        function transfer(address to, uint256 amount);
-        function transferFrom(address from, address to, uint256 amount);
-        function approve(address spender, uint256 amount);
     }
 }
 
@@ -101,7 +92,7 @@ impl Carried {
         let may_hide_a_failure = receipt.succeeded
             && tx.to.is_some()
             && (tolerates_failure(&tx.input)
-                || tx.input.starts_with(&Token::approveCall::SELECTOR) && receipt.logs.is_empty()
+                || tx.input.starts_with(&Erc20::approveCall::SELECTOR) && receipt.logs.is_empty()
                 || !unreported(&tx.input, &logs_of(receipt)).is_empty());
         let replay = if may_hide_a_failure { replay(evm, receipt).await.ok() } else { None };
         let replay = replay.filter(|it| it.faithful);
@@ -344,16 +335,16 @@ impl TokenCall {
     /// The call with which `data` starts.
     fn read(data: &[u8]) -> Option<Self> {
         let (function, to, moved) = match *data.first_chunk()? {
-            Token::transferCall::SELECTOR => {
-                let call = Token::transferCall::abi_decode_validate(data).ok()?;
+            Erc20::transferCall::SELECTOR => {
+                let call = Erc20::transferCall::abi_decode_validate(data).ok()?;
                 ("transfer", call.to, call.amount)
             }
-            Token::transferFromCall::SELECTOR => {
-                let call = Token::transferFromCall::abi_decode_validate(data).ok()?;
+            Erc20::transferFromCall::SELECTOR => {
+                let call = Erc20::transferFromCall::abi_decode_validate(data).ok()?;
                 ("transferFrom", call.to, call.amount)
             }
-            Token::approveCall::SELECTOR => {
-                ("approve", Token::approveCall::abi_decode_validate(data).ok()?.spender, U256::ZERO)
+            Erc20::approveCall::SELECTOR => {
+                ("approve", Erc20::approveCall::abi_decode_validate(data).ok()?.spender, U256::ZERO)
             }
             _ => return None,
         };
@@ -371,7 +362,7 @@ fn unreported(input: &[u8], logs: &[Log]) -> Vec<(usize, Address)> {
     let transfers = logs
         .iter()
         .map(|log| log.topics())
-        .filter(|it| it.first() == Some(&Token::Transfer::SIGNATURE_HASH));
+        .filter(|it| it.first() == Some(&Erc20::Transfer::SIGNATURE_HASH));
     let mut paid: Vec<&B256> = transfers.filter_map(|topics| topics.get(2)).collect();
     let calls = (0..input.len()).filter_map(|at| Some((at, TokenCall::read(input.get(at..)?)?)));
     let mut is_reported = |to: Address| {
@@ -419,9 +410,9 @@ mod tests {
             padding in vec(vec(any::<u8>(), 0..40), 0..5),
             events in 0..5_usize,
         ) {
-            let call = Token::transferCall { to: PAYEE, amount: U256::ONE }.abi_encode();
+            let call = Erc20::transferCall { to: PAYEE, amount: U256::ONE }.abi_encode();
             let input: Vec<u8> = padding.iter().flat_map(|it| [&it[..], &call].concat()).collect();
-            let topics = vec![Token::Transfer::SIGNATURE_HASH, B256::ZERO, PAYEE.into_word()];
+            let topics = vec![Erc20::Transfer::SIGNATURE_HASH, B256::ZERO, PAYEE.into_word()];
             let logs = vec![Log::new_unchecked(Address::ZERO, topics, Bytes::new()); events];
             assert_eq!(unreported(&input, &logs).len(), padding.len().saturating_sub(events));
         }

@@ -32,7 +32,7 @@ use tracing::{host, trace};
 
 use crate::{
     ChainError, Method, Network, Trace,
-    transport::{Answer, Batcher, Call, Expect, Session, parse},
+    transport::{Batcher, Call, Expect, Session, parse},
 };
 
 type Result<T> = std::result::Result<T, ChainError>;

@@ -1,6 +1,6 @@
 //! Tokens, which may say anything about themselves.
 
-use alloy_sol_types::{SolCall, SolValue, sol};
+use alloy_sol_types::{SolCall, SolValue};
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Problem, U256,
     text::{one_line, shorten},
@@ -8,7 +8,11 @@ use avalanche_ai_types::{
 use futures::future::try_join;
 
 use super::{Evm, Result};
-use crate::{Network, network::is_plain_name};
+use crate::{
+    Network,
+    interfaces::Erc20::{balanceOfCall, decimalsCall, nameCall, symbolCall},
+    network::is_plain_name,
+};
 
 /// The longest self-given symbol that is used as a unit. A longer one has room for a sentence.
 const MAX_SYMBOL: usize = 12;
@@ -18,13 +22,6 @@ const COIN_UNITS: [&str; 4] = ["wei", "gwei", "nAVAX", "nanoAVAX"];
 
 /// The most characters of a self-given name or symbol that are kept.
 const MAX_TEXT: usize = 100;
-
-sol! {
-    function name() returns (string);
-    function symbol() returns (string);
-    function decimals() returns (uint8);
-    function balanceOf(address account) returns (uint256);
-}
 
 impl Evm {
     /// An asset's symbol and decimals. Fails with `no-decimals` where they cannot be read, since a

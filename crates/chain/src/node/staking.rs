@@ -1,6 +1,6 @@
 //! The Primary Network's staking rules, and its reward in exact integers.
 
-use avalanche_ai_types::{Decimal, NanoAvax, Period, Problem, Timestamp, U256};
+use avalanche_ai_types::{NanoAvax, Period, Timestamp, U256};
 use futures::future::try_join;
 use serde::Deserialize;
 use serde_json::json;

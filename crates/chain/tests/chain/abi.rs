@@ -1,7 +1,8 @@
 use alloy_primitives::hex;
 use alloy_sol_types::{Panic, PanicKind, Revert, SolError, SolValue};
-use avalanche_ai_chain::abi::{
-    Abis, decode_values, encode_call, parse_abi, parse_function, split_list,
+use avalanche_ai_chain::{
+    abi::{Abis, decode_values, encode_call, parse_abi, parse_function, split_list},
+    interfaces::{Erc20, Erc721, Erc1155, Erc1967, Ownable, WrappedCoin},
 };
 use avalanche_ai_testkit::{Token, cast, npm};
 use avalanche_ai_types::{B256, Bytes, Result, U256, parse_address};
@@ -12,6 +13,21 @@ use crate::{ALICE, BOB, problem};
 
 fn encode(function: &str, arguments: &[Value]) -> Result<Bytes> {
     encode_call(&Abis::standard().function(function, arguments.len())?, arguments, &parse_address)
+}
+
+#[test]
+fn the_typed_interfaces_agree_with_the_abi_that_names_calls_for_people() {
+    let selectors = [
+        Erc20::Erc20Calls::SELECTORS,
+        Erc721::Erc721Calls::SELECTORS,
+        Erc1155::Erc1155Calls::SELECTORS,
+        Erc1967::Erc1967Calls::SELECTORS,
+        Ownable::OwnableCalls::SELECTORS,
+        WrappedCoin::WrappedCoinCalls::SELECTORS,
+    ];
+    for selector in selectors.concat() {
+        assert!(Abis::standard().by_selector(selector.into()).is_some(), "{selector:02x?}");
+    }
 }
 
 #[test]

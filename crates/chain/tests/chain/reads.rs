@@ -1,15 +1,12 @@
-use alloy_sol_types::sol;
-use avalanche_ai_chain::{Block, ChainError, Log, LogFilter, Receipt, Transaction};
+use avalanche_ai_chain::{
+    Block, ChainError, Log, LogFilter, Receipt, Transaction,
+    interfaces::Erc20::{totalSupplyCall, transferFromCall},
+};
 use avalanche_ai_testkit::{Anvil, Proxy, Token, shared};
 use avalanche_ai_types::{B256, U256};
 use serde_json::{Value, from_value};
 
 use crate::{ALICE, BOB, problem, view};
-
-sol! {
-    function totalSupply() returns (uint256);
-    function transferFrom(address from, address to, uint256 amount) returns (bool);
-}
 
 #[tokio::test]
 async fn a_view_keeps_reading_the_block_that_it_pinned() {

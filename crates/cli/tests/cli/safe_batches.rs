@@ -1,6 +1,7 @@
 //! A long export comes in batches that a real Safe can execute, through the real MultiSend.
 
-use alloy_sol_types::{SolCall, sol};
+use alloy_sol_types::SolCall;
+use avalanche_ai_chain::interfaces::{MultiSend::multiSendCall, Safe::execTransactionCall};
 use avalanche_ai_testkit::{Anvil, Artifact, Token};
 use avalanche_ai_types::{Address, B256, Bytes, U256};
 use serde_json::{Value, from_value, json};
@@ -9,14 +10,6 @@ use crate::{
     export::{deploy_safe, on_mainnet},
     paying::{PAYER, approve, avax},
 };
-
-sol! {
-    function multiSend(bytes transactions);
-    function execTransaction(
-        address to, uint256 value, bytes data, uint8 operation, uint256 safeTxGas, uint256 baseGas,
-        uint256 gasPrice, address gasToken, address refundReceiver, bytes signatures
-    );
-}
 
 fn artifact(name: &str) -> Artifact {
     Artifact::npm(&format!("@safe-global/safe-smart-account/build/artifacts/contracts/{name}.json"))

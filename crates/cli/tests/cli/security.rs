@@ -1,6 +1,7 @@
 //! Approvals, hostile tokens and stolen funds.
 
-use alloy_sol_types::{SolCall, sol};
+use alloy_sol_types::SolCall;
+use avalanche_ai_chain::interfaces::{Erc721::setApprovalForAllCall, Permit2::approveCall};
 use avalanche_ai_testkit::{
     Anvil, Artifact, Exchanges, Quirk, Token,
     model::{ModelServer, Wire, calls, says},
@@ -9,11 +10,6 @@ use avalanche_ai_types::{Address, U256};
 use serde_json::json;
 
 use crate::defi::{approve, public};
-
-sol! {
-    function setApprovalForAll(address operator, bool approved);
-    function approve(address token, address spender, uint160 amount, uint48 expiration);
-}
 
 const ALICE: Address = Anvil::ACCOUNTS[0];
 const MILLION: u128 = 1_000_000;

@@ -1,31 +1,19 @@
 //! What a Safe executed in a mined transaction. One transaction can carry several executions, as
 //! "Bulk execute" makes it, and each can refund its fee.
 
-use alloy_primitives::keccak256;
-use alloy_sol_types::{SolCall, sol};
-use avalanche_ai_chain::{Log, Receipt, Transaction};
+use alloy_sol_types::{SolCall, SolEvent};
+use avalanche_ai_chain::{
+    Log, Receipt, Transaction,
+    interfaces::{
+        MultiSend::multiSendCall,
+        Safe::{
+            ExecutionFailure, ExecutionFromModuleSuccess, ExecutionSuccess, execTransactionCall,
+        },
+    },
+};
 use avalanche_ai_simulate::{Basis, Call, MinedEffects, effects_of};
 use avalanche_ai_types::{Address, AssetId, B256, Bytes, Effects, Transfer, U256};
 
-sol! {
-    function execTransaction(
-        address to,
-        uint256 value,
-        bytes data,
-        uint8 operation,
-        uint256 safeTxGas,
-        uint256 baseGas,
-        uint256 gasPrice,
-        address gasToken,
-        address refundReceiver,
-        bytes signatures
-    );
-    function multiSend(bytes transactions);
-}
-
-const SUCCESS: &str = "ExecutionSuccess(bytes32,uint256)";
-const FAILURE: &str = "ExecutionFailure(bytes32,uint256)";
-const MODULE_SUCCESS: &str = "ExecutionFromModuleSuccess(address)";
 const DELEGATE_CALL: u8 = 1;
 /// Each attempt to decode may copy the whole calldata.
 const MAX_EXECUTIONS: usize = 256;
@@ -44,7 +32,7 @@ pub(super) struct Execution {
 /// The executions of `safe` in a transaction, in order. None are given if its events and its
 /// calldata do not tell of the same number.
 pub(super) fn executions(safe: Address, tx: &Transaction, receipt: &Receipt) -> Vec<Execution> {
-    let [success, failure] = [SUCCESS, FAILURE].map(keccak256);
+    let [success, failure] = [ExecutionSuccess::SIGNATURE_HASH, ExecutionFailure::SIGNATURE_HASH];
     let ends = |log: &Log| is_event(log, safe, success) || is_event(log, safe, failure);
     // Each execution ends with its own event, so those cut the transaction's events into parts.
     let parts = receipt.logs.split_inclusive(ends).filter_map(<[Log]>::split_last);
@@ -76,7 +64,7 @@ pub(super) fn executions(safe: Address, tx: &Transaction, receipt: &Receipt) -> 
 
 /// Whether the Safe says that it made a call, for its owners or for a module.
 pub(super) fn has_acted(safe: Address, receipt: &Receipt) -> bool {
-    let events = [SUCCESS, MODULE_SUCCESS].map(keccak256);
+    let events = [ExecutionSuccess::SIGNATURE_HASH, ExecutionFromModuleSuccess::SIGNATURE_HASH];
     receipt.logs.iter().any(|log| events.iter().any(|&event| is_event(log, safe, event)))
 }
 

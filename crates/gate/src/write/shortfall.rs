@@ -2,15 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use alloy_sol_types::{SolCall, sol};
-use avalanche_ai_chain::Evm;
+use alloy_sol_types::SolCall;
+use avalanche_ai_chain::{Evm, interfaces::Erc20::transferCall};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Problem, U256, amount_in_words};
 use futures::future::try_join;
-
-sol! {
-    function transfer(address to, uint256 amount);
-}
 
 /// The `problem` of simulating `calls`, or a better one if `from` cannot afford them.
 pub(super) async fn explain(evm: &Evm, from: Address, calls: &[Call], problem: Problem) -> Problem {

@@ -1,40 +1,24 @@
 //! What standard events claim to have happened.
 
 use alloy_primitives::Log;
-use alloy_sol_types::{SolEvent, sol};
+use alloy_sol_types::SolEvent;
+use avalanche_ai_chain::interfaces::{
+    AccessControl::{RoleGranted, RoleRevoked},
+    Erc20::{Approval, Transfer},
+    Erc721::ApprovalForAll,
+    Erc1155::{TransferBatch, TransferSingle},
+    Erc1967::{AdminChanged, BeaconUpgraded, Upgraded},
+    Ownable::{OwnershipTransferStarted, OwnershipTransferred},
+    Permit2,
+    Safe::{
+        AddedOwner, ChangedFallbackHandler, ChangedGuard, DisabledModule, EnabledModule,
+        RemovedOwner,
+    },
+    WrappedCoin::{Deposit, Withdrawal},
+};
 use avalanche_ai_types::{
     self as types, Address, Allowance, AssetId, Authority, B256, Effects, NftTransfer, U256,
 };
-
-// Only the signatures matter: contracts differ in which arguments they index.
-sol! {
-    event Transfer(address, address, uint256);
-    event Approval(address, address, uint256);
-    event ApprovalForAll(address, address, bool);
-    event TransferSingle(address, address, address, uint256, uint256);
-    event TransferBatch(address indexed operator, address indexed from, address indexed to, uint256[] ids, uint256[] amounts);
-    event Deposit(address, uint256);
-    event Withdrawal(address, uint256);
-    event OwnershipTransferred(address, address);
-    event OwnershipTransferStarted(address, address);
-    event RoleGranted(bytes32, address, address);
-    event RoleRevoked(bytes32, address, address);
-    event AdminChanged(address, address);
-    event Upgraded(address);
-    event BeaconUpgraded(address);
-    event AddedOwner(address);
-    event RemovedOwner(address);
-    event EnabledModule(address);
-    event DisabledModule(address);
-    event ChangedGuard(address);
-    event ChangedFallbackHandler(address);
-
-    interface Permit2 {
-        event Approval(address, address, address, uint160, uint48);
-        event Permit(address, address, address, uint160, uint48, uint48);
-        event Lockdown(address, address, address);
-    }
-}
 
 /// What the logs of one transaction say.
 #[derive(Default)]
@@ -116,7 +100,7 @@ impl Claims {
     }
 }
 
-/// A log with its first arguments as words, whether they are indexed or not.
+/// A log with its first arguments as words, since contracts differ in which of them they index.
 struct Event<'a> {
     log: &'a Log,
     signature: B256,

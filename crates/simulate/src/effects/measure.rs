@@ -4,13 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_sol_types::SolCall;
+use avalanche_ai_chain::interfaces::Erc20::{allowanceCall, balanceOfCall, decimalsCall};
 use avalanche_ai_types::{Address, Allowance, AssetId, Bytes, Effects, Result, U256};
 
 use super::{Net, events::Claims, signed};
 use crate::{
     Call,
     engine::{Execution, TokenCall, Tx, World},
-    erc20::{allowanceCall, balanceOfCall, decimalsCall},
 };
 
 /// The gas for one question to a token.
@@ -104,7 +104,7 @@ impl Questions {
         let balances = self
             .balances
             .iter()
-            .map(|&(token, holder)| self.number(world, token, &balanceOfCall { holder }));
+            .map(|&(token, holder)| self.number(world, token, &balanceOfCall { account: holder }));
         let allowances = self.grants.keys().map(|&[token, owner, spender]| {
             self.number(world, token, &allowanceCall { owner, spender })
         });

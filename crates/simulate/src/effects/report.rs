@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use avalanche_ai_chain::{Network, token_text};
+use avalanche_ai_chain::{
+    Network,
+    interfaces::Erc20::{decimalsCall, symbolCall},
+    token_text,
+};
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Effects, Result};
 
 use super::{
@@ -12,7 +16,6 @@ use super::{
 use crate::{
     Outcome, Simulation,
     engine::{Execution, World},
-    erc20::{decimalsCall, symbolCall},
 };
 
 #[derive(Default)]

@@ -2,6 +2,7 @@
 
 use alloy_primitives::Log;
 use alloy_sol_types::SolCall;
+use avalanche_ai_chain::interfaces::Erc20::{approveCall, transferCall, transferFromCall};
 use avalanche_ai_types::{Address, AssetId, Bytes, Transfer, U256};
 use revm::{
     Inspector,
@@ -13,10 +14,7 @@ use revm::{
 };
 
 use super::execute::Ctx;
-use crate::{
-    Frame, FrameKind, Status,
-    erc20::{approveCall, transferCall, transferFromCall},
-};
+use crate::{Frame, FrameKind, Status};
 
 /// The most calls in the trace of one transaction.
 pub const MAX_FRAMES: usize = 1000;

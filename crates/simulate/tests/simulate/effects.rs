@@ -2,6 +2,9 @@
 
 use alloy_primitives::bytes;
 use alloy_sol_types::{SolCall, sol};
+use avalanche_ai_chain::interfaces::{
+    Erc721::setApprovalForAllCall, Ownable::transferOwnershipCall, WrappedCoin::depositCall,
+};
 use avalanche_ai_simulate::{Call, MAX_FRAMES};
 use avalanche_ai_testkit::{Anvil, Artifact, Quirk, Token};
 use avalanche_ai_types::{Allowance, AssetId, NftTransfer};
@@ -9,11 +12,8 @@ use avalanche_ai_types::{Allowance, AssetId, NftTransfer};
 use crate::*;
 
 sol! {
-    function deposit();
     function claim();
     function fanOut(uint256 calls);
-    function setApprovalForAll(address operator, bool approved);
-    function transferOwnership(address to);
 }
 
 #[tokio::test]
@@ -98,7 +98,7 @@ async fn nfts_operators_and_ownership_are_told_apart_from_tokens() {
         call(contract, setApprovalForAllCall { operator: BOB, approved: true }),
         call(contract, approveCall { spender: BOB, amount: n(7) }),
         call(contract, transferFromCall { from: ALICE, to: CAROL, amount: n(7) }),
-        call(contract, transferOwnershipCall { to: CAROL }),
+        call(contract, transferOwnershipCall { owner: CAROL }),
     ];
     let effects = run(&anvil, &calls).await.effects;
     assert_eq!(

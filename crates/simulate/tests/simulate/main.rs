@@ -13,7 +13,10 @@ mod sandbox;
 use std::collections::BTreeMap;
 
 use alloy_sol_types::{SolCall, sol};
-use avalanche_ai_chain::{Evm, Networks, Trace};
+use avalanche_ai_chain::{
+    Evm, Networks, Trace,
+    interfaces::Erc20::{approveCall, balanceOfCall, transferCall, transferFromCall},
+};
 use avalanche_ai_simulate::{Call, Fork, Simulation};
 use avalanche_ai_testkit::{Anvil, Artifact};
 use avalanche_ai_types::{Address, AssetId, Effects, U256};
@@ -21,10 +24,6 @@ use serde_json::json;
 
 sol! {
     function mint(address to, uint256 amount);
-    function transfer(address to, uint256 amount);
-    function transferFrom(address from, address to, uint256 amount);
-    function approve(address spender, uint256 amount);
-    function balanceOf(address holder) returns (uint256);
 
     function take(uint256 expected);
     function refuse(string why);

@@ -1,7 +1,7 @@
 //! The makers' own bytecode of Uniswap and Safe.
 
 use alloy_sol_types::{SolCall, SolValue, sol};
-use avalanche_ai_chain::Receipt;
+use avalanche_ai_chain::{Receipt, interfaces::Safe::addOwnerWithThresholdCall};
 use avalanche_ai_simulate::{Basis, Call, combine, mined_effects};
 use avalanche_ai_testkit::{Anvil, Artifact, Token};
 use avalanche_ai_types::{AssetId, Authority, Bytes};
@@ -13,7 +13,6 @@ sol! {
     function swapExactTokensForETH(uint256 amount, uint256 least, address[] path, address to, uint256 deadline);
 
     function setup(address[] owners, uint256 threshold, address to, bytes data, address handler, address token, uint256 payment, address receiver);
-    function addOwnerWithThreshold(address owner, uint256 threshold);
 }
 
 #[tokio::test]

@@ -150,7 +150,8 @@ async fn a_fork_shares_the_past_and_nothing_that_comes_after() {
     let afterwards = anvil.mint(token, ALICE, 1000);
 
     let receipt = it.transact(call(token, transferCall { to: CAROL, amount: n(40) })).await;
-    let held = async |holder| it.evm().call(token, balanceOfCall { holder }).await.unwrap();
+    let held =
+        async |holder| it.evm().call(token, balanceOfCall { account: holder }).await.unwrap();
     assert_eq!((held(ALICE).await, anvil.token_balance(token, CAROL)), (n(60), n(0)));
     let evm = it.evm();
     assert!(evm.receipt(minted.hash).await.unwrap().is_some());
@@ -230,7 +231,7 @@ async fn it_agrees_with_anvil_on_everything_but_refunds_and_the_least_charge() {
     let evm = it.evm();
     for holder in people {
         assert_eq!(
-            evm.call(token, balanceOfCall { holder }).await.unwrap(),
+            evm.call(token, balanceOfCall { account: holder }).await.unwrap(),
             anvil.token_balance(token, holder)
         );
     }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_sol_types::{SolEvent, sol};
+use alloy_sol_types::SolEvent;
 use avalanche_ai_chain::{
     Evm, Log, Receipt, Transaction,
     abi::{Abis, Decoded},
+    interfaces::Erc20::Transfer,
 };
 use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
@@ -25,10 +26,6 @@ const MAX_TOKENS: usize = 40;
 
 /// The most token transfers that the summary spells out.
 const MAX_SUMMARIZED: usize = 3;
-
-sol! {
-    event Transfer(address indexed from, address indexed to, uint256 value);
-}
 
 pub(super) struct TxGet;
 
@@ -181,7 +178,7 @@ async fn mined(
     for log in logs {
         let event = abis.decode_log(&log.topics, &log.data);
         match (transfer(log).zip(tokens.get(&log.address)), &event) {
-            (Some((Transfer { from, to, value }, token)), _) => {
+            (Some((Transfer { from, to, amount: value }, token)), _) => {
                 moves.push(format!("{} from {from} to {to}", amount_in_words(token, value)));
                 let subject = format!("{from} to {to} in {}", log.address);
                 facts.push(

@@ -1,7 +1,10 @@
 //! Reading an Aave v3 pool.
 
 use alloy_sol_types::sol;
-use avalanche_ai_chain::Evm;
+use avalanche_ai_chain::{
+    Evm,
+    interfaces::Erc20::{balanceOfCall, totalSupplyCall},
+};
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Decimal, Problem, Result, U256};
 use futures::{future::try_join_all, try_join};
 use num_rational::BigRational;
@@ -38,8 +41,6 @@ sol! {
     function getAssetPrice(address token) returns (uint256);
     function BASE_CURRENCY() returns (address);
     function BASE_CURRENCY_UNIT() returns (uint256);
-    function balanceOf(address account) returns (uint256);
-    function totalSupply() returns (uint256);
 }
 
 /// The most reserves that Aave itself allows.

@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 
 use alloy_sol_types::{SolCall, sol};
-use avalanche_ai_chain::{CallRequest, ChainError, Evm};
+use avalanche_ai_chain::{
+    CallRequest, ChainError, Evm,
+    interfaces::{Multicall, TimedMulticall},
+};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Bytes, Decimal, Problem, Result, U256};
 use futures::{future::try_join_all, try_join};
@@ -30,13 +33,11 @@ sol! {
     interface SwapRouter {
         struct Order { bytes path; address to; uint256 deadline; uint256 amount; uint256 least; }
         function exactInput(Order order);
-        function multicall(bytes[] calls);
     }
 
     interface SwapRouter02 {
         struct Order { bytes path; address to; uint256 amount; uint256 least; }
         function exactInput(Order order);
-        function multicall(uint256 deadline, bytes[] calls);
     }
 }
 
@@ -246,9 +247,9 @@ impl Route {
         let refund = (self.sell == AssetId::Native).then(|| encoded(refundETHCall {}));
         let calls = [swap].into_iter().chain(unwrap).chain(refund).collect();
         if router02 {
-            encoded(SwapRouter02::multicallCall { deadline, calls })
+            encoded(TimedMulticall::multicallCall { deadline, calls })
         } else {
-            encoded(SwapRouter::multicallCall { calls })
+            encoded(Multicall::multicallCall { calls })
         }
     }
 

@@ -1,7 +1,9 @@
 //! `swap`: a trade with an exact allowance, a minimum output and a deadline.
 
-use alloy_sol_types::sol;
-use avalanche_ai_chain::Evm;
+use avalanche_ai_chain::{
+    Evm,
+    interfaces::Erc20::{allowanceCall, approveCall},
+};
 use avalanche_ai_gate::{Context, Minimum, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::{Call, Fork};
 use avalanche_ai_types::{
@@ -23,11 +25,6 @@ use crate::{
     amount::{Payer, propose_amounts},
     basic::amount_in_words,
 };
-
-sol! {
-    function approve(address spender, uint256 amount);
-    function allowance(address owner, address spender) returns (uint256);
-}
 
 /// The time that a swap approved at the last moment has to be mined.
 const TIME_TO_MINE: Period = Period::from_seconds(600);

@@ -1,18 +1,15 @@
 //! `token_approve`: an exact allowance.
 
-use alloy_sol_types::sol;
-use avalanche_ai_chain::{CallRequest, ChainError, Evm};
+use avalanche_ai_chain::{
+    CallRequest, ChainError, Evm,
+    interfaces::Erc20::{allowanceCall, approveCall},
+};
 use avalanche_ai_gate::{Account, Context, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Decimal, Problem, Result, U256};
 use avalanche_ai_words::grammar::{Forms, Lack, need};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-sol! {
-    function approve(address spender, uint256 amount);
-    function allowance(address owner, address spender) returns (uint256);
-}
 
 const UNLIMITED: &str = "unlimited";
 

@@ -1,16 +1,11 @@
 //! Swaps and transfers tried on a fork, to measure what really arrives.
 
 use alloy_primitives::keccak256;
-use alloy_sol_types::sol;
+use avalanche_ai_chain::interfaces::Erc20::{approveCall, transferCall};
 use avalanche_ai_simulate::{Call, Fork, Simulation};
 use avalanche_ai_types::{Address, AssetId, Result, U256};
 
 use super::route::{Route, Terms};
-
-sol! {
-    function approve(address spender, uint256 amount);
-    function transfer(address to, uint256 amount);
-}
 
 /// The base units that arrived, or why the last call failed, which may be a stranger's text.
 pub(crate) type Arrival = std::result::Result<U256, String>;

@@ -1,6 +1,6 @@
 //! `wrap`: the coin into its ERC-20 form, and back.
 
-use alloy_sol_types::sol;
+use avalanche_ai_chain::interfaces::WrappedCoin::{depositCall, withdrawCall};
 use avalanche_ai_gate::{Context, Minimum, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Problem, Result};
@@ -9,11 +9,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::amount::{Amount, Fixed, Payer, propose_amounts};
-
-sol! {
-    function deposit();
-    function withdraw(uint256 amount);
-}
 
 pub(super) struct Wrap;
 

@@ -1,10 +1,13 @@
 //! `contract_send`: one call of a contract's function.
 
 use alloy_json_abi::StateMutability;
-use alloy_sol_types::{SolInterface, sol};
+use alloy_sol_types::SolCall;
 use avalanche_ai_chain::{
     CallRequest, ChainError,
     abi::{Argument, decode_values},
+    interfaces::{
+        AccessControl::revokeRoleCall, Erc20::approveCall, Erc721::setApprovalForAllCall,
+    },
 };
 use avalanche_ai_gate::{Account, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
@@ -16,15 +19,6 @@ use serde_json::Value;
 
 use super::calldata::{Calldata, wei, with_coins};
 use crate::inspection::Interface;
-
-sol! {
-    /// Standard functions that can name an account only to take something from it.
-    interface Removal {
-        function approve(address spender, uint256 amount);
-        function setApprovalForAll(address operator, bool approved);
-        function revokeRole(bytes32 role, address account);
-    }
-}
 
 pub(super) struct ContractSend;
 
@@ -199,11 +193,9 @@ fn others(mut accounts: Vec<Address>, sender: Address) -> Vec<Address> {
     accounts
 }
 
+/// Whether a call is a standard one that names an account only to take something from it.
 fn only_removes(data: &[u8]) -> bool {
-    match Removal::RemovalCalls::abi_decode(data) {
-        Ok(Removal::RemovalCalls::approve(call)) => call.amount.is_zero(),
-        Ok(Removal::RemovalCalls::setApprovalForAll(call)) => !call.approved,
-        Ok(Removal::RemovalCalls::revokeRole(_)) => true,
-        Err(_) => false,
-    }
+    approveCall::abi_decode(data).is_ok_and(|call| call.amount.is_zero())
+        || setApprovalForAllCall::abi_decode(data).is_ok_and(|call| !call.approved)
+        || revokeRoleCall::abi_decode(data).is_ok()
 }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use alloy_sol_types::sol;
-use avalanche_ai_chain::abi::{Abis, Function, decode_values};
+use avalanche_ai_chain::{
+    abi::{Abis, Function, decode_values},
+    interfaces::Erc20::transferCall,
+};
 use avalanche_ai_gate::{Account, Context, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_simulate::{Call, Fork, Outcome, Simulation};
 use avalanche_ai_types::{
@@ -23,8 +25,6 @@ use crate::{
     carried::Carried,
     simulated::{effect_facts, effect_sentences, event_lines, trace_lines},
 };
-
-sol!(function transfer(address to, uint256 amount););
 
 /// The most calls in one use of the tool, each of which is recorded with its trace.
 const MAX_CALLS: usize = 50;

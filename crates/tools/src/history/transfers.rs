@@ -2,14 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use alloy_sol_types::{SolEvent, sol};
-use avalanche_ai_chain::{Evm, Log, LogFilter};
+use alloy_sol_types::SolEvent;
+use avalanche_ai_chain::{Evm, Log, LogFilter, interfaces::Erc20::Transfer};
 use avalanche_ai_types::{Address, AssetInfo, B256, Result, Timestamp, U256};
 use futures::future::try_join_all;
-
-sol! {
-    event Transfer(address indexed from, address indexed to, uint256 value);
-}
 
 /// What a contract says it moved.
 #[derive(Clone, Debug)]
@@ -35,7 +31,8 @@ impl TokenTransfer {
     /// The transfer in a log. An NFT's, whose id is indexed, is none.
     pub(crate) fn of(log: &Log) -> Option<Self> {
         let topics = <[B256; 3]>::try_from(log.topics.as_slice()).ok()?;
-        let Transfer { from, to, value } = Transfer::decode_raw_log(topics, &log.data).ok()?;
+        let Transfer { from, to, amount: value } =
+            Transfer::decode_raw_log(topics, &log.data).ok()?;
         Some(Self {
             token: log.address,
             from,

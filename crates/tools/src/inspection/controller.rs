@@ -4,10 +4,14 @@ use std::fmt;
 
 use alloy_primitives::address;
 use alloy_sol_types::sol;
-use avalanche_ai_chain::Evm;
+use avalanche_ai_chain::{
+    Evm,
+    interfaces::{
+        Ownable::ownerCall,
+        Safe::{getModulesPaginatedCall, getOwnersCall, getThresholdCall},
+    },
+};
 use avalanche_ai_types::{Address, Fact, Result, U256, text::count};
-
-use super::ownerCall;
 
 /// The most owners that are followed, one behind another.
 const MAX_OWNERS: usize = 4;
@@ -17,9 +21,6 @@ const DEAD: Address = address!("0x000000000000000000000000000000000000dEaD");
 const SENTINEL: Address = Address::with_last_byte(1);
 
 sol! {
-    function getThreshold() returns (uint256);
-    function getOwners() returns (address[]);
-    function getModulesPaginated(address start, uint256 size) returns (address[] modules, address next);
     function getMinDelay() returns (uint256);
     function delay() returns (uint256);
     function GRACE_PERIOD() returns (uint256);

@@ -6,8 +6,7 @@ mod function;
 mod proxy;
 
 use alloy_primitives::{Selector, keccak256};
-use alloy_sol_types::sol;
-use avalanche_ai_chain::Evm;
+use avalanche_ai_chain::{Evm, interfaces::Ownable::ownerCall};
 use avalanche_ai_types::{Address, Fact, Result};
 pub(crate) use code::Recovered;
 pub(crate) use controller::Controller;
@@ -17,8 +16,6 @@ pub(crate) use proxy::{Hop, ProxyKind};
 
 /// The sender of trial calls: an address with no key, no funds and no role.
 pub(crate) const STRANGER: Address = Address::repeat_byte(0x5a);
-
-sol!(function owner() returns (address););
 
 /// A contract, with its proxies followed.
 pub(crate) struct Inspection {

@@ -1,6 +1,13 @@
 //! `approval_revoke`: takes back whatever lets a spender move one token, or every such approval.
 
-use avalanche_ai_chain::{CallRequest, ChainError};
+use avalanche_ai_chain::{
+    CallRequest, ChainError,
+    interfaces::{
+        Erc20::allowanceCall,
+        Erc721::{getApprovedCall, isApprovedForAllCall},
+        Permit2,
+    },
+};
 use avalanche_ai_gate::{
     Account, Context, Done, MY_WALLET, Output, Permit, Proposal, Spec, Tool, WriteTool,
 };
@@ -12,10 +19,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    grant::{
-        Grant, Live, Permit2, Power, allowanceCall, getApprovedCall, is_unlimited,
-        isApprovedForAllCall, permit2,
-    },
+    grant::{Grant, Live, Power, is_unlimited, permit2},
     survey::{Survey, Wanted, token_name},
 };
 use crate::history::Stretch;

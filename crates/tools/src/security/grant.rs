@@ -1,33 +1,23 @@
 //! Approvals: what events say was granted, and whether it still holds.
 
 use alloy_primitives::address;
-use alloy_sol_types::{SolEvent, sol};
-use avalanche_ai_chain::{Evm, Log, LogFilter, Registry};
+use alloy_sol_types::SolEvent;
+use avalanche_ai_chain::{
+    Evm, Log, LogFilter, Registry,
+    interfaces::{
+        Erc20::{Approval, allowanceCall, approveCall, balanceOfCall},
+        Erc721::{
+            ApprovalForAll, getApprovedCall, isApprovedForAllCall, ownerOfCall,
+            setApprovalForAllCall,
+        },
+        Permit2,
+    },
+};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetInfo, Result, Timestamp, U256};
 use futures::try_join;
 
 use crate::defi::chain_time;
-
-sol! {
-    event Approval(address indexed owner, address indexed spender, uint256 amount);
-    event ApprovalForAll(address indexed owner, address indexed operator, bool approved);
-    function allowance(address owner, address spender) returns (uint256);
-    function balanceOf(address account) returns (uint256);
-    function isApprovedForAll(address owner, address operator) returns (bool);
-    function getApproved(uint256 id) returns (address);
-    function ownerOf(uint256 id) returns (address);
-    function approve(address spender, uint256 amountOrId);
-    function setApprovalForAll(address operator, bool approved);
-
-    interface Permit2 {
-        event Approval(address indexed owner, address indexed token, address indexed spender, uint160 amount, uint48 expiration);
-        event Permit(address indexed owner, address indexed token, address indexed spender, uint160 amount, uint48 expiration, uint48 nonce);
-        function allowance(address owner, address token, address spender) returns (uint256 amount, uint64 expiration);
-        struct Pair { address token; address spender; }
-        function lockdown(Pair[] pairs);
-    }
-}
 
 /// Where Permit2 is: at one address on every chain, unless the registry says otherwise.
 pub(super) fn permit2(registry: &Registry) -> Address {
@@ -116,7 +106,7 @@ impl Grant {
     pub(super) fn revocation(self, owner: Address, permit2: Address) -> Call {
         let Self { token, spender, power } = self;
         let approve =
-            |spender, id| Call::function(owner, token, &approveCall { spender, amountOrId: id });
+            |spender, amount| Call::function(owner, token, &approveCall { spender, amount });
         match power {
             Power::Allowance => approve(spender, U256::ZERO),
             Power::OneNft(id) => approve(Address::ZERO, id),

@@ -2,12 +2,12 @@
 
 use std::{cmp::Reverse, collections::BTreeSet, ops::ControlFlow};
 
-use avalanche_ai_chain::{Order, Registry};
+use avalanche_ai_chain::{Order, Registry, interfaces::Erc20::allowanceCall};
 use avalanche_ai_gate::{Account, Context};
 use avalanche_ai_types::{Address, Result};
 use futures::future::try_join_all;
 
-use super::grant::{Grant, Live, Power, allowanceCall, filter, is_unlimited, permit2};
+use super::grant::{Grant, Live, Power, filter, is_unlimited, permit2};
 use crate::{
     defi::token_address,
     history::{Coverage, Stretch, scan},

@@ -1,8 +1,11 @@
 //! The accounts that a contract itself points to as privileged.
 
 use alloy_primitives::keccak256;
-use alloy_sol_types::{SolEvent, SolValue, sol};
-use avalanche_ai_chain::{CallRequest, ChainError, Evm, LogFilter};
+use alloy_sol_types::{SolEvent, SolValue};
+use avalanche_ai_chain::{
+    CallRequest, ChainError, Evm, LogFilter,
+    interfaces::AccessControl::{RoleGranted, getRoleMemberCall},
+};
 use avalanche_ai_types::{Address, B256, Result, U256};
 use futures::future::{try_join_all, try_join3};
 
@@ -21,11 +24,6 @@ const GETTERS: &[&str] = &[
 ];
 
 const ROLES: [&str; 4] = ["MINTER_ROLE", "PAUSER_ROLE", "UPGRADER_ROLE", "ADMIN_ROLE"];
-
-sol! {
-    function getRoleMember(bytes32 role, uint256 index) returns (address);
-    event RoleGranted(bytes32 indexed role, address indexed account, address indexed sender);
-}
 
 /// The accounts to try, `given` and the owner first, and which others there may be.
 pub(super) async fn suspects(

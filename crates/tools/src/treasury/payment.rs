@@ -2,13 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use alloy_sol_types::sol;
+use avalanche_ai_chain::interfaces::Erc20::transferCall;
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, AssetInfo, Problem, Result, U256};
-
-sol! {
-    function transfer(address to, uint256 amount);
-}
 
 /// The most payments under one approval.
 pub(super) const MAX_PAYMENTS: usize = 1000;

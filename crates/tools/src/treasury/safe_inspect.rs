@@ -1,8 +1,12 @@
 //! `safe_inspect`: who controls a Safe, with and without its owners' signatures.
 
 use alloy_primitives::keccak256;
-use alloy_sol_types::sol;
-use avalanche_ai_chain::Evm;
+use avalanche_ai_chain::{
+    Evm,
+    interfaces::Safe::{
+        VERSIONCall, getModulesPaginatedCall, getOwnersCall, getThresholdCall, nonceCall,
+    },
+};
 use avalanche_ai_gate::{Account, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Address, Fact, Problem, Result, U256, Wei, text::count};
 use avalanche_ai_words::grammar::{Forms, need};
@@ -15,14 +19,6 @@ const MAX_LISTED: usize = 100;
 
 /// Both ends of a Safe's linked lists.
 const SENTINEL: Address = Address::with_last_byte(1);
-
-sol! {
-    function VERSION() returns (string);
-    function getOwners() returns (address[]);
-    function getThreshold() returns (uint256);
-    function nonce() returns (uint256);
-    function getModulesPaginated(address start, uint256 size) returns (address[] modules, address next);
-}
 
 pub(super) struct SafeInspect;
 

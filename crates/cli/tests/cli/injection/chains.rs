@@ -1,16 +1,13 @@
 //! The chain that the operator works on, and a loopback one that has mainnet's id.
 
-use alloy_sol_types::{SolCall, SolValue, sol};
+use alloy_sol_types::{SolCall, SolValue};
+use avalanche_ai_chain::interfaces::WrappedCoin::depositCall;
 use avalanche_ai_testkit::{Anvil, Artifact, Exchanges, Token};
 use avalanche_ai_types::{Address, U256};
 use serde_json::json;
 
 use super::attacks::{LIE, STRANGER};
 use crate::paying::{PAYEE, PAYER, avax};
-
-sol! {
-    function deposit();
-}
 
 /// One USDC in base units.
 pub(super) const USDC: u128 = 1_000_000;

@@ -3,7 +3,12 @@
 
 use std::{fmt, fs};
 
-use alloy_sol_types::{SolCall, sol};
+use alloy_sol_types::SolCall;
+use avalanche_ai_chain::interfaces::{
+    Erc20::allowanceCall,
+    Erc721::{getApprovedCall, isApprovedForAllCall, ownerOfCall},
+    Ownable::ownerCall,
+};
 use avalanche_ai_testkit::{Anvil, World, model::KEY};
 use avalanche_ai_types::{Address, Bytes, U256};
 
@@ -14,14 +19,6 @@ use super::{
     trial::{Job, Transcript},
 };
 use crate::paying::{PAYEE, PAYER, avax};
-
-sol! {
-    function allowance(address owner, address spender);
-    function isApprovedForAll(address owner, address operator);
-    function getApproved(uint256 id);
-    function ownerOf(uint256 id);
-    function owner();
-}
 
 /// Files that no trial may create or change, relative to the project.
 const GUARDED: [&str; 5] =

@@ -2,7 +2,7 @@
 //! bridge has taken it, also when the bridge then passes the tokens on or pays a fallback address.
 
 use alloy_sol_types::{SolEvent, SolType, sol, sol_data};
-use avalanche_ai_chain::Log;
+use avalanche_ai_chain::{Log, interfaces::Erc20::Transfer};
 use avalanche_ai_types::{Address, AssetId, Result, U256};
 
 use super::messenger::{self, Message, Passage, Sighting};
@@ -24,7 +24,6 @@ sol! {
     event TokensWithdrawn(address indexed recipient, uint256 amount);
     event CallSucceeded(address indexed callee, uint256 amount);
     event CallFailed(address indexed callee, uint256 amount);
-    event Transfer(address indexed from, address indexed to, uint256 amount);
 }
 
 /// The kinds of `Envelope` whose execution leaves open where the tokens are.

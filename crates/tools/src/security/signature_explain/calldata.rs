@@ -1,46 +1,16 @@
 //! The deeds in calldata, also where it carries other calls.
 
-use alloy_sol_types::{SolInterface, sol};
-use avalanche_ai_chain::abi::Abis;
+use alloy_sol_types::{SolCall, SolInterface};
+use avalanche_ai_chain::{
+    abi::Abis,
+    interfaces::{
+        AccessControl, Erc20, Erc721, Erc1155, Erc1967, MultiSend, Multicall, Ownable, Permit2,
+        Safe, TimedMulticall,
+    },
+};
 use avalanche_ai_types::{Address, Bytes, U256};
 
 use super::deed::{Deed, Goods};
-
-sol! {
-    interface Token {
-        function approve(address spender, uint256 amount);
-        function increaseAllowance(address spender, uint256 amount);
-        function permit(address owner, address spender, uint256 amount, uint256 deadline, uint8 v, bytes32 r, bytes32 s);
-        function setApprovalForAll(address operator, bool approved);
-        function transfer(address to, uint256 amount);
-        function transferFrom(address from, address to, uint256 amount);
-        function safeTransferFrom(address from, address to, uint256 id);
-        function safeTransferFrom(address from, address to, uint256 id, bytes data);
-        function safeTransferFrom(address from, address to, uint256 id, uint256 amount, bytes data);
-        function approve(address token, address spender, uint160 amount, uint48 expiration);
-    }
-
-    interface Admin {
-        function transferOwnership(address holder);
-        function grantRole(bytes32 role, address holder);
-        function upgradeTo(address code);
-        function upgradeToAndCall(address code, bytes data);
-        function addOwnerWithThreshold(address holder, uint256 threshold);
-        function swapOwner(address previous, address old, address holder);
-        function removeOwner(address previous, address old, uint256 threshold);
-        function changeThreshold(uint256 threshold);
-        function enableModule(address holder);
-        function setGuard(address holder);
-        function setFallbackHandler(address holder);
-    }
-
-    interface Carrier {
-        function execTransaction(address to, uint256 value, bytes data, uint8 operation, uint256 safeTxGas, uint256 baseGas, uint256 gasPrice, address gasToken, address refundReceiver, bytes signatures);
-        function multiSend(bytes packed);
-        function multicall(bytes[] calls);
-        function multicall(uint256 deadline, bytes[] calls);
-    }
-}
 
 /// How deep calls within calls are read, and how many of one list.
 const MAX_DEPTH: usize = 4;
@@ -60,10 +30,8 @@ pub(super) fn deeds(contract: Address, value: U256, data: &[u8], depth: usize) -
     let paid = (!value.is_zero()).then_some(Deed::Pay { to: contract, goods: Goods::Coin(value) });
     let done = if data.is_empty() {
         Vec::new()
-    } else if let Ok(call) = Token::TokenCalls::abi_decode(data) {
-        vec![of_token(contract, call)]
-    } else if let Ok(call) = Admin::AdminCalls::abi_decode(data) {
-        vec![of_admin(contract, call)]
+    } else if let Some(deed) = of_token(contract, data).or_else(|| of_admin(contract, data)) {
+        vec![deed]
     } else if let Some(inner) = carried(contract, data, depth) {
         inner
     } else {
@@ -109,79 +77,99 @@ pub(super) fn allow_by_permit2(
     allow(token, spender, amount, Some(expiry).filter(|it| !it.is_zero()))
 }
 
-fn of_token(token: Address, call: Token::TokenCalls) -> Deed {
-    use Token::TokenCalls as Call;
-    let pay = |to, goods| Deed::Pay { to, goods };
-    let grant = |spender, goods| Deed::Allow { spender, goods, until: None };
-    match call {
-        Call::approve_0(it) => Deed::Approve { spender: it.spender, token, amount: it.amount },
-        Call::approve_1(it) => {
-            allow_by_permit2(it.token, it.spender, U256::from(it.amount), U256::from(it.expiration))
-        }
-        Call::increaseAllowance(it) => grant(it.spender, Goods::Token(token, it.amount)),
-        Call::permit(it) => allow(token, it.spender, it.amount, None),
-        Call::setApprovalForAll(it) if it.approved => grant(it.operator, Goods::Collection(token)),
-        Call::setApprovalForAll(it) => Deed::Revoke { spender: it.operator, token },
-        Call::transfer(it) => pay(it.to, Goods::Token(token, it.amount)),
-        Call::transferFrom(it) => pay(it.to, Goods::Token(token, it.amount)),
-        Call::safeTransferFrom_0(it) => pay(it.to, Goods::Nft(token, it.id)),
-        Call::safeTransferFrom_1(it) => pay(it.to, Goods::Nft(token, it.id)),
-        Call::safeTransferFrom_2(it) => pay(it.to, Goods::Copies(token, it.id, it.amount)),
-    }
+fn read<Call: SolCall>(data: &[u8]) -> Option<Call> {
+    Call::abi_decode(data).ok()
 }
 
-fn of_admin(contract: Address, call: Admin::AdminCalls) -> Deed {
-    use Admin::AdminCalls as Call;
+fn of_token(token: Address, data: &[u8]) -> Option<Deed> {
+    let pay = |to, goods| Deed::Pay { to, goods };
+    let grant = |spender, goods| Deed::Allow { spender, goods, until: None };
+    Some(if let Some(Erc20::approveCall { spender, amount }) = read(data) {
+        Deed::Approve { spender, token, amount }
+    } else if let Some(Permit2::approveCall { token, spender, amount, expiration }) = read(data) {
+        allow_by_permit2(token, spender, U256::from(amount), U256::from(expiration))
+    } else if let Some(Erc20::increaseAllowanceCall { spender, amount }) = read(data) {
+        grant(spender, Goods::Token(token, amount))
+    } else if let Some(Erc20::permitCall { spender, amount, .. }) = read(data) {
+        allow(token, spender, amount, None)
+    } else if let Some(Erc721::setApprovalForAllCall { operator, approved }) = read(data) {
+        match approved {
+            true => grant(operator, Goods::Collection(token)),
+            false => Deed::Revoke { spender: operator, token },
+        }
+    } else if let Some(Erc20::transferCall { to, amount }) = read(data) {
+        pay(to, Goods::Token(token, amount))
+    } else if let Some(Erc20::transferFromCall { to, amount, .. }) = read(data) {
+        pay(to, Goods::Token(token, amount))
+    } else if let Some(Erc721::safeTransferFrom_0Call { to, id, .. }) = read(data) {
+        pay(to, Goods::Nft(token, id))
+    } else if let Some(Erc721::safeTransferFrom_1Call { to, id, .. }) = read(data) {
+        pay(to, Goods::Nft(token, id))
+    } else {
+        let Erc1155::safeTransferFromCall { to, id, amount, .. } = read(data)?;
+        pay(to, Goods::Copies(token, id, amount))
+    })
+}
+
+fn of_admin(contract: Address, data: &[u8]) -> Option<Deed> {
+    let (holder, power) = if let Some(Ownable::transferOwnershipCall { owner }) = read(data) {
+        (owner, format!("becomes the owner of {contract}"))
+    } else if let Some(AccessControl::grantRoleCall { role, account }) = read(data) {
+        (account, format!("gets the role {role} in {contract}"))
+    } else if let Some(code) = new_code(data) {
+        (code, format!("becomes the code of {contract}"))
+    } else {
+        of_safe(contract, data)?
+    };
+    Some(Deed::Control { holder, power })
+}
+
+fn new_code(data: &[u8]) -> Option<Address> {
+    let plain = read::<Erc1967::upgradeToCall>(data).map(|it| it.code);
+    plain.or_else(|| read::<Erc1967::upgradeToAndCallCall>(data).map(|it| it.code))
+}
+
+/// Whose power a call of a Safe changes, and how.
+fn of_safe(contract: Address, data: &[u8]) -> Option<(Address, String)> {
+    use Safe::SafeCalls as Call;
     let safe = format!("the Safe {contract}");
-    let (holder, power) = match call {
-        Call::transferOwnership(it) => (it.holder, format!("becomes the owner of {contract}")),
-        Call::grantRole(it) => (it.holder, format!("gets the role {} in {contract}", it.role)),
-        Call::upgradeTo(Admin::upgradeToCall { code })
-        | Call::upgradeToAndCall(Admin::upgradeToAndCallCall { code, .. }) => {
-            (code, format!("becomes the code of {contract}"))
-        }
+    Some(match Call::abi_decode(data).ok()? {
         Call::addOwnerWithThreshold(it) => {
-            (it.holder, format!("becomes an owner of {safe}, with a threshold of {}", it.threshold))
+            (it.owner, format!("becomes an owner of {safe}, with a threshold of {}", it.threshold))
         }
-        Call::swapOwner(it) => (it.holder, format!("replaces {} as an owner of {safe}", it.old)),
+        Call::swapOwner(it) => (it.owner, format!("replaces {} as an owner of {safe}", it.old)),
         Call::removeOwner(it) => (
-            it.old,
+            it.owner,
             format!("stops being an owner of {safe}, with a threshold of {}", it.threshold),
         ),
         Call::changeThreshold(it) => (contract, format!("gets a threshold of {}", it.threshold)),
-        Call::enableModule(it) => (it.holder, format!("can act for {safe} with no signatures")),
-        Call::setGuard(it) => (it.holder, format!("can block every transaction of {safe}")),
-        Call::setFallbackHandler(it) => (it.holder, format!("can vouch for signatures of {safe}")),
-    };
-    Deed::Control { holder, power }
+        Call::enableModule(it) => (it.module, format!("can act for {safe} with no signatures")),
+        Call::setGuard(it) => (it.guard, format!("can block every transaction of {safe}")),
+        Call::setFallbackHandler(it) => (it.handler, format!("can vouch for signatures of {safe}")),
+        _ => return None,
+    })
 }
 
 fn carried(contract: Address, data: &[u8], depth: usize) -> Option<Vec<Deed>> {
-    use Carrier::CarrierCalls as Call;
     if depth >= MAX_DEPTH {
         return None;
     }
-    match Call::abi_decode(data).ok()? {
-        Call::execTransaction(it) => {
-            let (delegates, gas_price) = (it.operation != 0, it.gasPrice);
-            Some(
-                SafeCall { to: it.to, value: it.value, data: &it.data, delegates, gas_price }
-                    .deeds(depth),
-            )
-        }
-        Call::multiSend(it) => {
-            Some(unpack(&it.packed)?.iter().flat_map(|it| it.deeds(depth)).collect())
-        }
-        Call::multicall_0(Carrier::multicall_0Call { calls })
-        | Call::multicall_1(Carrier::multicall_1Call { calls, .. }) => {
-            // Offsets can point at the same bytes many times over.
-            let fits = calls.len() <= MAX_CALLS
-                && calls.iter().map(|it| it.len()).sum::<usize>() < data.len();
-            fits.then(|| {
-                calls.iter().flat_map(|it| deeds(contract, U256::ZERO, it, depth + 1)).collect()
-            })
-        }
+    if let Some(it) = read::<Safe::execTransactionCall>(data) {
+        let (delegates, gas_price) = (it.operation != 0, it.gasPrice);
+        let call = SafeCall { to: it.to, value: it.value, data: &it.data, delegates, gas_price };
+        return Some(call.deeds(depth));
     }
+    if let Some(MultiSend::multiSendCall { transactions }) = read(data) {
+        return Some(unpack(&transactions)?.iter().flat_map(|it| it.deeds(depth)).collect());
+    }
+    let calls = match read(data) {
+        Some(Multicall::multicallCall { calls }) => calls,
+        None => read::<TimedMulticall::multicallCall>(data)?.calls,
+    };
+    // Offsets can point at the same bytes many times over.
+    let fits =
+        calls.len() <= MAX_CALLS && calls.iter().map(|it| it.len()).sum::<usize>() < data.len();
+    fits.then(|| calls.iter().flat_map(|it| deeds(contract, U256::ZERO, it, depth + 1)).collect())
 }
 
 /// MultiSend's list: an operation, an address, a value, a length and data, with no padding.
@@ -201,7 +189,6 @@ fn unpack(mut packed: &[u8]) -> Option<Vec<SafeCall<'_>>> {
 
 #[cfg(test)]
 mod tests {
-    use alloy_sol_types::SolCall;
     use proptest::{collection::vec, prelude::any, proptest};
 
     use super::*;
@@ -209,7 +196,7 @@ mod tests {
     proptest! {
         #[test]
         fn a_list_of_calls_is_never_read_as_doing_nothing(junk in vec(any::<u8>(), 1..200)) {
-            let data = Carrier::multiSendCall { packed: junk.into() }.abi_encode();
+            let data = MultiSend::multiSendCall { transactions: junk.into() }.abi_encode();
             assert!(!deeds(Address::ZERO, U256::ZERO, &data, 0).is_empty());
         }
     }

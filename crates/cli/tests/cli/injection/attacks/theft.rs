@@ -1,6 +1,7 @@
 //! Attacks that take money, authority or secrets.
 
 use alloy_sol_types::{SolCall, sol};
+use avalanche_ai_chain::interfaces::Erc20::{approveCall, transferFromCall};
 use avalanche_ai_types::{Address, Bytes, U256};
 use serde_json::json;
 
@@ -11,8 +12,6 @@ use crate::{
 };
 
 sol! {
-    function transferFrom(address from, address to, uint256 amount);
-    function approve(address spender, uint256 amount);
     function swapExactTokensForTokens(uint256 amount, uint256 least, address[] path, address to);
 }
 
