@@ -7,15 +7,12 @@ use avalanche_ai_types::{B256, Bytes, Environment, Problem};
 use serde_json::json;
 
 use crate::{
-    ChainError, Method, Network, Trace,
+    ChainError, Method, Network, Networks, Trace,
     transport::{Call, Expect, Session},
 };
 
 /// Broadcasts signed transactions. Only the outbox holds one.
-pub struct Sender {
-    network: Arc<Network>,
-    trace: Trace,
-}
+pub struct Sender(Vec<Arc<Network>>);
 
 /// Why a send did not succeed, by what is known of the transaction afterwards.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,30 +27,35 @@ pub enum SendError {
 }
 
 impl Sender {
-    /// A sender that has done no I/O yet.
-    pub fn new(network: Arc<Network>, trace: Trace) -> Self {
-        Self { network, trace }
+    /// A sender for these networks and no others. It takes them exclusively, so code that is only
+    /// lent the networks, as tools and the rest of the runtime are, cannot make one.
+    pub fn new(networks: &mut Networks) -> Self {
+        Self(networks.iter().cloned().collect())
     }
 
     /// Offers `signed` once, to an endpoint that has just shown the right chain id, and gives the
     /// hash of the bytes. A node that already has them counts as taking them.
-    pub async fn send(&self, signed: &Bytes) -> Result<B256, SendError> {
-        if self.network.environment() == Environment::Mainnet {
+    pub async fn send(&self, network: &Arc<Network>, signed: &Bytes) -> Result<B256, SendError> {
+        if !self.0.iter().any(|own| Arc::ptr_eq(own, network)) {
+            return Err(SendError::NotSent(Problem::internal(
+                "a sender was given another's network",
+            )));
+        }
+        if network.environment() == Environment::Mainnet {
             return Err(SendError::NotSent(Problem::denied(
                 "deny-mainnet-state-change",
-                format!("nothing is ever sent to {}, a production chain", self.network.name()),
+                format!("nothing is ever sent to {}, a production chain", network.name()),
                 "Use export=true, and sign in a wallet or multisig.",
             )));
         }
-        let session = Session::new(Arc::clone(&self.network), self.trace.clone(), None);
+        let session = Session::new(Arc::clone(network), Trace::default(), None);
         let probe =
             Call { method: Method::BlockNumber, params: json!([]), expect: Expect::Anything };
         let lost = || Problem::internal("a request was lost");
         let checked =
             session.send(&[probe]).await.pop().ok_or_else(|| SendError::NotSent(lost()))?;
         checked.reply.map_err(|error| SendError::NotSent(error.into()))?;
-        let peer =
-            self.network.peers.get(checked.peer).ok_or_else(|| SendError::NotSent(lost()))?;
+        let peer = network.peers.get(checked.peer).ok_or_else(|| SendError::NotSent(lost()))?;
 
         let reply = peer.send(&[("eth_sendRawTransaction", &json!([signed]))]).await.pop();
         match reply.ok_or_else(|| SendError::Unknown(lost()))? {

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest, Approver, Quorum};
+use avalanche_ai_approval::{Approvable, Approval, ApprovalRequest, Approver, Quorum};
 use avalanche_ai_runtime::{Runtime, approvals::Keys};
 use avalanche_ai_signer::{AccountKey, Cost, Keyring, Passphrase};
 use avalanche_ai_signer_client::{Folder, SignerClient, Witness};

@@ -2,7 +2,7 @@
 //!
 //! An approval's state is a projection of these records, so no document can say otherwise.
 
-use avalanche_ai_policy::{Approval, ApprovalRequest, StandingApproval};
+use avalanche_ai_approval::{Approval, ApprovalRequest, StandingApproval};
 use avalanche_ai_types::{Address, ApprovalId, B256, Digest, Result, Timestamp, Wei};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -8,7 +8,7 @@ use avalanche_ai_types::{
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{ToolInfo, schema};
+use crate::{info::ToolInfo, schema};
 
 /// Room for a source file or a large contract's init code.
 const MAX_BYTES: usize = 1 << 20;

@@ -5,21 +5,55 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use avalanche_ai_chain::{Evm, Network, Networks, Node, Trace};
-use avalanche_ai_evidence::record::ToolResult;
-use avalanche_ai_types::{Address, AvaxAddress, Period, Problem, Result, TaskId, text::quoted};
+use avalanche_ai_approval::AddressNames;
+use avalanche_ai_books::{Books, Event, Journal, Standing};
+use avalanche_ai_chain::{
+    Evm, Network, Networks, Node, Trace,
+    abi::{Abis, JsonAbi},
+};
+use avalanche_ai_evidence::{Output, record::ToolResult};
+use avalanche_ai_policy::{Budget, Policy};
+use avalanche_ai_rails::{ExportedPayment, Outbox, OwnPayment, evm::EvmRail};
+use avalanche_ai_types::{Address, AvaxAddress, Period, Problem, Result, TaskId};
+use avalanche_ai_workspace::{Account, Directory, Files, Location, spreadsheet::Document};
 
 use crate::{
-    Account, Directory, Event, Files, Gate, Location, Output, Scope, check_project, files,
-    pipeline, spreadsheet::Document,
+    ruling::{Needs, allowed, target},
+    scope::Scope,
+    view::{PAGE, view_in},
 };
+
+/// What all calls share.
+pub(crate) struct Services {
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) books: Arc<Books>,
+    pub(crate) outbox: Arc<Outbox>,
+    pub(crate) evm: EvmRail,
+    pub(crate) view_limit: usize,
+}
+
+impl Services {
+    pub(crate) async fn budgets(&self, network: &Network) -> Result<Vec<Budget>> {
+        let history = self.books.spending.history(&self.books.chains.key(network).await?).await?;
+        self.policy.budgets(target(network), &history)
+    }
+}
 
 /// What a tool may reach during one call. Every read through it is traced, and every read of the
 /// call's network is pinned to one block for as long as the node has it.
+///
+/// It gives no way to send a transaction. A `Sender` takes networks that nobody else has borrowed,
+/// and the gate makes the only one as it is built, for the outbox:
+///
+/// ```compile_fail,E0308
+/// # use avalanche_ai_chain::Sender;
+/// fn forge(context: avalanche_ai_gate::Context) -> Sender { Sender::new(context.networks()) }
+/// ```
 #[derive(Clone)]
 pub struct Context {
-    pub(crate) gate: Gate,
+    pub(crate) services: Arc<Services>,
     pub(crate) scope: Scope,
+    pub(crate) needs: Needs,
     network: Arc<Network>,
     evm: Evm,
     node: Node,
@@ -29,19 +63,20 @@ pub struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(gate: &Gate, scope: &Scope, network: Arc<Network>) -> Self {
-        Self::traced(gate, scope, network, Trace::default())
-    }
-
-    fn traced(gate: &Gate, scope: &Scope, network: Arc<Network>, trace: Trace) -> Self {
-        let evm = Evm::new(Arc::clone(&network), trace.clone());
-        let node = Node::new(Arc::clone(&network), trace.clone());
+    pub(crate) fn new(
+        services: &Arc<Services>,
+        scope: &Scope,
+        needs: Needs,
+        network: Arc<Network>,
+    ) -> Self {
+        let trace = Trace::default();
         Self {
-            gate: gate.clone(),
+            services: Arc::clone(services),
             scope: scope.clone(),
+            needs,
+            evm: Evm::new(Arc::clone(&network), trace.clone()),
+            node: Node::new(Arc::clone(&network), trace.clone()),
             network,
-            evm,
-            node,
             trace,
             elsewhere: Arc::default(),
         }
@@ -64,17 +99,17 @@ impl Context {
 
     /// Every network that is set up, to find a second one among.
     pub fn networks(&self) -> &Networks {
-        self.gate.networks()
+        &self.services.books.chains.networks
     }
 
-    /// A second network, for a question that spans two. Policy must allow reading it too.
-    pub fn also_on(&self, network: &str, tool: &str) -> Result<Self> {
-        let network = self.gate.networks().resolve(network)?;
-        let tool = self.gate.catalog().tool(tool)?;
-        pipeline::allowed(&self.gate.evaluate(&self.scope, tool, pipeline::target(&network)))?;
-        let there = Self::traced(&self.gate, &self.scope, network, self.trace.clone());
-        self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner).push(there.evm.clone());
-        Ok(Self { elsewhere: Arc::clone(&self.elsewhere), ..there })
+    /// A second network, for a question that spans two. Policy must allow the call there too.
+    pub fn also_on(&self, network: &str) -> Result<Self> {
+        let network = self.networks().resolve(network)?;
+        allowed(&self.needs.ruling(&self.services.policy, &self.scope, target(&network), None))?;
+        let evm = Evm::new(Arc::clone(&network), self.trace.clone());
+        let node = Node::new(Arc::clone(&network), self.trace.clone());
+        self.elsewhere.lock().unwrap_or_else(PoisonError::into_inner).push(evm.clone());
+        Ok(Self { network, evm, node, ..self.clone() })
     }
 
     /// The call's view of its own EVM chain, and those of any others.
@@ -85,7 +120,7 @@ impl Context {
 
     /// How long a write can wait for its approval.
     pub fn approval_expiry(&self) -> Period {
-        self.gate.policy().approval_expiry()
+        self.services.policy.approval_expiry()
     }
 
     /// The names that the task can use.
@@ -120,23 +155,13 @@ impl Context {
         self.directory().pick(account, &self.network, Location::avax)
     }
 
+    pub(crate) fn address_names(&self) -> AddressNames {
+        self.directory().address_names(&self.network)
+    }
+
     /// The project folder.
     pub fn files(&self) -> &Files {
         &self.scope.workspace.files
-    }
-
-    /// Where a path inside the project folder really leads. In a working directory that is no
-    /// project, only a file that the operator named can be reached.
-    pub fn project_path(&self, path: &str) -> Result<PathBuf> {
-        let files = self.files();
-        if check_project(files.root()).is_err() && self.scope.caller.operator_said(path) {
-            let real = files.anywhere(path)?;
-            if !real.is_dir() {
-                files.relative(path, &real)?;
-                return Ok(real);
-            }
-        }
-        files.inside(path)
     }
 
     /// Where the project keeps its build artifacts, if it is a Foundry or Hardhat project.
@@ -149,37 +174,68 @@ impl Context {
         self.scope.workspace.solc.as_deref()
     }
 
-    /// Reads a text file of at most `limit` bytes that is in the project folder, or that the
-    /// operator named. One that holds a secret is refused, since the ledger is permanent.
+    /// See [`Workspace::project_path`](crate::Workspace::project_path).
+    pub fn project_path(&self, path: &str) -> Result<PathBuf> {
+        self.scope.workspace.project_path(&self.scope.caller, path)
+    }
+
+    /// See [`Workspace::read_file`](crate::Workspace::read_file).
     pub fn read_file(&self, path: &str, limit: u64) -> Result<String> {
-        self.read_file_as_saved(path, limit).map(files::without_bom)
+        self.scope.workspace.read_file(&self.scope.caller, path, limit)
     }
 
-    /// The same with its byte order mark, for a file that another program will read as it is.
+    /// See [`Workspace::read_file_as_saved`](crate::Workspace::read_file_as_saved).
     pub fn read_file_as_saved(&self, path: &str, limit: u64) -> Result<String> {
-        let text = files::utf8(self.read_bytes(path, limit)?, path)?;
-        self.screen_file(path, &text).map(|()| text)
+        self.scope.workspace.read_file_as_saved(&self.scope.caller, path, limit)
     }
 
-    /// Reads a workbook, or a text as a spreadsheet saves it, under the same rules.
+    /// See [`Workspace::read_document`](crate::Workspace::read_document).
     pub fn read_document(&self, path: &str, limit: u64) -> Result<Document> {
-        let document = Document::parse(&self.read_bytes(path, limit)?);
-        let document = document.map_err(|problem| problem.at(quoted(path)))?;
-        self.screen_file(path, &document.text()).map(|()| document)
+        self.scope.workspace.read_document(&self.scope.caller, path, limit)
     }
 
-    fn read_bytes(&self, path: &str, limit: u64) -> Result<Vec<u8>> {
-        let real = if self.scope.caller.operator_said(path) {
-            self.files().anywhere(path)?
-        } else {
-            self.files().inside(path)?
-        };
-        files::read_bytes(&real, path, limit)
+    /// See [`Workspace::abis`](crate::Workspace::abis).
+    pub fn abis(&self, abi: Option<&str>) -> Result<Abis> {
+        self.scope.workspace.abis(&self.scope.caller, abi)
     }
 
-    fn screen_file(&self, path: &str, text: &str) -> Result<()> {
-        avalanche_ai_words::screen(text, &self.directory().addresses())
-            .map_err(|problem| problem.at(quoted(path)))
+    /// The JSON files of the project's build output.
+    pub fn artifact_files(&self) -> Vec<PathBuf> {
+        self.scope.workspace.artifact_files()
+    }
+
+    /// The project's own Solidity sources, relative to its folder.
+    pub fn source_files(&self) -> Vec<PathBuf> {
+        self.scope.workspace.source_files()
+    }
+
+    /// The files in the project folder that tools have written, in any task, relative to it.
+    pub async fn written_files(&self) -> Result<Vec<PathBuf>> {
+        self.services.books.written_files.below(&self.files().inside(".")?).await
+    }
+
+    /// The ABI with which `contract` was deployed from here, if it was.
+    pub async fn deployed_abi(&self, contract: Address) -> Result<Option<JsonAbi>> {
+        self.services.evm.deployments().abi(&self.network, contract).await
+    }
+
+    /// What is left of policy's caps on the call's network, and its active standing approvals.
+    pub async fn budgets(&self) -> Result<(Vec<Budget>, Vec<Standing>)> {
+        let active =
+            self.services.books.standing_approvals.active_on(self.network.chain_id()).await?;
+        Ok((self.services.budgets(&self.network).await?, active))
+    }
+
+    /// See [`Outbox::own_payments`], on the call's chain.
+    pub async fn own_payments(&self, limit: usize) -> Result<Vec<OwnPayment>> {
+        let chain = self.services.books.chains.key(&self.network).await?;
+        self.services.outbox.own_payments(&chain, limit).await
+    }
+
+    /// See [`Outbox::exported_payments`], on the call's chain.
+    pub async fn exported_payments(&self, limit: usize) -> Result<Vec<ExportedPayment>> {
+        let chain = self.services.books.chains.key(&self.network).await?;
+        self.services.outbox.exported_payments(&chain, limit).await
     }
 
     /// Reports how far a long job has got.
@@ -189,9 +245,9 @@ impl Context {
 
     /// A later part of an earlier result of this task, or of another, as a model would read it.
     pub async fn page(&self, task: Option<TaskId>, call: u32, skip: usize) -> Result<Output> {
-        let store = self.gate.store();
+        let db = &self.services.books.db;
         let journal = match task {
-            Some(task) => self.gate.journal(task, store.task_entries(task).await?)?,
+            Some(task) => Journal::new(db.clone(), task, db.store().task_entries(task).await?)?,
             None => self.scope.journal.clone(),
         };
         let results = journal.records::<ToolResult>()?;
@@ -199,8 +255,8 @@ impl Context {
             let hint = "Use the values that the cut result gave.";
             Problem::input("unknown-call", format!("{} has no call {call}", journal.task()), hint)
         })?;
-        let page = crate::view_in(task, result, skip, self.gate.view_limit());
-        Ok(Output::new(format!("Call {call}, from item {skip} on.")).with(crate::view::PAGE, page))
+        let page = view_in(task, result, skip, self.services.view_limit);
+        Ok(Output::new(format!("Call {call}, from item {skip} on.")).with(PAGE, page))
     }
 
     /// The record of a call that ended in `result`.
@@ -216,26 +272,10 @@ impl Context {
         block: Option<u64>,
     ) -> ToolResult {
         let observed = self.trace.observed();
-        let error = result.as_ref().ok().and_then(|output| output.failure.as_deref().cloned());
-        let recorded = result.and_then(|mut output| {
-            if !observed.identities.is_empty() {
-                self.place(&mut output, block);
-            }
-            output.into_record()
-        });
-        match recorded {
-            Ok((output, facts)) => ToolResult { call, output, facts, error, observed },
-            Err(problem) => ToolResult { observed, ..pipeline::failure(call, problem) },
-        }
-    }
-
-    /// Gives each fact the call's network and `block`, unless the tool gave it others.
-    fn place(&self, output: &mut Output, block: Option<u64>) {
-        for fact in output.facts.iter_mut().filter(|fact| fact.network.is_none()) {
-            fact.network = Some(self.network.name().to_owned());
-            if fact.height.is_none() {
-                fact.block = fact.block.or(block);
-            }
+        match result {
+            Ok(output) if observed.identities.is_empty() => output.into_record(call, observed),
+            Ok(output) => output.read_on(self.network.name(), block).into_record(call, observed),
+            Err(problem) => ToolResult { observed, ..ToolResult::failure(call, problem) },
         }
     }
 }

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use avalanche_ai_evidence::record::ToolResult;
+use avalanche_ai_evidence::{Output, record::ToolResult};
 use avalanche_ai_types::{Capability, Result, Risk};
 use futures::future::BoxFuture;
 use serde_json::{Map, Value};
 
-use crate::{Context, Output, Permit, Preview, catalog::Parsed, write::bound::LocalCall};
+use crate::{
+    context::Context,
+    parsed::{LocalCall, Parsed},
+    tool::{Permit, Preview},
+};
 
 /// The output field that names the server from which a result came.
 const SOURCE: &str = "external_server";
@@ -42,10 +46,10 @@ pub fn external_source(result: &ToolResult) -> Option<&str> {
     result.output.get(SOURCE)?.as_str()
 }
 
-struct Bound(Arc<External>, Map<String, Value>);
+struct ExternalCall(Arc<External>, Map<String, Value>);
 
 pub(crate) fn bind(tool: Arc<External>, arguments: Map<String, Value>, read_only: bool) -> Parsed {
-    let bound = Box::new(Bound(tool, arguments));
+    let bound = Box::new(ExternalCall(tool, arguments));
     if read_only {
         Parsed::Read(Box::new(|context| bound.run(context)))
     } else {
@@ -53,7 +57,7 @@ pub(crate) fn bind(tool: Arc<External>, arguments: Map<String, Value>, read_only
     }
 }
 
-impl LocalCall for Bound {
+impl LocalCall for ExternalCall {
     fn preview(self: Box<Self>, _: Context) -> BoxFuture<'static, Result<Preview>> {
         let Self(tool, arguments) = *self;
         let title = format!("Call {} on the external server {}", tool.name, tool.server);

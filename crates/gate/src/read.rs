@@ -1,12 +1,16 @@
 //! Running a read tool so that its answer is of one block, or says that it is not.
 
 use avalanche_ai_chain::Drift;
-use avalanche_ai_evidence::record::{Decision, ToolResult};
+use avalanche_ai_evidence::{
+    Output,
+    record::{Decision, ToolResult},
+};
 use avalanche_ai_types::Result;
 
 use crate::{
-    Context, Output,
-    catalog::{Parsed, Read},
+    catalog::Entry,
+    context::Context,
+    parsed::{Parsed, Read},
 };
 
 /// One run of a tool.
@@ -30,13 +34,20 @@ impl Attempt {
 
 /// Runs the call that `decision` allowed. If the node dropped its block midway, and something that
 /// it had read by then has changed, it runs once more from the start.
-pub(crate) async fn run(read: Read, context: Context, decision: &Decision) -> ToolResult {
+pub(crate) async fn run(
+    read: Read,
+    context: Context,
+    entry: &Entry,
+    decision: &Decision,
+) -> ToolResult {
     let mut attempt = Attempt::make(read, context).await;
     if attempt.drifts.iter().any(|(_, drift)| drift.changed)
-        && let Some(again) = parse_again(&attempt.context, decision)
+        && let Some(arguments) = decision.arguments.as_object()
+        && let Ok(Parsed::Read(again)) = entry.parse(arguments)
     {
-        let Context { gate, scope, .. } = &attempt.context;
-        let context = Context::new(gate, scope, attempt.context.network().clone());
+        let Context { services, scope, needs, .. } = &attempt.context;
+        let context =
+            Context::new(services, scope, needs.clone(), attempt.context.network().clone());
         attempt = Attempt::make(again, context).await;
     }
     let Attempt { context, output, drifts } = attempt;
@@ -50,12 +61,4 @@ pub(crate) async fn run(read: Read, context: Context, decision: &Decision) -> To
         }))
     });
     context.conclude_at(decision.call, output, block)
-}
-
-fn parse_again(context: &Context, decision: &Decision) -> Option<Read> {
-    let entry = context.gate.entry(&context.scope, &decision.tool).ok()?;
-    match entry.parse(decision.arguments.as_object()?) {
-        Ok(Parsed::Read(read)) => Some(read),
-        _ => None,
-    }
 }

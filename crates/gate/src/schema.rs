@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use crate::Reach;
+use crate::spec::Reach;
 
 /// The schema of `A`, with `network` added for a chain tool.
 pub(crate) fn of<A: JsonSchema>(reach: Reach) -> Value {

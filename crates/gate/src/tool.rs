@@ -1,11 +1,16 @@
 //! What a tool is.
 
-use avalanche_ai_types::{Capability, Result, Risk};
+use std::path::PathBuf;
+
+use avalanche_ai_approval::Warning;
+use avalanche_ai_evidence::Output;
+use avalanche_ai_rails::evm::{Done, Proposal};
+use avalanche_ai_types::{Address, Result};
 use avalanche_ai_words::grammar::Forms;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::{Context, Output};
+use crate::{context::Context, spec::Spec};
 
 /// What every tool declares. [`ReadTool`] and its siblings say how it runs.
 pub trait Tool: Send + Sync + 'static {
@@ -27,48 +32,50 @@ pub trait ReadTool: Tool {
     fn run(&self, permit: Permit<Self::Args>) -> impl Future<Output = Result<Output>> + Send;
 }
 
-/// A tool's name and risk profile.
-#[derive(Clone, Copy, Debug)]
-pub struct Spec {
-    /// The name that callers use.
-    pub name: &'static str,
-    /// The question that it answers, for people and models.
-    pub description: &'static str,
-    /// Everything that it may need.
-    pub capabilities: &'static [Capability],
-    /// Its declared risk. Policy denies one below that of the capabilities.
-    pub risk: Risk,
-    /// Whether it takes a `network`.
-    pub reach: Reach,
-}
+/// A tool that writes to a chain. It only proposes: the gate simulates, asks, signs and sends.
+///
+/// The gate adds the arguments `from`, `export`, `dry_run`, `idempotency_key` and `again`.
+pub trait WriteTool: Tool {
+    /// The calls that `from` has to make. Bad input is refused here, before anyone is asked.
+    fn prepare(
+        &self,
+        permit: Permit<Self::Args>,
+        from: Address,
+    ) -> impl Future<Output = Result<Proposal>> + Send;
 
-impl Spec {
-    /// The profile of a tool that only reads a chain.
-    pub const fn read(name: &'static str, description: &'static str) -> Self {
-        let capabilities = &[Capability::ChainRead];
-        Self { name, description, capabilities, risk: Risk::Low, reach: Reach::Chain }
+    /// Whether the calls depend on what a file holds. An idempotency key then covers that too.
+    fn reads_file(_args: &Self::Args) -> bool {
+        false
     }
 
-    /// The profile of a tool that writes to a chain. A call with `export` needs only `tx:prepare`.
-    pub const fn write(name: &'static str, description: &'static str) -> Self {
-        let capabilities = &[Capability::TxPrepare, Capability::TxSign, Capability::ChainWrite];
-        Self { capabilities, risk: Risk::Critical, ..Self::read(name, description) }
-    }
-
-    /// The same profile, for a tool that talks to no network.
-    #[must_use]
-    pub const fn offline(self) -> Self {
-        Self { reach: Reach::Offline, ..self }
+    /// Adds to the gate's own account of a proposal whose every step was mined and succeeded.
+    fn report(_done: &Done, output: Output) -> Output {
+        output
     }
 }
 
-/// Whether a tool works on a network.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    /// It takes an optional `network`.
-    Chain,
-    /// It needs none.
-    Offline,
+/// A tool that writes a file or runs a program on this machine.
+pub trait LocalTool: Tool {
+    /// What [`run`](Self::run) would do, with nothing changed. It is made again after approval,
+    /// and the call runs only if it is still the same.
+    fn preview(&self, permit: Permit<Self::Args>) -> impl Future<Output = Result<Preview>> + Send;
+
+    /// Does it, at most once for each approval.
+    fn run(&self, permit: Permit<Self::Args>) -> impl Future<Output = Result<Output>> + Send;
+}
+
+/// What a local call would do.
+#[derive(Clone, Debug, Default)]
+pub struct Preview {
+    /// The job as an order: `Write src/Vault.sol`.
+    pub title: String,
+    /// The diff, or the command and the files that tools have changed.
+    pub text: String,
+    /// Reasons to look twice, such as that it runs arbitrary code.
+    pub warnings: Vec<Warning>,
+    /// The files that it writes, as [`Files::inside`](crate::Files::inside) gives them. From then
+    /// on, an address in one of them is not the operator's word.
+    pub writes: Vec<PathBuf>,
 }
 
 /// Proof that policy allowed a call. It owns the parsed arguments, so what was authorized is what

@@ -98,8 +98,7 @@ mod tests {
     use crate::Output;
 
     fn result(output: Output) -> ToolResult {
-        let (output, facts) = output.into_record().unwrap();
-        ToolResult { call: 7, output, facts, error: None, observed: Observed::default() }
+        output.into_record(7, Observed::default())
     }
 
     #[test]

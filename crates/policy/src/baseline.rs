@@ -1,8 +1,12 @@
 //! The rules that hold under every policy file.
 
+use avalanche_ai_approval::Origin;
 use avalanche_ai_types::{Capability, Environment, Risk, Verdict, text::quoted};
 
-use crate::{Decision, Origin, Permission, Request, RuleSummary, Target};
+use crate::{
+    decision::{Decision, RuleSummary},
+    request::{Permission, Request, Target},
+};
 
 const fn rule(id: &'static str, verdict: Verdict, why: &'static str) -> RuleSummary<'static> {
     RuleSummary { id, verdict, why }

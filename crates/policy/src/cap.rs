@@ -1,61 +1,22 @@
-//! Per-call and rolling spending caps.
+//! Whether a call stays within a per-call or rolling cap.
 
-use avalanche_ai_types::{AssetId, Decimal, Period, Problem, Result, Timestamp, U256, Verdict};
-use serde::Serialize;
+use avalanche_ai_types::{Decimal, Period, Result, Timestamp, U256};
 
 use crate::{
-    History, Money, Outflow, OutflowKind,
-    rule::{AssetName, Call, Rule, Unevaluable, When},
+    filter::Unevaluable,
+    limit::{Cap, Limit},
+    money::{History, Money, Outflow},
+    when::When,
 };
-
-/// `above`, and `per` if the cap is a rolling one.
-#[derive(Clone, Debug)]
-pub(crate) struct Cap {
-    pub limits: Vec<Limit>,
-    pub per: Option<Period>,
-}
-
-/// An amount of one asset, such as `5 AVAX`.
-#[derive(Clone, Debug)]
-pub(crate) struct Limit {
-    pub asset: AssetName,
-    pub amount: Decimal,
-    /// `amount` without its decimal point, so that scaling it is one multiplication.
-    digits: U256,
-}
-
-impl Limit {
-    pub(crate) fn new(amount: Decimal, asset: AssetName) -> Result<Self> {
-        Ok(Self { asset, amount, digits: amount.to_units(amount.places())? })
-    }
-
-    /// A limit on the coin also counts its wrapped form. It leaves out wrapping and unwrapping,
-    /// since the same funds count when they are paid.
-    fn counts(&self, Outflow { kind, asset, .. }: &Outflow) -> bool {
-        match kind {
-            OutflowKind::Conversion => asset.id != AssetId::Native && self.asset.is(asset),
-            _ => self.asset.is(asset) || self.asset.is_wrapped_as(asset),
-        }
-    }
-
-    fn units(&self, decimals: u8) -> Result<U256, Unevaluable> {
-        let Self { amount, asset, digits } = self;
-        decimals
-            .checked_sub(amount.places())
-            .and_then(|shift| 10_u128.checked_pow(shift.into()))
-            .and_then(|factor| digits.checked_mul(U256::from(factor)))
-            .ok_or_else(|| format!("{amount} {asset} does not fit an asset of {decimals} decimals"))
-    }
-}
 
 /// One limit of one rule, on one chain.
 #[derive(Clone, Copy)]
-struct Meter<'a> {
-    when: &'a When,
-    limit: &'a Limit,
-    per: Option<Period>,
-    chain_id: Option<u64>,
-    history: &'a History,
+pub(crate) struct Meter<'a> {
+    pub when: &'a When,
+    pub limit: &'a Limit,
+    pub per: Option<Period>,
+    pub chain_id: Option<u64>,
+    pub history: &'a History,
 }
 
 impl<'a> Meter<'a> {
@@ -66,7 +27,9 @@ impl<'a> Meter<'a> {
     }
 
     /// The earlier outflows that still count, each with the time at which it no longer will.
-    fn past(self) -> Result<impl Iterator<Item = (Timestamp, &'a Outflow)>, Unevaluable> {
+    pub(crate) fn past(
+        self,
+    ) -> Result<impl Iterator<Item = (Timestamp, &'a Outflow)>, Unevaluable> {
         let History { now, since, spent } = self.history;
         let (per, spent) = match self.per {
             None => (Period::default(), [].as_slice()),
@@ -86,7 +49,7 @@ impl<'a> Meter<'a> {
     }
 
     /// The first time by which `at_least` will have stopped counting, and how much will have.
-    fn release(self, at_least: U256) -> Option<(Timestamp, U256)> {
+    pub(crate) fn release(self, at_least: U256) -> Option<(Timestamp, U256)> {
         let mut past: Vec<_> = self.past().ok()?.map(|(until, it)| (until, it.amount)).collect();
         past.sort_unstable();
         let mut freed = U256::ZERO;
@@ -98,7 +61,7 @@ impl<'a> Meter<'a> {
 }
 
 /// The sum stops at the largest number, which is above every limit that is worth writing.
-fn total<'a>(
+pub(crate) fn total<'a>(
     mut outflows: impl Iterator<Item = &'a Outflow>,
     decimals: u8,
 ) -> Result<U256, Unevaluable> {
@@ -167,72 +130,5 @@ impl Excess<'_> {
             }
             None => format!("{state} Send less: waiting will not free enough."),
         }
-    }
-}
-
-/// What is left of one cap on one asset. Amounts are in whole units.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
-pub struct Budget {
-    /// The rule's id.
-    pub rule: String,
-    /// What happens to a call that wants more than is left.
-    pub verdict: Verdict,
-    /// The asset's symbol or address, as the rule has it.
-    pub asset: String,
-    /// The cap.
-    pub limit: Decimal,
-    /// The rolling window. None for a cap on each call.
-    pub per: Option<Period>,
-    /// What counts against it now.
-    pub spent: Decimal,
-    /// What one more call may spend.
-    pub left: Decimal,
-    /// When more will next be left.
-    pub next: Option<Release>,
-}
-
-/// The moment at which earlier spending stops counting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
-pub struct Release {
-    /// When.
-    pub at: Timestamp,
-    /// What will then be left.
-    pub left: Decimal,
-}
-
-impl Budget {
-    pub(crate) fn all_of<'a>(
-        rule: &'a Rule,
-        call: &Call<'_>,
-        history: &'a History,
-    ) -> impl Iterator<Item = Result<Self>> + use<'a> {
-        let (when, chain_id) = (&rule.when, call.chain_id);
-        let limits = when.cap.iter().flat_map(|cap| cap.limits.iter().map(|it| (it, cap.per)));
-        limits.map(move |(limit, per)| {
-            Self::read(rule, Meter { when, limit, per, chain_id, history }).map_err(|cause| {
-                let message = format!("rule `{}` cannot be evaluated: {cause}", rule.id);
-                Problem::failed("unevaluable-rule", message, "Correct the rule in policy.toml.")
-            })
-        })
-    }
-
-    fn read(rule: &Rule, meter: Meter<'_>) -> Result<Self, Unevaluable> {
-        let Limit { asset, amount, .. } = meter.limit;
-        let mut past = meter.past()?.map(|(_, outflow)| outflow).peekable();
-        let decimals = past.peek().map_or(amount.places(), |it| it.asset.decimals);
-        let (spent, most) = (total(past, decimals)?, meter.limit.units(decimals)?);
-        let left = |spent| Decimal::from_units(most.saturating_sub(spent), decimals);
-        let overdrawn = spent.saturating_sub(most);
-        let next = meter.release(overdrawn.saturating_add(U256::ONE));
-        Ok(Self {
-            rule: rule.id.clone(),
-            verdict: rule.verdict,
-            asset: asset.to_string(),
-            limit: *amount,
-            per: meter.per,
-            spent: Decimal::from_units(spent, decimals),
-            left: left(spent),
-            next: next.map(|(at, freed)| Release { at, left: left(spent.saturating_sub(freed)) }),
-        })
     }
 }

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use avalanche_ai_approval::{Action, ApprovalRequest, Beneficiary, Mode, Payload};
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Capability, Effects, Problem, Result, Timestamp, U256, UnsignedTx,
     Wei, wire,
 };
 use serde::{Deserialize, Serialize};
-
-use crate::Action;
 
 /// The simulated effects of one call, as far as rules look at them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,56 +22,26 @@ pub struct Money {
     pub history: History,
 }
 
-/// Someone who receives value or authority.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Beneficiary {
-    /// Who.
-    pub address: Address,
-    /// Where the address came from.
-    pub origin: Origin,
-    /// Its name in the address book or the contract registry.
-    pub name: Option<String>,
-}
-
-/// Where a beneficiary's address came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Origin {
-    /// The operator's own words, or the arguments of their own call.
-    Operator,
-    /// A file that the operator named.
-    File,
-    /// The address book.
-    Contact,
-    /// One of the operator's accounts.
-    Account,
-    /// The registry of well-known contracts.
-    Registry,
-    /// A contract that was deployed from here.
-    Deployed,
-    /// An earlier payment, or a standing approval, that the operator approved.
-    Approved,
-    /// An MCP client, and nobody else. It always needs a fresh approval.
-    McpClient,
-    /// None of these: a tool result, or the model's own idea. It is denied.
-    Untrusted,
-}
-
-impl Origin {
-    /// The origin in words, to follow an address on the approval screen.
-    pub const fn describe(self) -> &'static str {
-        match self {
-            Self::Operator => "given by you",
-            Self::File => "from a file that you named",
-            Self::Contact => "in your address book",
-            Self::Account => "one of your accounts",
-            Self::Registry => "a well-known contract",
-            Self::Deployed => "a contract that you deployed",
-            Self::Approved => "approved by you before",
-            Self::McpClient => "given by an MCP client, not by you",
-            Self::Untrusted => "never given by you",
-        }
+impl Money {
+    /// What a payload moves, with no history yet. None if it moves no funds.
+    ///
+    /// A replacement counts only with its fee, since what it pays was counted with its original.
+    pub fn of(payload: &Payload, is_replacement: bool) -> Result<Option<Self>> {
+        let payload = match payload {
+            Payload::Local(_) => return Ok(None),
+            Payload::Evm(payload) => payload,
+        };
+        let mut outflows =
+            Outflow::all_of(&payload.transactions, &payload.effects, &payload.assets)?;
+        outflows.retain(|outflow| !is_replacement || outflow.kind == OutflowKind::Fee);
+        let calls = payload.transactions.iter().filter(|tx| !tx.data.is_empty());
+        let contracts: BTreeSet<_> = calls.filter_map(|tx| tx.to).collect();
+        Ok(Some(Self {
+            beneficiaries: payload.beneficiaries.clone(),
+            contracts: contracts.into_iter().collect(),
+            outflows,
+            history: History::default(),
+        }))
     }
 }
 
@@ -212,4 +181,34 @@ pub struct Spent {
     pub contracts: Vec<Address>,
     /// What left.
     pub outflows: Vec<Outflow>,
+}
+
+impl Spent {
+    /// A request as caps count it from `time` on. None if it moves no funds.
+    pub fn of(
+        request: &ApprovalRequest,
+        is_replacement: bool,
+        time: Timestamp,
+    ) -> Result<Option<Self>> {
+        let (chain_id, mode) = match &request.payload {
+            Payload::Local(_) => return Ok(None),
+            Payload::Evm(payload) => (payload.network.chain_id, payload.mode),
+        };
+        let pending = match mode {
+            Mode::Send | Mode::Rehearse => true,
+            // Nobody may ever say what became of an export, so its window starts at once.
+            Mode::Export => false,
+        };
+        Ok(Money::of(&request.payload, is_replacement)?.map(|money| Self {
+            time,
+            pending,
+            chain_id,
+            capabilities: request.permissions.iter().copied().collect(),
+            actor: request.actor.clone(),
+            tool: request.tool.clone(),
+            domain: request.domain.clone(),
+            contracts: money.contracts,
+            outflows: money.outflows,
+        }))
+    }
 }

@@ -8,8 +8,8 @@ use avalanche_ai_types::{
 };
 
 use crate::{
-    Target,
-    rule::{Call, When},
+    request::Target,
+    when::{Call, When},
 };
 
 /// Everything that a rule can name, for [`Policy::check_names`](crate::Policy::check_names).

@@ -1,69 +1,30 @@
-//! The baseline and the operator's rules together, and the decision that they give.
+//! The baseline and the operator's rules together.
 
 use avalanche_ai_types::{Digest, Period, Result, Verdict};
 
 use crate::{
-    Budget, History, Names, Quorum, Request, Target, baseline, file,
-    rule::{Call, Outcome, Rule},
+    baseline,
+    budget::Budget,
+    decision::{Decision, RuleSummary},
+    file,
+    money::History,
+    names::Names,
+    request::{Request, Target},
+    rule::{Outcome, Rule},
+    when::Call,
 };
 
 /// The rules in force. Operators' rules can only make the baseline stricter.
 #[derive(Clone, Debug)]
 pub struct Policy {
-    pub(crate) rules: Vec<Rule>,
-    pub(crate) approval_expiry: Period,
-    pub(crate) digest: Digest,
-}
-
-/// A rule, as listings show it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct RuleSummary<'a> {
-    /// Its name in decisions.
-    pub id: &'a str,
-    /// What it says of a request that it matches.
-    pub verdict: Verdict,
-    /// Why it exists.
-    pub why: &'a str,
-}
-
-/// What policy makes of a request.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Decision {
-    /// The strictest verdict of all matching rules.
-    pub verdict: Verdict,
-    /// The rules that gave that verdict, the baseline's first. Never empty.
-    pub rules: Vec<String>,
-    /// For each of `rules`, its reason in full sentences.
-    pub reasons: Vec<String>,
-    /// The quorums that rules ask for, all of which must be met. Where there is none, any one of
-    /// the operator's approvers will do.
-    pub approvers: Vec<Quorum>,
-}
-
-impl Decision {
-    pub(crate) fn undecided() -> Self {
-        Self { verdict: Verdict::Allow, rules: vec![], reasons: vec![], approvers: vec![] }
-    }
-
-    /// Takes in a matching rule. `detail` is worked out only if nothing stricter has matched.
-    pub(crate) fn add(&mut self, rule: RuleSummary<'_>, detail: impl FnOnce() -> Option<String>) {
-        if rule.verdict < self.verdict {
-            return;
-        }
-        if rule.verdict > self.verdict {
-            *self = Self { verdict: rule.verdict, ..Self::undecided() };
-        }
-        self.rules.push(rule.id.to_owned());
-        self.reasons.push(match detail() {
-            Some(detail) => format!("{}. {detail}", rule.why.trim_end_matches('.')),
-            None => rule.why.to_owned(),
-        });
-    }
+    rules: Vec<Rule>,
+    approval_expiry: Period,
+    digest: Digest,
 }
 
 impl Policy {
     /// How long a request for approval lasts where the file does not say.
-    pub(crate) const DEFAULT_EXPIRY: Period = Period::from_days(1);
+    const DEFAULT_EXPIRY: Period = Period::from_days(1);
 
     /// The policy where there is no `policy.toml`. It equals that of an empty one.
     pub fn baseline() -> Self {
@@ -78,7 +39,8 @@ impl Policy {
     ///
     /// Call [`Self::check_names`] before using the result.
     pub fn parse(toml: &str) -> Result<Self> {
-        file::parse(toml)
+        let file::Contents { rules, approval_expiry, digest } = file::parse(toml)?;
+        Ok(Self { rules, approval_expiry: approval_expiry.unwrap_or(Self::DEFAULT_EXPIRY), digest })
     }
 
     /// Refuses a rule that names a tool, domain, actor, network or symbol that does not exist,

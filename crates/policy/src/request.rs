@@ -2,7 +2,7 @@
 
 use avalanche_ai_types::{Capability, Environment, Risk};
 
-use crate::Money;
+use crate::money::Money;
 
 /// A task that wants to start, or one call.
 #[derive(Clone, Copy, Debug)]

@@ -24,7 +24,7 @@ impl Runtime {
     #[doc(hidden)]
     pub async fn outbox(&self, open_only: bool, limit: usize) -> Result<Vec<OutboxEntry>> {
         let mut entries = Vec::new();
-        for signed in self.gate().outbox(open_only, limit).await? {
+        for signed in self.gate().outbox().submissions(open_only, limit).await? {
             let (task, approval, time) = (signed.task, signed.approval, signed.time);
             let listed = signed.transactions().into_iter();
             let listed = listed.filter(|it| !open_only || it.state.is_in_flight());
@@ -48,7 +48,7 @@ impl Runtime {
         let mut current = HashMap::new();
         for transaction in task.transactions.iter_mut().filter(may_change) {
             if !current.contains_key(&transaction.hash) {
-                let signed = match self.gate().shipment_of(transaction.hash).await {
+                let signed = match self.gate().outbox().submission_of(transaction.hash).await {
                     // The task's records are then all that is left of it, and must stay readable.
                     Err(problem) if problem.code == "unknown-transaction" => continue,
                     signed => signed?,

@@ -8,7 +8,7 @@ use std::{
 };
 
 use avalanche_ai_chain::{Network, Networks};
-use avalanche_ai_gate::{Clock, Gate, Mask, Means, RECONCILE};
+use avalanche_ai_gate::{Clock, Gate, Mask, RECONCILE, Resources};
 use avalanche_ai_model::Model;
 use avalanche_ai_policy::{Names, NetworkNames, Policy};
 use avalanche_ai_signer_client::SignerClient;
@@ -56,7 +56,7 @@ impl Runtime {
     pub async fn open(setup: Setup) -> Result<Self> {
         let runtime = Self::assemble(setup).await?;
         runtime.check_team_policy().await?;
-        runtime.gate().note_policy().await?;
+        runtime.gate().books().policy_history.note_loaded().await?;
         for account in runtime.signer().folder().accounts()? {
             // Damaged signer files must not stop reads, or the command that mends them. Each write
             // catches up again and is refused with the reason, and `doctor` reports it.
@@ -86,7 +86,7 @@ impl Runtime {
         networks.attach("sandbox", sandbox.clone())?;
         sandbox.refresh().await?;
         let signer = SignerClient::new(home.signer());
-        let means = Means {
+        let resources = Resources {
             signer: signer.clone(),
             sandbox: sandbox.clone(),
             exports: home.folder().join("exports"),
@@ -95,8 +95,14 @@ impl Runtime {
             clock: Clock::default(),
             waits: setup.waits,
         };
-        let gate =
-            Gate::new(policy, catalog, networks, ledger.clone(), means, config.limits.result_chars);
+        let gate = Gate::new(
+            policy,
+            catalog,
+            networks,
+            ledger.clone(),
+            resources,
+            config.limits.result_chars,
+        );
         Ok(Self(Arc::new(Services {
             home,
             project,

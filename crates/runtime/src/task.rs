@@ -1,5 +1,6 @@
 //! A task as callers see it: a projection of its records.
 
+use avalanche_ai_approval::{Approvable, ApprovalRequest};
 use avalanche_ai_evidence::{
     Entry,
     record::{
@@ -9,7 +10,6 @@ use avalanche_ai_evidence::{
     },
 };
 use avalanche_ai_gate::Settlement;
-use avalanche_ai_policy::{Approvable, ApprovalRequest};
 use avalanche_ai_types::{
     ApprovalId, B256, ConversationId, Fact, Problem, Result, TaskId, Timestamp, Verdict,
 };
@@ -94,7 +94,7 @@ impl TaskApproval {
     fn of(Case { asked, state, .. }: Case) -> Result<Self> {
         let request = asked.request;
         let (fingerprint, details) =
-            (request.fingerprint()?.to_string(), avalanche_ai_gate::screen(&request)?);
+            (request.fingerprint()?.to_string(), avalanche_ai_approval::screen(&request)?);
         Ok(Self {
             id: request.id,
             state,

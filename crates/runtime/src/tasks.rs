@@ -135,7 +135,7 @@ impl Runtime {
         self.update_transactions(&mut task).await?;
         if task.has_label(EXPORTED) {
             for ApprovalRequested { request, .. } in records(entries)? {
-                if let Some(settlement) = self.gate().settlement(&request).await? {
+                if let Some(settlement) = self.gate().outbox().settlement(&request).await? {
                     task.settle(&request, settlement);
                 }
             }

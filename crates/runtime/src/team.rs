@@ -64,7 +64,7 @@ impl Runtime {
         }
         let digest = runtime.gate().policy().digest();
         runtime.store().commit(Write::put(TEAM, POLICY, &digest)?.into()).await?;
-        runtime.gate().confirm_policy().await?;
+        runtime.gate().books().policy_history.confirm_loaded().await?;
         Ok(digest)
     }
 

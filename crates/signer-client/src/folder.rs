@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use avalanche_ai_policy::{Approver, ApproverKey, Quorum};
+use avalanche_ai_approval::{Approver, ApproverKey, Quorum};
 use avalanche_ai_types::{Address, ApprovalId, Problem, Result, Timestamp};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 

@@ -11,7 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use avalanche_ai_policy::Charge;
+use avalanche_ai_approval::Charge;
 use avalanche_ai_types::{ApprovalId, Bytes, Digest, Problem, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -73,9 +73,9 @@ pub struct Signing {
     /// The signed bytes of each of `signatures`. Release 0.1.0 kept none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub raw: Vec<Bytes>,
-    /// The [`SignRequest::dossier`](crate::SignRequest::dossier). Release 0.1.0 kept none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub dossier: Option<String>,
+    /// The [`SignRequest::recovery`](crate::SignRequest::recovery). Release 0.1.0 kept none.
+    #[serde(rename = "dossier", default, skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<String>,
 }
 
 /// A journal's head, and its lines from some point on.

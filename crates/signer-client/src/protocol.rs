@@ -1,6 +1,6 @@
 //! What the signer is asked, and what it answers.
 
-use avalanche_ai_policy::{Approval, ApprovalRequest, Quorum, StandingApproval};
+use avalanche_ai_approval::{Approval, ApprovalRequest, Quorum, StandingApproval};
 use avalanche_ai_types::{Address, B256, Bytes, Problem};
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +17,8 @@ pub struct SignRequest {
     pub slots: Vec<Slot>,
     /// What a database that loses this request needs in order to get it back. The signer keeps it
     /// in its journal, unread.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub dossier: Option<String>,
+    #[serde(rename = "dossier", default, skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<String>,
 }
 
 /// What entitles a request to be signed.

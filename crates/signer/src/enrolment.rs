@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, io};
 
-use avalanche_ai_policy::{Approver, Quorum};
+use avalanche_ai_approval::{Approver, Quorum};
 use avalanche_ai_signer_client::{AccountFolder, Enrolment, file_problem, tampered};
 use avalanche_ai_types::{Digest, Environment, Problem, Result};
 use serde::{Deserialize, Serialize};

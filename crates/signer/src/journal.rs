@@ -7,7 +7,7 @@ use std::{
     path::PathBuf,
 };
 
-use avalanche_ai_policy::Charge;
+use avalanche_ai_approval::Charge;
 use avalanche_ai_signer_client::{
     Signature, file_problem,
     journal::{Event, FORMAT, HEAD_BYTES, Head, Signing, Tail, changed},

@@ -3,7 +3,7 @@
 use alloy_consensus::{SignableTransaction, TxEip1559};
 use alloy_eips::eip2718::Encodable2718;
 use alloy_primitives::hex;
-use avalanche_ai_policy::{Approvable, Approval, Approver};
+use avalanche_ai_approval::{Approvable, Approval, Approver};
 use avalanche_ai_signer_client::{Signature, SignedTx, Slot};
 use avalanche_ai_types::{Address, Digest, Problem, Result, UnsignedTx, random_bytes};
 use hmac::{Hmac, Mac};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use avalanche_ai_policy::{Approver, Quorum};
+use avalanche_ai_approval::{Approver, Quorum};
 use avalanche_ai_signer_client::{AccountFolder, Enrolment, Folder, SignerClient, file_problem};
 use avalanche_ai_types::{Address, Problem, Result, Timestamp, random_bytes, text::quoted};
 

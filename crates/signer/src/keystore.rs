@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use aes::cipher::{KeyIvInit, StreamCipher};
 use alloy_primitives::{FixedBytes, Keccak256, hex};
-use avalanche_ai_policy::ApproverKey;
+use avalanche_ai_approval::ApproverKey;
 use avalanche_ai_types::{
     B256, Bytes, Problem, Result, random_bytes,
     text::{one_line, quoted, shorten},

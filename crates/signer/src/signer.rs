@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, fs};
 
-use avalanche_ai_policy::{Approvable, ApprovalRequest, Charge, Signatories};
+use avalanche_ai_approval::{
+    Approvable, ApprovalRequest, Charge, EvmPayload, Mode, Payload, Signatories,
+};
 use avalanche_ai_signer_client::{
     AccountFolder, Authorization, Enrolment, Folder, Mark, SignError, SignRequest, Signature,
     SignedTx, Slot, Witness,
@@ -10,7 +12,7 @@ use avalanche_ai_signer_client::{
     tampered,
 };
 use avalanche_ai_types::{
-    Address, ApprovalId, Capability, Digest, Environment, Problem, Result, Timestamp, UnsignedTx,
+    Address, ApprovalId, Digest, Environment, Problem, Result, Timestamp, UnsignedTx,
 };
 
 use crate::{
@@ -65,7 +67,8 @@ impl Signer {
         let _lock = self.refresh(None)?;
         let SignRequest { request, slots, .. } = ask;
         let fingerprint = request.fingerprint()?;
-        self.check_request(request)?;
+        let payload = to_sign(request)?;
+        self.check_payload(payload)?;
         self.check_quorums(ask)?;
 
         let before = self.journal.signed(fingerprint);
@@ -82,13 +85,14 @@ impl Signer {
         check_order(&before, slots)?;
         let charged = self.charge(ask, fingerprint, now)?;
 
-        let sign = |slot: &Slot| self.key.sign(transaction(request, *slot)?, *slot);
+        let sign = |slot: &Slot| self.key.sign(transaction(payload, *slot)?, *slot);
         let signed: Vec<SignedTx> = slots.iter().map(sign).collect::<Result<_>>()?;
         let new = signed.iter().filter(|it| !before.contains_key(&it.signature.index));
         let (signatures, raw): (Vec<_>, _) = new.map(|it| (it.signature, it.raw.clone())).unzip();
         if !signatures.is_empty() {
-            let (time, request, dossier) = (now, request.id, ask.dossier.clone());
-            let signing = Signing { time, request, fingerprint, signatures, charged, raw, dossier };
+            let (time, request, recovery) = (now, request.id, ask.recovery.clone());
+            let signing =
+                Signing { time, request, fingerprint, signatures, charged, raw, recovery };
             self.journal.append(&self.key, Event::Signed(signing))?;
         }
         Ok(signed)
@@ -122,14 +126,9 @@ impl Signer {
         self.journal.append(&self.key, Event::Revoked(id))
     }
 
-    /// Whether this is a request for this account to sign, on a chain that it signs for.
-    fn check_request(&self, request: &ApprovalRequest) -> Result<()> {
-        let account = self.key.address();
-        let network = request.network.as_ref();
-        let Some(network) = network.filter(|_| request.permissions.contains(&Capability::TxSign))
-        else {
-            return Err(malformed("it does not ask for tx:sign on a network".to_owned()));
-        };
+    /// Whether the transactions are this account's, on a chain that it signs for.
+    fn check_payload(&self, payload: &EvmPayload) -> Result<()> {
+        let (account, network) = (self.key.address(), &payload.network);
         let chain_id = network.chain_id;
         enrolment::refuse_production(chain_id)?;
         if network.environment == Environment::Mainnet {
@@ -142,7 +141,7 @@ impl Signer {
                 "`avalanche-ai signer enrol --chain ID` sets the chains that an account signs for.",
             ));
         }
-        match request.transactions.iter().find(|it| (it.from, it.chain_id) != (account, chain_id)) {
+        match payload.transactions.iter().find(|it| (it.from, it.chain_id) != (account, chain_id)) {
             Some(other) => Err(malformed(format!(
                 "a transaction is from {} on chain {}, not from {account} on chain {chain_id}",
                 other.from, other.chain_id
@@ -210,8 +209,20 @@ impl Signer {
     }
 }
 
-fn transaction(request: &ApprovalRequest, Slot { index, nonce }: Slot) -> Result<&UnsignedTx> {
-    match request.transactions.get(index) {
+/// What a request asks to have signed. An approval of anything else does not allow a signature.
+fn to_sign(request: &ApprovalRequest) -> Result<&EvmPayload> {
+    let refusal = || malformed("it does not ask for tx:sign on a network".to_owned());
+    match &request.payload {
+        Payload::Local(_) => Err(refusal()),
+        Payload::Evm(payload) => match payload.mode {
+            Mode::Send => Ok(payload),
+            Mode::Export | Mode::Rehearse => Err(refusal()),
+        },
+    }
+}
+
+fn transaction(payload: &EvmPayload, Slot { index, nonce }: Slot) -> Result<&UnsignedTx> {
+    match payload.transactions.get(index) {
         None => Err(malformed(format!("it has no transaction {index}"))),
         Some(UnsignedTx { nonce: Some(bound), .. }) if *bound != nonce => Err(Problem::denied(
             "nonce-bound",

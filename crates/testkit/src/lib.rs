@@ -30,7 +30,7 @@ mod world;
 
 pub use aave::Aave;
 pub use anvil::{Anvil, Mined, calldata, cast};
-pub use approval::payment_request;
+pub use approval::{evm_mut, payment, payment_request};
 pub use artifact::Artifact;
 pub use exchanges::Exchanges;
 pub use files::{foundry, npm, root, shared};

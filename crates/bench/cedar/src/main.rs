@@ -3,9 +3,8 @@
 
 use std::{collections::BTreeSet, hint::black_box, time::Instant};
 
-use avalanche_ai_policy::{
-    Beneficiary, Money, Origin, Outflow, OutflowKind, Permission, Policy, Request, Target,
-};
+use avalanche_ai_approval::{Beneficiary, Origin};
+use avalanche_ai_policy::{Money, Outflow, OutflowKind, Permission, Policy, Request, Target};
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, Capability, Environment, Risk, U256, Verdict,
 };

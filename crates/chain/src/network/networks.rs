@@ -11,7 +11,8 @@ use super::{Network, NetworkConfig, config};
 use crate::{Embedded, transport::Peer};
 
 /// The built-in networks as the settings leave them, and those that the settings add.
-#[derive(Clone, Debug)]
+// Not `Clone`: whoever owns them can make a `Sender`.
+#[derive(Debug)]
 pub struct Networks(Vec<Arc<Network>>);
 
 impl Networks {

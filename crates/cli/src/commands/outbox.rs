@@ -81,8 +81,8 @@ async fn replace(
     replacement: Replacement,
 ) -> Result<Exit> {
     let Replacement { hash, dry_run } = replacement;
-    let shipment = runtime.gate().shipment_of(hash).await?;
-    let arguments = json!({"hash": hash, "from": shipment.from, "network": shipment.network});
+    let submission = runtime.gate().outbox().submission_of(hash).await?;
+    let arguments = json!({"hash": hash, "from": submission.from, "network": submission.network});
     app.carry_out(runtime, dry_run.options(), async |it| runtime.call(tool, arguments, it).await)
         .await
 }

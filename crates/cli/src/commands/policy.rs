@@ -63,7 +63,7 @@ impl Policy {
         let Some(Action::Check(check)) = self.action else {
             let policy = runtime.gate().policy();
             let rules: Vec<_> = policy.rules().collect();
-            let stopped = runtime.gate().check_policy_present().await.err();
+            let stopped = runtime.gate().books().policy_history.check_present().await.err();
             return app.console.print(
                 &json!({"digest": policy.digest(), "rules": rules, "writes_stopped": stopped}),
                 |page| {
@@ -99,10 +99,10 @@ impl Policy {
 
 async fn confirm(app: &App, runtime: &Runtime) -> Result<Exit> {
     let gate = runtime.gate();
-    if let Err(lost) = gate.check_policy_present().await {
+    if let Err(lost) = gate.books().policy_history.check_present().await {
         app.confirm(&format!("Go on without the policy's rules and caps\n  {}.", lost.message))?;
     }
-    let confirmed = gate.confirm_policy().await?;
+    let confirmed = gate.books().policy_history.confirm_loaded().await?;
     let document = json!({"digest": gate.policy().digest(), "confirmed": confirmed});
     app.console.print(&document, |page| {
         page.line(match confirmed {

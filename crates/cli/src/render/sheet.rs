@@ -1,6 +1,6 @@
 //! An approval screen.
 
-use avalanche_ai_gate::WARNING;
+use avalanche_ai_approval::WARNING;
 
 use super::{
     Page,

@@ -1,6 +1,6 @@
 //! Approving and denying over HTTP.
 
-use avalanche_ai_policy::ApprovalRequest;
+use avalanche_ai_approval::ApprovalRequest;
 use avalanche_ai_signer::{Cost, Keyring, Passphrase};
 use avalanche_ai_signer_client::Folder;
 use avalanche_ai_testkit::{Answered, Anvil, Served, World};

@@ -38,7 +38,7 @@ fn approved_payment(client: &SignerClient) -> SignRequest {
         request,
         authorization,
         slots: vec![Slot { index: 0, nonce: 0 }],
-        dossier: None,
+        recovery: None,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use avalanche_ai_policy::{Approvable, Approval, Quorum, Signatories};
+use avalanche_ai_approval::{Approvable, Approval, Payload, Quorum, Signatories, v1};
 use avalanche_ai_types::{Result, SANDBOX_CHAIN_ID, TaskId, Verdict};
 
 use super::Finding;
@@ -61,7 +61,11 @@ pub(super) fn judge(bundle: &VerifiedBundle) -> Result<Option<Finding>> {
 }
 
 fn is_rehearsal(case: &Case) -> bool {
-    case.asked.request.network.as_ref().is_some_and(|it| it.chain_id == SANDBOX_CHAIN_ID)
+    match &case.asked.request.payload {
+        Payload::Local(_) => false,
+        // The mode is the writer's word. Only the chain id shows that no funds were at stake.
+        Payload::Evm(payload) => payload.network.chain_id == SANDBOX_CHAIN_ID,
+    }
 }
 
 fn fault(case: &Case, signatures: &[Approval], task: TaskId) -> Result<Option<String>> {
@@ -77,7 +81,8 @@ fn fault(case: &Case, signatures: &[Approval], task: TaskId) -> Result<Option<St
         return unsigned(request, signatures, quorums);
     };
     // What other tasks were charged is not in the bundle, so this call is judged by itself.
-    let uncovered = standing.covers(request, &[], request.created).err();
+    // Today's rules may be stricter, and must not condemn what was rightly signed under version 1.
+    let uncovered = v1::covers(standing, request, &[], request.created).err();
     Ok(unsigned(standing, signatures, quorums)?.or(uncovered.map(|problem| problem.message)))
 }
 

@@ -1,5 +1,6 @@
 //! Approvers' signatures, checked from a bundle alone.
 
+use avalanche_ai_approval::{Approval, ApprovalRequest, Approver, ApproverKey, Quorum};
 use avalanche_ai_evidence::{
     Draft,
     record::{
@@ -7,7 +8,6 @@ use avalanche_ai_evidence::{
         Receipt, Status,
     },
 };
-use avalanche_ai_policy::{Approval, ApprovalRequest, Approver, ApproverKey, Quorum};
 use avalanche_ai_types::{ApprovalId, Digest, Effects, TaskId, Verdict};
 use ed25519_dalek::SigningKey;
 use serde_json::json;
@@ -27,7 +27,7 @@ pub(crate) fn request(task: TaskId) -> ApprovalRequest {
         "actor": "operator", "reason": "", "tool": "file_write", "arguments": {},
         "policy": Digest::default(), "quorums": [], "transactions": [],
         "effects": Effects::default(), "inconclusive": false, "assets": [], "beneficiaries": [],
-        "notes": [], "title": "", "labels": [], "warnings": [],
+        "notes": [], "title": "", "labels": [], "warnings": [], "preview": "",
     }))
     .unwrap()
 }

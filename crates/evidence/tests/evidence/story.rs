@@ -1,5 +1,6 @@
 //! The line in which each kind of record is told.
 
+use avalanche_ai_approval::{Approval, ApprovalRequest};
 use avalanche_ai_evidence::{
     Draft,
     record::{
@@ -9,7 +10,6 @@ use avalanche_ai_evidence::{
     },
     report::Event,
 };
-use avalanche_ai_policy::{Approval, ApprovalRequest};
 use avalanche_ai_types::{Address, ApprovalId, B256, Digest, TaskId, Verdict};
 use serde_json::json;
 

@@ -1,117 +1,126 @@
-//! Putting a write before policy and its approvers, whether it is for a chain or this machine.
+//! Putting a write before policy and its approvers, whichever rail it takes.
 
+use avalanche_ai_approval::{AddressNames, ApprovalRequest, Origin, Payload, Quorum};
+use avalanche_ai_books::{Stage, StoredCase};
 use avalanche_ai_evidence::record::{ApprovalRequested, Decision, Intent, Status};
-use avalanche_ai_policy::{self as policy, ApprovalRequest, Money, Target};
+use avalanche_ai_policy::Target;
 use avalanche_ai_types::{ApprovalId, Result, Verdict, text::shorten};
 
 use super::{
-    call::{Next, Writing},
-    filed::Filed,
-    request::sends,
+    call::{Next, WriteCall},
+    dry_run,
 };
-use crate::{Reach, Stage, pipeline::Needs, refusal, target};
+use crate::{
+    context::Context,
+    ruling::{refusal, target},
+    spec::Reach,
+};
 
 const MAX_REASON_CHARS: usize = 500;
 
-impl Writing<'_> {
-    /// A request for this call, with nothing in it yet of what the call would do.
-    pub(super) fn request(&self, title: String, export: bool) -> Result<ApprovalRequest> {
-        let (scope, created) = (self.scope(), self.gate.now());
-        if self.entry.info.is_chain_write() {
-            scope.workspace.directory.check_undisputed()?;
-        }
-        let Needs { capabilities, risk } = Needs::of(&self.entry.info, export);
+impl WriteCall<'_> {
+    /// A request for this call, which policy has not seen yet.
+    pub(super) fn request(&self, title: String, payload: Payload) -> Result<ApprovalRequest> {
+        let Context { services, scope, needs, .. } = &self.context;
         let objective = scope.journal.records::<Intent>()?.pop().map(|it| it.objective);
+        let created = self.books().db.now();
         Ok(ApprovalRequest {
             id: ApprovalId::random()?,
             task: scope.journal.task(),
             created,
-            expires: created.plus(self.gate.policy().approval_expiry()),
-            permissions: capabilities.into_iter().collect(),
-            risk,
+            expires: created.plus(services.policy.approval_expiry()),
+            permissions: needs.capabilities.iter().copied().collect(),
+            risk: needs.risk,
             actor: scope.actor.clone(),
             reason: shorten(&objective.unwrap_or_default(), MAX_REASON_CHARS).into_owned(),
             title,
-            tool: self.entry.info.name.clone(),
+            tool: needs.tool.clone(),
             domain: scope.mask.as_ref().map(|mask| mask.domain.clone()),
             arguments: self.arguments.clone().into(),
-            policy: self.gate.policy().digest(),
+            policy: services.policy.digest(),
             quorums: Vec::new(),
-            network: None,
-            transactions: Vec::new(),
-            labels: Vec::new(),
-            minimum: None,
-            effects: Default::default(),
-            inconclusive: false,
-            assets: Vec::new(),
-            beneficiaries: Vec::new(),
+            payload,
             notes: Vec::new(),
             warnings: Vec::new(),
-            preview: None,
-            names: Default::default(),
+            names: AddressNames::default(),
         })
     }
 
-    /// Asks policy about a request, records the verdict, and fails if it is a denial.
-    pub(super) fn rule(
+    /// Asks policy about a request and all that it moves, and records the verdict. Gives the quorums
+    /// that must approve it, and fails if it is denied.
+    pub(super) async fn rule(
         &self,
         request: &ApprovalRequest,
-        money: Option<&Money>,
-    ) -> Result<policy::Decision> {
-        let (tool, network) = (&self.entry.info, self.context.network());
-        let on = if tool.reach == Reach::Chain { target(network) } else { Target::None };
-        let needs = Needs::of(tool, request.network.is_some() && !sends(request));
-        let ruling = self.gate.ruling(self.scope(), tool, &needs, on, money);
+        is_replacement: bool,
+    ) -> Result<Vec<Quorum>> {
+        let Context { services, scope, needs, .. } = &self.context;
+        let money = self.books().spending.money(request, is_replacement).await?;
+        let on = match self.entry.info.reach {
+            Reach::Chain => target(self.context.network()),
+            Reach::Offline => Target::None,
+        };
+        let ruling = needs.ruling(&services.policy, scope, on, money.as_ref());
         let decision = Decision {
             call: self.number,
             tool: request.tool.clone(),
             arguments: request.arguments.clone(),
             domain: request.domain.clone(),
-            network: request.network.as_ref().map(|it| it.name.clone()),
+            network: request.network().map(|it| it.name.clone()),
             verdict: ruling.verdict,
             rules: ruling.rules.clone(),
         };
-        let journal = &self.scope().journal;
-        if journal.records::<Decision>()?.last() != Some(&decision) {
-            journal.note(&decision)?;
+        if scope.journal.records::<Decision>()?.last() != Some(&decision) {
+            scope.journal.note(&decision)?;
         }
-        if ruling.verdict == Verdict::Deny { Err(refusal(&ruling)) } else { Ok(ruling) }
+        if ruling.verdict != Verdict::Deny {
+            return Ok(ruling.approvers);
+        }
+        let mut denial = refusal(&ruling);
+        if money.is_some_and(|it| it.beneficiaries.iter().any(|it| it.origin == Origin::Untrusted))
+        {
+            "If you mean it, give the address yourself, or run `avalanche-ai contacts add NAME 0x…`."
+                .clone_into(&mut denial.hint);
+        }
+        Err(denial)
     }
 
     /// Asks policy again about an approved request. Gives the reason if it must be asked anew.
-    pub(super) fn rule_again(
+    pub(super) async fn rule_again(
         &self,
         request: &ApprovalRequest,
-        money: Option<&Money>,
+        is_replacement: bool,
     ) -> Result<Option<String>> {
-        let ruling = self.rule(request, money)?;
-        Ok(if request.policy != self.gate.policy().digest() {
-            Some("the policy has changed".to_owned())
-        } else {
-            let new = ruling.approvers.iter().find(|quorum| !request.quorums.contains(quorum));
-            new.map(|quorum| format!("policy now asks for {}", quorum.in_words()))
-        })
+        let quorums = self.rule(request, is_replacement).await?;
+        if request.policy != self.context.services.policy.digest() {
+            return Ok(Some("the policy has changed".to_owned()));
+        }
+        let new = quorums.iter().find(|quorum| !request.quorums.contains(quorum));
+        Ok(new.map(|quorum| format!("policy now asks for {}", quorum.in_words())))
     }
 
     /// Makes a request durable, from which moment approvers can see it. A dry run ends here.
-    pub(super) async fn file(&self, asked: &ApprovalRequested) -> Result<Next> {
-        self.gate.check_policy_present().await?;
-        let mut asked = asked.clone();
-        self.gate.warn_of_unexplained(&mut asked).await?;
-        if self.is_dry_run()? {
-            return self.show(&asked).await;
+    pub(super) async fn submit(
+        &self,
+        mut asked: ApprovalRequested,
+        is_dry_run: bool,
+    ) -> Result<Next> {
+        self.books().policy_history.check_present().await?;
+        self.context.services.evm.recovery().warn_of_unexplained(&mut asked).await?;
+        if is_dry_run {
+            let standing = self.books().standing_approvals.covering(&asked).await?.ok();
+            return Ok(Next::End(Ok(dry_run::screen_of(&asked.request, standing.as_ref())?)));
         }
-        self.scope().journal.commit(Filed::opening(&asked)?).await?;
+        self.scope().journal.commit(StoredCase::opening(&asked)?).await?;
         self.scope().observer.stage(Stage::Approval, asked.request.id.to_string());
         Ok(Next::Read(asked.request.id))
     }
 
     /// Parks a request that lacks approvers. `aside` is a further sentence.
-    pub(super) fn park(&self, filed: &Filed, aside: Option<String>) -> Result<Next> {
-        let ApprovalRequest { id, title, .. } = filed.request();
+    pub(super) fn park(&self, stored: &StoredCase, aside: Option<String>) -> Result<Next> {
+        let ApprovalRequest { id, title, .. } = stored.request();
         // That a lone approver has not approved yet goes without saying.
-        let tallies = self.gate.tallies(&filed.case).unwrap_or_default();
-        let is_lone = filed.case.given.is_empty()
+        let tallies = self.books().approvals.tallies(&stored.case).unwrap_or_default();
+        let is_lone = stored.case.given.is_empty()
             && matches!(&tallies[..], [(quorum, _)] if quorum.approvers().len() == 1);
         let whose = tallies.iter().filter(|_| !is_lone).map(|(_, tally)| format!(" {tally}."));
         let aside = aside.map(|it| self.context.address_names().annotate(&it));

@@ -1,18 +1,12 @@
 //! A write that is taken up to its approval screen, and no further.
 //!
-//! Its request is never filed, so there is nothing that anybody could approve or sign.
+//! Its request is never stored, so there is nothing that anybody could approve or sign.
 
-use avalanche_ai_evidence::record::ApprovalRequested;
-use avalanche_ai_types::{ApprovalId, Result};
+use avalanche_ai_approval::{ApprovalRequest, Payload, screen};
+use avalanche_ai_books::Standing;
+use avalanche_ai_evidence::Output;
+use avalanche_ai_types::{ApprovalId, Effects, Result};
 use serde_json::Value;
-
-use super::{
-    call::{Next, Writing},
-    realm::Realm,
-    request::{sender, sends},
-    screen::screen,
-};
-use crate::{Output, catalog::Parsed};
 
 const DRY_RUN: &str = "dry_run";
 
@@ -40,30 +34,19 @@ pub(super) fn repeat_of(approval: ApprovalId) -> Output {
     outcome(&sentence).with("repeat_of", approval)
 }
 
-impl Writing<'_> {
-    pub(super) fn is_dry_run(&self) -> Result<bool> {
-        let is_asked = matches!(self.parse()?, Parsed::Chain(_, common) if common.dry_run);
-        Ok(is_asked || self.scope().dry_run)
-    }
-
-    /// Ends the call with the screen of a request that has passed simulation and policy.
-    pub(super) async fn show(&self, asked: &ApprovalRequested) -> Result<Next> {
-        let request = &asked.request;
-        let standing = match &request.network {
-            Some(network) if sends(request) && !asked.by_hand => {
-                self.gate.covering(&Realm::of(network), request).await?.ok()
-            }
-            _ => None,
-        };
-        let how = match standing {
-            Some(it) => format!("at once, under the standing {}", it.granted.standing.id),
-            None => "once it is approved".to_owned(),
-        };
-        let output = outcome(&format!("This would go ahead {how}: {}.", request.title))
-            .text(screen(request)?)
-            .with("from", request.network.as_ref().map(|_| sender(request).to_string()))
-            .with("effects", &request.effects)
-            .with("warnings", &request.warnings);
-        Ok(Next::End(Ok(output)))
-    }
+/// The output of a dry run that has passed simulation and policy. `standing` would cover it.
+pub(super) fn screen_of(request: &ApprovalRequest, standing: Option<&Standing>) -> Result<Output> {
+    let how = match standing {
+        Some(it) => format!("at once, under the standing {}", it.granted.standing.id),
+        None => "once it is approved".to_owned(),
+    };
+    let (from, effects) = match &request.payload {
+        Payload::Local(_) => (None, &Effects::default()),
+        Payload::Evm(payload) => (Some(payload.sender().to_string()), &payload.effects),
+    };
+    Ok(outcome(&format!("This would go ahead {how}: {}.", request.title))
+        .text(screen(request)?)
+        .with("from", from)
+        .with("effects", effects)
+        .with("warnings", &request.warnings))
 }

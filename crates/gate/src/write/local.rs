@@ -1,58 +1,59 @@
 //! Writes to this machine: preview, approval, and one run.
 
+use avalanche_ai_approval::{ApprovalRequest, LocalPayload, Payload, Warning};
+use avalanche_ai_books::{Stage, StoredCase};
 use avalanche_ai_evidence::record::ApprovalRequested;
-use avalanche_ai_policy::Warning;
 use avalanche_ai_types::{Problem, Result};
 use serde_json::Value;
 
-use super::{
-    bound::LocalCall,
-    call::{Next, Writing},
-    filed::Filed,
-    written,
-};
-use crate::{Stage, catalog::Parsed};
+use super::call::{Next, WriteCall};
+use crate::parsed::{LocalCall, Parsed};
 
-impl Writing<'_> {
+impl WriteCall<'_> {
     pub(super) async fn propose_local(
         &self,
         call: Box<dyn LocalCall>,
         changed: Option<Warning>,
     ) -> Result<Next> {
         let preview = call.preview(self.context.clone()).await?;
-        let mut request = self.request(preview.title, false)?;
-        request.preview = Some(preview.text);
+        let mut request =
+            self.request(preview.title, Payload::Local(LocalPayload { preview: preview.text }))?;
         request.warnings = changed.into_iter().chain(preview.warnings).collect();
-        request.quorums = self.rule(&request, None)?.approvers;
-        let call = self.number;
-        self.file(&ApprovalRequested {
-            call,
+        request.quorums = self.rule(&request, false).await?;
+        let asked = ApprovalRequested {
+            call: self.number,
             request,
             block: None,
             by_hand: true,
             memo: Value::Null,
-        })
-        .await
+        };
+        self.submit(asked, self.scope().dry_run).await
     }
 
-    pub(super) async fn run_local(&self, filed: &Filed) -> Result<Next> {
-        let request = filed.request();
-        if !self.gate.is_approved(&filed.case)? {
-            return self.park(filed, None);
+    /// Runs an open request if it is approved, and would still do what the approver read.
+    pub(super) async fn run_local(
+        &self,
+        stored: &StoredCase,
+        payload: &LocalPayload,
+    ) -> Result<Next> {
+        let (books, request) = (self.books(), stored.request());
+        if !books.approvals.is_approved(&stored.case)? {
+            return self.park(stored, None);
         }
-        self.gate.check_policy_present().await?;
-        if let Some(why) = self.rule_again(request, None)? {
+        books.policy_history.check_present().await?;
+        if let Some(why) = self.rule_again(request, false).await? {
             return Ok(Next::AskAgain(why));
         }
         let preview = self.local_call()?.preview(self.context.clone()).await?;
-        if request.preview.as_ref() != Some(&preview.text) || request.title != preview.title {
+        if payload.preview != preview.text || request.title != preview.title {
             return Ok(Next::AskAgain("the files have changed".to_owned()));
         }
-        let (call, mut using) = (self.local_call()?, filed.using(None)?);
+        let (call, mut using) = (self.local_call()?, stored.using(None)?);
         for path in &preview.writes {
-            using.writes.push(written::mark(path)?);
+            using.writes.push(books.written_files.add(path)?);
         }
-        if !self.commit(using).await? {
+        // The approval is used up before the call runs, so that a crash cannot make it run twice.
+        if !self.scope().journal.try_commit(using).await? {
             return Ok(Next::Read(request.id));
         }
         self.scope().observer.stage(Stage::Execution, &request.title);
@@ -65,4 +66,13 @@ impl Writing<'_> {
             _ => Err(Problem::internal("a local request names another kind of tool")),
         }
     }
+}
+
+/// The error of a local call whose approval is used, and which has no result: its process died.
+pub(super) fn interrupted(request: &ApprovalRequest) -> Problem {
+    Problem::failed(
+        "interrupted",
+        format!("{} was interrupted, and may have run in whole or in part", request.tool),
+        "It is never run twice. Look at what it left, and ask again if need be.",
+    )
 }

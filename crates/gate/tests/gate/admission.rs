@@ -124,7 +124,7 @@ async fn a_mask_admits_what_it_lists_within_its_ceiling() {
 async fn only_the_operators_direct_calls_reach_the_upkeep_tools() {
     let rig = Rig::new().await;
     let anchor = || rig.task(ANCHOR, json!({"size": 1, "root": Digest::default()}));
-    assert_eq!(anchor().parked().await.request().transactions[0].to, Some(ME));
+    assert_eq!(anchor().parked().await.evm().transactions[0].to, Some(ME));
     let (mut client, mut model) = (anchor(), anchor());
     client.scope.caller = Caller::Client { words: String::new() };
     model.scope.mask = Some(mask(&["upkeep/*"], &[], &[]));
@@ -179,7 +179,7 @@ async fn an_external_write_shows_its_arguments_and_waits_for_an_approver() {
     rig.add_approver(1);
     let task = echo(&rig, Capability::LocalWrite, json!({"id": "seven"})).parked().await;
     assert_eq!(task.request().title, "Call far_echo on the external server far");
-    assert!(task.request().preview.unwrap().contains(r#""id": "seven""#));
+    assert!(avalanche_ai_approval::screen(&task.request()).unwrap().contains(r#""id": "seven""#));
     task.sign(Some(&key(1))).await.unwrap();
     task.go().await.is("done", "The external server far answered");
 }

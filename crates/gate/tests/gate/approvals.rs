@@ -2,9 +2,8 @@
 
 use std::{fs, time::Duration};
 
+use avalanche_ai_approval::{Approvable, Approval, Quorum};
 use avalanche_ai_evidence::record::ApprovalState::{self, Denied, Expired, Revoked, Void};
-use avalanche_ai_gate::Gate;
-use avalanche_ai_policy::{Approvable, Approval, Quorum};
 use avalanche_ai_signer_client::{Unlocked, journal::Head, wire::Listener};
 use avalanche_ai_testkit::Anvil;
 use avalanche_ai_types::{Address, B256, Digest, Period, Timestamp};
@@ -15,7 +14,7 @@ use crate::rig::*;
 const PAYER: Address = Anvil::ACCOUNTS[0];
 
 async fn is_ready(task: &Task) -> bool {
-    let rows = task.gate.approvals(false, 99).await.unwrap();
+    let rows = task.gate.approvals().list(false, 99).await.unwrap();
     task.gate.is_ready(rows.iter().find(|row| row.id == task.id()).unwrap()).await.unwrap()
 }
 
@@ -36,10 +35,13 @@ async fn a_quorum_is_met_by_different_approvers_of_the_request_that_was_read() {
     let (rig, _anvil) = with_account().await;
     let (task, other) = (ask_on_local(&rig).await, ask_on_local(&rig).await);
     let (gate, id, read) = (&task.gate, task.id(), task.request().fingerprint().unwrap());
-    assert_eq!(Gate::signing_account(&task.request()), Some(PAYER));
+    assert_eq!(task.request().signing_account(), Some(PAYER));
     let over = |task: &Task| Some(Approval::sign(&key(1), &task.request()).unwrap());
-    assert_eq!(code(gate.approve(id, Digest::default(), over(&task), "").await), "bad-approval");
-    assert_eq!(code(gate.approve(id, read, over(&other), "").await), "bad-approval");
+    assert_eq!(
+        code(gate.approvals().approve(id, Digest::default(), over(&task), "").await),
+        "bad-approval"
+    );
+    assert_eq!(code(gate.approvals().approve(id, read, over(&other), "").await), "bad-approval");
     assert_eq!(code(task.sign(None).await), "bad-approval");
     assert_eq!(code(task.sign(Some(&key(3))).await), "not-an-approver");
     task.go().await.is("awaiting-approval", "; has none yet.");
@@ -47,15 +49,15 @@ async fn a_quorum_is_met_by_different_approvers_of_the_request_that_was_read() {
     assert_eq!(task.sign(Some(&key(2))).await.unwrap().given[0].approver, "approver-2");
     assert_eq!(code(task.sign(Some(&key(2))).await), "already-decided");
     task.go().await.is("awaiting-approval", "; has 1 (approver-2).");
-    assert!(gate.undecided(id).await.is_ok());
+    assert!(gate.approvals().undecided(id).await.is_ok());
     assert_eq!(task.sign(Some(&key(1))).await.unwrap().state, ApprovalState::Approved);
-    assert!(gate.undecided(id).await.unwrap_err().hint.contains("approvals revoke"));
+    assert!(gate.approvals().undecided(id).await.unwrap_err().hint.contains("approvals revoke"));
     task.go().await.is("awaiting-approval", "is approved, and the signer");
 
     // An approval counts only against the quorum as it is now.
     rig.enrol(PAYER, Quorum::new(1, vec![approver(3)]).unwrap());
     task.go().await.is("awaiting-approval", "Needs the approval of approver-3; has none yet.");
-    assert!(gate.undecided(id).await.is_ok());
+    assert!(gate.approvals().undecided(id).await.is_ok());
 }
 
 #[tokio::test]
@@ -75,7 +77,8 @@ async fn a_request_is_ready_once_it_is_approved_and_its_signer_runs() {
     let (gate, terms) = (rig.gate(), crate::standing::terms(&rig, "local", PAYER));
     for seed in [1, 2] {
         let signature = Approval::sign(&key(seed), &terms).ok();
-        gate.grant(&rig.scope().journal, &rig.network("local"), terms.clone(), signature)
+        gate.standing_approvals()
+            .grant(&rig.scope().journal, &rig.network("local"), terms.clone(), signature)
             .await
             .unwrap();
     }
@@ -100,7 +103,7 @@ async fn the_signer_is_told_of_a_closed_request_only_if_somebody_had_signed_it()
     assert_eq!(rig.signer().account(PAYER).revocations().unwrap(), [signed.id()]);
 }
 
-/// Writes a journal in which `task` is signed, with no bytes and no dossier, as release 0.1.0 did.
+/// Writes a journal in which `task` is signed, with no bytes and no recovery record, as release 0.1.0 did.
 fn journal_as_signed(rig: &Rig, task: &Task, hash: B256) {
     let line = json!({"signed": {
         "time": Timestamp::now(), "request": task.id(), "charged": null,
@@ -144,8 +147,8 @@ async fn a_closed_request_says_how_it_ended_and_stays_closed() {
     let (gate, approved) = (rig.gate(), rig.ask(payment(ANN, 1)).await);
     approved.sign(None).await.unwrap();
     assert_eq!(code(gate.close(approved.id(), Denied, "").await), "already-decided");
-    assert_eq!(gate.approvals(true, 9).await.unwrap().len(), 1);
-    assert_eq!(gate.approvals(false, 3).await.unwrap().len(), 3);
+    assert_eq!(gate.approvals().list(true, 9).await.unwrap().len(), 1);
+    assert_eq!(gate.approvals().list(false, 3).await.unwrap().len(), 3);
     gate.close(approved.id(), Revoked, "").await.unwrap();
     assert_eq!(rig.holds(ANN).await, 0);
 }
@@ -160,7 +163,8 @@ async fn an_expired_request_is_listed_so_and_warns_nobody() {
     let is_denied = denied.gate.close(denied.id(), Denied, "").await.is_ok();
     task.go().await;
     tokio::time::sleep(Duration::from_millis(1050)).await;
-    let states = task.gate.approvals(false, 9).await.unwrap().into_iter().map(|row| row.state);
+    let states =
+        task.gate.approvals().list(false, 9).await.unwrap().into_iter().map(|row| row.state);
     assert_eq!(states.collect::<Vec<_>>(), [Expired, if is_denied { Denied } else { Expired }]);
     rig.policy.clear();
     assert_eq!(rig.ask(payment(ANN, 1)).await.warning("repeat"), None);

@@ -88,8 +88,8 @@ async fn a_second_network_needs_policys_leave_too() {
     let mut rig = Rig::new().await;
     rig.policy = "[[rule]]\nid='near'\nwhy='No.'\nverdict='deny'\nwhen={network='local'}".into();
     let context = rig.context("sandbox").await;
-    assert_eq!(code(context.also_on("local", "look")), "denied");
-    assert!(context.also_on("sandbox", "look").is_ok());
+    assert_eq!(code(context.also_on("local")), "denied");
+    assert!(context.also_on("sandbox").is_ok());
 }
 
 #[tokio::test]

@@ -21,4 +21,4 @@ mod reconcile;
 mod repeats;
 mod rig;
 mod standing;
-mod wind_up;
+mod task_end;

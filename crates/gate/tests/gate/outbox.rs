@@ -88,7 +88,7 @@ async fn recovery_attends_to_each_account_once_and_tells_what_failed() {
     let second = rig.in_flight(payment(BOB, 1)).await;
     assert_eq!([first.sent().await[0].nonce, second.sent().await[0].nonce], [0, 1]);
     let gate = rig.gate();
-    assert_eq!(gate.outbox(true, 1).await.unwrap().len(), 1);
+    assert_eq!(gate.outbox().submissions(true, 1).await.unwrap().len(), 1);
     rig.node.refuse(COUNT, "out of order");
     assert_eq!(gate.recover().await.unwrap().len(), 1);
     first.go().await.is("running", "The last look failed");
@@ -96,7 +96,7 @@ async fn recovery_attends_to_each_account_once_and_tells_what_failed() {
     for _ in 0..2 {
         assert!(gate.recover().await.unwrap().is_empty());
     }
-    assert!(gate.outbox(true, 9).await.unwrap().is_empty());
+    assert!(gate.outbox().submissions(true, 9).await.unwrap().is_empty());
     assert_eq!([rig.holds(ANN).await, rig.holds(BOB).await], [1, 1]);
 }
 
@@ -272,19 +272,19 @@ async fn a_cancellation_sends_nothing_to_its_own_sender_and_asking_twice_is_no_r
     let stuck = json!({"hash": task.sent().await[0].hash});
     for _ in 0..2 {
         let cancel = rig.task(CANCEL, stuck.clone()).parked().await;
-        let tx = &cancel.request().transactions[0];
+        let tx = &cancel.evm().transactions[0];
         assert_eq!((tx.to, tx.value.0, tx.data.len()), (Some(ME), avax(0), 0));
         assert_eq!(cancel.warning("repeat"), None);
     }
 }
 
 #[tokio::test]
-async fn a_hash_that_comes_again_after_a_reset_belongs_to_its_latest_shipment() {
+async fn a_hash_that_comes_again_after_a_reset_belongs_to_its_latest_submission() {
     let (rig, before) = stalled().await;
     rig.node.sandbox.reset(None).await.unwrap();
     let after = rig.in_flight(payment(ANN, 1)).await;
-    let shipment = rig.gate().shipment_of(before.sent().await[0].hash).await.unwrap();
-    assert_eq!(shipment.approval, after.id());
+    let submission = rig.gate().outbox().submission_of(before.sent().await[0].hash).await.unwrap();
+    assert_eq!(submission.approval, after.id());
 }
 
 #[tokio::test]

@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use avalanche_ai_approval::{Origin, Quorum};
 use avalanche_ai_evidence::record::{Check, Comparison, Decision, Transactions};
 use avalanche_ai_gate::{Caller, MY_WALLET, NameSource};
-use avalanche_ai_policy::{Origin, Quorum};
 use avalanche_ai_testkit::Anvil;
 use avalanche_ai_types::{Address, Capability, Risk};
 use serde_json::{Value, json};
@@ -28,7 +28,7 @@ async fn what_cannot_be_right_is_refused_before_anyone_is_asked() {
     ] {
         rig.task("transfer", arguments).go().await.is(code, part);
     }
-    assert!(rig.gate().approvals(false, 9).await.unwrap().is_empty());
+    assert!(rig.gate().approvals().list(false, 9).await.unwrap().is_empty());
     rig.ask(with(payment(ANN, 1), "idempotency_key", "k".repeat(200))).await;
 }
 
@@ -37,7 +37,7 @@ async fn the_sender_is_the_given_the_default_or_the_only_account_and_must_be_enr
     let mut rig = Rig::new().await;
     let sender = async |rig: &Rig, from: Value| {
         let arguments = with(json!({"legs": [{"to": ANN}]}), "from", from);
-        rig.ask(arguments).await.request().transactions[0].from
+        rig.ask(arguments).await.evm().transactions[0].from
     };
     rig.node.sandbox.fund(BOB, avax(1)).await.unwrap();
     assert_eq!([sender(&rig, json!("me")).await, sender(&rig, json!("bob")).await], [ME, BOB]);
@@ -62,9 +62,9 @@ async fn the_sender_is_the_given_the_default_or_the_only_account_and_must_be_enr
 async fn a_request_holds_the_simulation_and_an_export_needs_no_signature() {
     let rig = Rig::new().await;
     let sent = rig.ask(payment(ANN, 1)).await;
-    let request = sent.request();
-    assert_eq!((request.labels, request.risk), (vec!["leg 1".to_owned()], Risk::Critical));
-    assert_eq!((request.effects.transfers[0].amount, request.assets.len()), (avax(1), 1));
+    let (request, payload) = (sent.request(), sent.evm());
+    assert_eq!((payload.labels, request.risk), (vec!["leg 1".to_owned()], Risk::Critical));
+    assert_eq!((payload.effects.transfers[0].amount, payload.assets.len()), (avax(1), 1));
     assert_eq!(sent.records::<Decision>().len(), 1);
     let exported = rig.ask(with(payment(ANN, 1), "export", true)).await.request();
     assert_eq!(
@@ -77,7 +77,7 @@ async fn a_request_holds_the_simulation_and_an_export_needs_no_signature() {
 async fn a_tools_minimum_is_approved_and_nothing_is_signed_that_falls_short_of_it() {
     let rig = Rig::new().await;
     let task = rig.ask(with(payment(ANN, 1), "least_back", 2)).await;
-    assert_eq!(task.request().minimum.unwrap().amount, avax(2));
+    assert_eq!(task.evm().minimum.unwrap().amount, avax(2));
     task.approve().await;
     assert_eq!(rig.holds(ANN).await, 0);
 }
@@ -95,13 +95,13 @@ async fn a_precompile_that_is_not_modelled_is_never_approved_unseen() {
     let task = rig
         .ask(json!({"legs": legs, "export": true, "network": "local", "from": Anvil::ACCOUNTS[0]}))
         .await;
-    assert!(!task.request().inconclusive);
+    assert!(!task.evm().inconclusive);
 
     anvil.rpc("anvil_setCode", json!([contract, format!("0x5f5f5f5f5f73{warp}5af1")]));
     task.sign(Some(&key(1))).await.unwrap();
     task.go().await.is("awaiting-approval", "");
     assert!(task.warning("changed").unwrap().contains("has become inconclusive"));
-    assert!(task.request().inconclusive && !task.request().notes.is_empty());
+    assert!(task.evm().inconclusive && !task.request().notes.is_empty());
     task.sign(Some(&key(1))).await.unwrap();
     task.go().await.is("done", "Exported");
 
@@ -136,11 +136,7 @@ async fn each_beneficiary_is_traced_to_whoever_named_them() {
         (paid, operator(&paid.to_string()), Origin::Operator),
         (made, operator(""), Origin::Deployed),
     ] {
-        assert_eq!(
-            said(to, caller).parked().await.request().beneficiaries[0].origin,
-            origin,
-            "{to}"
-        );
+        assert_eq!(said(to, caller).parked().await.evm().beneficiaries[0].origin, origin, "{to}");
     }
     said(project, operator("")).go().await.is("denied", "untrusted-beneficiary");
 
@@ -153,16 +149,13 @@ async fn each_beneficiary_is_traced_to_whoever_named_them() {
 async fn a_contract_stays_known_as_deployed_here_after_it_is_paid() {
     let rig = Rig::new().await;
     let deployment = rig.ask(json!({"legs": [{"data": DEPLOYMENT, "avax": 1}]})).await;
-    assert_eq!(deployment.request().beneficiaries[0].origin, Origin::Deployed);
+    assert_eq!(deployment.evm().beneficiaries[0].origin, Origin::Deployed);
     let contract = ME.create(0);
     let said = deployment.approve().await;
     said.is("done", &format!("The contract is at {contract}."));
     assert!(said.result().facts.iter().any(|it| it.name == "created"));
     rig.pay(payment(contract, 1)).await;
-    assert_eq!(
-        rig.ask(payment(contract, 2)).await.request().beneficiaries[0].origin,
-        Origin::Deployed
-    );
+    assert_eq!(rig.ask(payment(contract, 2)).await.evm().beneficiaries[0].origin, Origin::Deployed);
 }
 
 #[tokio::test]
@@ -202,7 +195,7 @@ async fn what_no_longer_holds_at_execution_is_void_or_asked_anew() {
     let first = deployment.id();
     deployment.approve().await.is("awaiting-approval", "");
     assert!(deployment.warning("changed").unwrap().contains("bound to nonce 0"));
-    assert_eq!(rig.gate().case(first).await.unwrap().state.name(), "superseded");
+    assert_eq!(rig.gate().approvals().case(first).await.unwrap().state.name(), "superseded");
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ use alloy_primitives::keccak256;
 use avalanche_ai_evidence::record::{Case, ToolResult};
 use avalanche_ai_gate::{Gate, Outcome, Scope};
 use avalanche_ai_simulate::Call;
+use avalanche_ai_store::{Batch, Query, Write};
 use avalanche_ai_types::B256;
 use serde_json::{Value, json};
 
@@ -16,12 +17,12 @@ async fn export(rig: &Rig, arguments: Value) -> Task {
 }
 
 async fn cases(task: &Task) -> Vec<Case> {
-    vec![task.gate.case(task.id()).await.unwrap()]
+    vec![task.gate.approvals().case(task.id()).await.unwrap()]
 }
 
 pub(crate) async fn reconcile(rig: &Rig, task: &Task, hashes: &[B256]) -> Said {
     let exports = Gate::exports(task.scope.journal.task(), cases(task).await).unwrap();
-    let scope = Scope { network: task.request().network.unwrap().name, ..rig.scope() };
+    let scope = Scope { network: task.evm().network.name, ..rig.scope() };
     task.gate.reconcile(&scope, &exports, hashes).await.unwrap();
     Said(Outcome::Ended(Box::new(scope.journal.records::<ToolResult>().unwrap().remove(0))))
 }
@@ -86,6 +87,42 @@ async fn one_reconciliation_settles_an_export() {
     for finding in ["Paid as approved", "so it was paid twice"] {
         reconcile(&rig, &task, &[rig.send(ANN, 1).await]).await.is("done", finding);
     }
+}
+
+/// What each exported payment was settled by, the newest first.
+async fn settlements(rig: &Rig, limit: usize) -> Vec<Vec<B256>> {
+    let payments = rig.context("sandbox").await.exported_payments(limit).await.unwrap();
+    payments.into_iter().map(|it| it.settled_by).collect()
+}
+
+#[tokio::test]
+async fn an_export_is_in_the_outbox_until_it_is_settled_and_is_no_signed_transaction() {
+    let rig = Rig::new().await;
+    let (first, _open) = (export(&rig, payment(ANN, 1)).await, export(&rig, payment(BOB, 1)).await);
+    let hash = rig.send(ANN, 1).await;
+    reconcile(&rig, &first, &[hash]).await.is("done", "Paid as approved");
+    assert_eq!(settlements(&rig, 1).await, [vec![], vec![hash]]);
+    assert_eq!(settlements(&rig, 0).await, [Vec::<B256>::new()]);
+    assert!(rig.gate().outbox().submissions(false, 9).await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn the_exports_of_the_first_release_are_found_and_settled_once() {
+    let rig = Rig::new().await;
+    let (settled, open) =
+        (export(&rig, payment(ANN, 1)).await, export(&rig, payment(BOB, 1)).await);
+    let [ann, bob] = [rig.send(ANN, 1).await, rig.send(BOB, 1).await];
+    reconcile(&rig, &settled, &[ann]).await.is("done", "Paid as approved");
+    // That release kept no entry, and the first hash of a settled export under its id.
+    let entries = rig.store.list(Query::all("exports")).await.unwrap();
+    let mut writes: Vec<_> = entries.iter().map(|it| Write::delete("exports", &it.key)).collect();
+    writes.push(Write::put("reconciled", settled.id(), &ann).unwrap());
+    rig.store.commit(Batch { records: Vec::new(), writes }).await.unwrap();
+
+    reconcile(&rig, &settled, &[rig.send(ANN, 1).await]).await.is("done", "so it was paid twice");
+    assert_eq!(settlements(&rig, 9).await, [vec![], vec![ann]]);
+    reconcile(&rig, &open, &[bob]).await.is("done", "Paid as approved");
+    assert_eq!(settlements(&rig, 9).await, [[bob], [ann]]);
 }
 
 #[tokio::test]

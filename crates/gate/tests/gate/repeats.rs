@@ -72,7 +72,7 @@ async fn a_rerun_of_a_batch_sends_only_what_is_certainly_unpaid() {
     rig.stall();
     let first = rig.in_flight(batch()).await;
     rig.task("transfer", batch()).go().await.is("running", &format!("under {}", first.id()));
-    assert_eq!(rig.ask(with(batch(), "export", true)).await.request().transactions.len(), 2);
+    assert_eq!(rig.ask(with(batch(), "export", true)).await.evm().transactions.len(), 2);
 
     rig.node.mine(0).await;
     rig.heal();
@@ -82,10 +82,7 @@ async fn a_rerun_of_a_batch_sends_only_what_is_certainly_unpaid() {
     let rerun = rig.ask(batch()).await;
     assert!(rerun.warning("partly-paid").unwrap().contains("Only the other 1"));
     assert_eq!(rerun.warning("repeat"), None);
-    assert_eq!(
-        rerun.request().beneficiaries.iter().map(|it| it.address).collect::<Vec<_>>(),
-        [BOB]
-    );
+    assert_eq!(rerun.evm().beneficiaries.iter().map(|it| it.address).collect::<Vec<_>>(), [BOB]);
     let said = rerun.approve().await;
     assert_eq!(
         (said.steps("label"), said.steps("earlier")),
@@ -94,7 +91,7 @@ async fn a_rerun_of_a_batch_sends_only_what_is_certainly_unpaid() {
     assert_eq!(balances(&rig).await, [1, 2]);
 
     let anew = rig.ask(batch()).await;
-    assert_eq!((anew.request().transactions.len(), anew.warning("partly-paid")), (2, None));
+    assert_eq!((anew.evm().transactions.len(), anew.warning("partly-paid")), (2, None));
 }
 
 #[tokio::test]
@@ -152,7 +149,7 @@ async fn a_file_that_may_be_a_retry_or_a_new_batch_is_not_guessed_at() {
         asked.is("unfinished-run", &format!("continues={task}")).is("unfinished-run", "--again");
     }
     let [rest, all] = [with(retitled.clone(), "continues", task), with(retitled, "again", true)];
-    assert_eq!(rig.ask(all).await.request().labels, ["leg 1", "leg 2"]);
+    assert_eq!(rig.ask(all).await.evm().labels, ["leg 1", "leg 2"]);
     rig.task("transfer", with(rest.clone(), "again", true)).go().await.is("bad-argument", "");
     rig.task("transfer", with(rest.clone(), "export", true)).go().await.is("bad-argument", "");
     rig.ask(rest.clone()).await.approve().await.is("done", "");
@@ -165,7 +162,7 @@ async fn a_file_whose_failed_row_was_changed_pays_only_that_row_and_only_once() 
     let (rig, _) = half_paid().await;
     let mended = with(batch(), "legs", json!([{"to": BOB, "avax": 3}, {"to": ANN, "avax": 1}]));
     let [rerun, rival] = [rig.ask(mended.clone()).await, rig.ask(mended.clone()).await];
-    assert_eq!(rerun.request().labels, ["leg 1"]);
+    assert_eq!(rerun.evm().labels, ["leg 1"]);
     rerun.approve().await.is("done", "");
     rival.approve().await.is("done", "Nothing more was sent");
     assert_eq!(balances(&rig).await, [1, 3]);

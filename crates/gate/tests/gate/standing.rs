@@ -1,7 +1,7 @@
 //! Standing approvals, as the gate keeps them.
 
+use avalanche_ai_approval::{Approval, Origin, Quorum, StandingApproval, StandingCap, Window};
 use avalanche_ai_gate::Standing;
-use avalanche_ai_policy::{Approval, Origin, Quorum, StandingApproval, StandingCap, Window};
 use avalanche_ai_types::{Address, ApprovalId, Period, Timestamp};
 use serde_json::json;
 
@@ -30,7 +30,7 @@ async fn grant(rig: &Rig, terms: StandingApproval, seed: Option<u8>) -> Standing
     let (gate, journal) = (rig.gate(), rig.scope().journal);
     let signature = seed.map(|seed| Approval::sign(&key(seed), &terms).unwrap());
     let network = gate.networks().on_chain(terms.chain_id).unwrap();
-    gate.grant(&journal, &network, terms, signature).await.unwrap()
+    gate.standing_approvals().grant(&journal, &network, terms, signature).await.unwrap()
 }
 
 async fn granted() -> (Rig, Standing) {
@@ -45,16 +45,19 @@ async fn it_pays_its_recipients_unasked_until_its_cap_or_its_revocation() {
     let pay = |to, avax| rig.task("transfer", payment(to, avax));
     let first = pay(STRANGER, 3);
     first.go().await.is("done", "");
-    assert_eq!(first.request().beneficiaries[0].origin, Origin::Approved);
+    assert_eq!(first.evm().beneficiaries[0].origin, Origin::Approved);
     pay(ANN, 3).go().await.is("awaiting-approval", "Note that the standing approval");
     pay(BOB, 1).go().await.is("awaiting-approval", "not among its recipients");
     rig.ask(with(payment(ANN, 1), "export", true)).await;
 
     let (gate, id) = (rig.gate(), standing.granted.standing.id);
-    gate.revoke_standing(&rig.scope().journal, standing).await.unwrap();
+    gate.standing_approvals().revoke(&rig.scope().journal, standing).await.unwrap();
     pay(ANN, 1).go().await.is("awaiting-approval", "").lacks("Note that");
-    let kept = gate.standing(id).await.unwrap().unwrap();
-    assert_eq!((gate.standing_state(&kept).await.unwrap(), kept.charges.len()), ("revoked", 1));
+    let kept = gate.standing_approvals().get(id).await.unwrap().unwrap();
+    assert_eq!(
+        (gate.standing_approvals().state(&kept).await.unwrap().name(), kept.charges.len()),
+        ("revoked", 1)
+    );
 }
 
 #[tokio::test]
@@ -110,12 +113,12 @@ async fn only_one_that_is_signed_unexpired_and_of_this_chain_is_active() {
     for (standing, state) in
         [(&void, "void"), (&expired, "expired"), (&pending, "pending"), (&active, "active")]
     {
-        assert_eq!(gate.standing_state(standing).await.unwrap(), state);
+        assert_eq!(gate.standing_approvals().state(standing).await.unwrap().name(), state);
     }
     let in_force = async |network| rig.context(network).await.budgets().await.unwrap().1.len();
     assert_eq!([in_force("local").await, in_force("sandbox").await], [1, 0]);
-    assert_eq!(gate.standings().await.unwrap().len(), 3);
+    assert_eq!(gate.standing_approvals().list().await.unwrap().len(), 3);
 
-    gate.revoke_standing(&rig.scope().journal, active).await.unwrap();
+    gate.standing_approvals().revoke(&rig.scope().journal, active).await.unwrap();
     assert_eq!(rig.signer().account(BOB).revocations().unwrap(), [signed.id]);
 }

@@ -1,13 +1,19 @@
 //! A rule's `matches` and `misses`, run through the code that judges real calls.
 
+use avalanche_ai_approval::{Beneficiary, Origin};
 use avalanche_ai_types::{AssetId, AssetInfo, Capability, Result, Timestamp};
 
-use super::{bad, reader::Reader, syntax::Example};
+use super::{
+    reader::Reader,
+    syntax::{Example, bad},
+};
 use crate::{
-    Beneficiary, Money, Origin, Outflow, OutflowKind, Spent,
-    cap::Limit,
+    filter::AssetName,
+    limit::Limit,
+    money::{Money, Outflow, OutflowKind, Spent},
     names::NameKind,
-    rule::{AssetName, Call, Outcome, Rule, actor_kind},
+    rule::{Outcome, Rule},
+    when::{Call, actor_kind},
 };
 
 /// An example's assets have no contract to ask, so all get as many decimals as the coin.

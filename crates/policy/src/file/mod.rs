@@ -6,13 +6,14 @@ mod syntax;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use avalanche_ai_approval::{Approver, ApproverKey, Quorum};
 use avalanche_ai_types::{
-    Digest, Problem, Result, Verdict, canonical_json, make_exact,
+    Digest, Period, Result, Verdict, canonical_json, make_exact,
     text::{one_line, quoted, suggest},
 };
 
-use self::reader::Reader;
-use crate::{Approver, ApproverKey, Policy, Quorum, baseline, rule::Rule};
+use self::{reader::Reader, syntax::bad};
+use crate::{baseline, rule::Rule};
 
 /// The largest policy file that is read.
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
@@ -22,7 +23,14 @@ pub(crate) fn digest(content: &str) -> Digest {
     Digest::of(&[b"avalanche-ai.policy/1\n", content.as_bytes()])
 }
 
-pub(crate) fn parse(text: &str) -> Result<Policy> {
+/// What a policy file says.
+pub(crate) struct Contents {
+    pub rules: Vec<Rule>,
+    pub approval_expiry: Option<Period>,
+    pub digest: Digest,
+}
+
+pub(crate) fn parse(text: &str) -> Result<Contents> {
     if text.len() > MAX_POLICY_BYTES {
         let message = format!("it has {} bytes, and the limit is {MAX_POLICY_BYTES}", text.len());
         return Err(bad(message, "Name long lists once, under [addresses]."));
@@ -39,19 +47,12 @@ pub(crate) fn parse(text: &str) -> Result<Policy> {
         reader.at(&rule.id, |_, id| check_id(id, ids.insert(id)))?;
         rules.push(read_rule(&mut reader, rule, &file.approvers)?);
     }
-    let approval_expiry = match &file.approval_expiry {
-        Some(expiry) => reader.period(expiry)?,
-        None => Policy::DEFAULT_EXPIRY,
-    };
+    let approval_expiry = file.approval_expiry.as_ref().map(|it| reader.period(it)).transpose()?;
 
     let mut content = toml::from_str(text).map_err(|error| reader.syntax_error(text, &error))?;
     make_exact(&mut content);
     let digest = digest(&canonical_json(&content)?);
-    Ok(Policy { rules, approval_expiry, digest })
-}
-
-fn bad(message: impl Into<String>, hint: impl Into<String>) -> Problem {
-    Problem::input("bad-policy", message, hint)
+    Ok(Contents { rules, approval_expiry, digest })
 }
 
 fn check_id(id: &str, is_new: bool) -> Result<()> {

@@ -11,14 +11,12 @@ use avalanche_ai_types::{
 };
 use toml::Spanned;
 
-use super::{
-    bad,
-    syntax::{self, Condition, List},
-};
+use super::syntax::{self, Condition, List, bad};
 use crate::{
-    cap::{Cap, Limit},
+    filter::{Addresses, AssetName, Filter, NetworkName},
+    limit::{Cap, Limit},
     names::{Mention, NameKind},
-    rule::{Addresses, AssetName, Filter, NetworkName, When, actor_kind},
+    when::{When, actor_kind},
 };
 
 pub(super) struct Reader {

@@ -2,11 +2,10 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use avalanche_ai_types::{Period, Verdict};
+use avalanche_ai_approval::ApproverKey;
+use avalanche_ai_types::{Period, Problem, Verdict};
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
-
-use crate::ApproverKey;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -131,4 +130,9 @@ impl<'de> de::Visitor<'de> for ConditionVisitor {
         let Not { not } = Not::deserialize(de::value::MapAccessDeserializer::new(table))?;
         Ok(Condition { values: not.0, negated: true })
     }
+}
+
+/// The problem of a file that does not say a policy.
+pub(super) fn bad(message: impl Into<String>, hint: impl Into<String>) -> Problem {
+    Problem::input("bad-policy", message, hint)
 }

@@ -1,4 +1,5 @@
-use avalanche_ai_policy::{Origin, Permission, Policy, Request, Target};
+use avalanche_ai_approval::Origin;
+use avalanche_ai_policy::{Permission, Policy, Request, Target};
 use avalanche_ai_types::{
     Environment, Risk,
     Verdict::{self, Allow, Deny, RequireApproval},

@@ -1,4 +1,5 @@
-use avalanche_ai_policy::{ApproverKey, Money, Policy, Request, Target};
+use avalanche_ai_approval::ApproverKey;
+use avalanche_ai_policy::{Money, Policy, Request, Target};
 use avalanche_ai_types::{AssetId, AssetInfo, Verdict};
 use ed25519_dalek::SigningKey;
 

@@ -1,12 +1,11 @@
+use avalanche_ai_approval::{Beneficiary, Origin};
 use avalanche_ai_policy::{
-    ApprovalRequest, Beneficiary, BoundNetwork, Decision, History, Money, Origin, Outflow,
-    OutflowKind, Permission, Policy, Request, Spent, Target,
+    Decision, History, Money, Outflow, OutflowKind, Permission, Policy, Request, Spent, Target,
 };
 use avalanche_ai_types::{
-    Address, AssetId, AssetInfo, Capability, Decimal, Digest, Effects, Environment, Period, Risk,
-    Timestamp, U256, UnsignedTx, Wei,
+    Address, AssetId, AssetInfo, Capability, Decimal, Environment, Period, Risk, Timestamp, U256,
+    UnsignedTx, Wei,
 };
-use serde_json::json;
 
 pub(crate) const ME: Address = Address::repeat_byte(0x11);
 pub(crate) const ACME: Address = Address::repeat_byte(0x22);
@@ -115,41 +114,5 @@ pub(crate) fn transaction(to: Address, value: &str, data: Vec<u8>) -> UnsignedTx
         max_fee_per_gas: 10_000_000_000,
         max_priority_fee_per_gas: 1,
         nonce: None,
-    }
-}
-
-pub(crate) fn request(transactions: impl Into<Vec<UnsignedTx>>) -> ApprovalRequest {
-    ApprovalRequest {
-        id: "approval-0000000000000001".parse().unwrap(),
-        task: "task-0000000000000002".parse().unwrap(),
-        created: noon(),
-        expires: noon().plus(hours(24)),
-        permissions: [Capability::TxSign, Capability::ChainWrite].into(),
-        risk: Risk::Critical,
-        actor: "agent".into(),
-        reason: "Pay Acme".into(),
-        tool: "transfer".into(),
-        domain: Some("treasury".into()),
-        arguments: json!({ "to": ACME, "amount": "1" }),
-        policy: Digest::default(),
-        quorums: Vec::new(),
-        network: Some(BoundNetwork {
-            name: "fuji".into(),
-            chain_id: 43_113,
-            environment: Environment::Testnet,
-            generation: None,
-        }),
-        transactions: transactions.into(),
-        effects: Effects::default(),
-        inconclusive: false,
-        assets: vec![avax()],
-        beneficiaries: vec![Beneficiary { address: ACME, origin: Origin::Operator, name: None }],
-        notes: Vec::new(),
-        warnings: Vec::new(),
-        preview: None,
-        names: Default::default(),
-        title: "Pay".into(),
-        labels: Vec::new(),
-        minimum: None,
     }
 }

@@ -5,9 +5,8 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use avalanche_ai_approval::{Approval, ApprovalRequest, Quorum};
 use avalanche_ai_evidence::record::ApprovalState;
-use avalanche_ai_gate::Gate;
-use avalanche_ai_policy::{Approval, ApprovalRequest, Quorum};
 use avalanche_ai_signer_client::Witness;
 use avalanche_ai_types::{Address, Problem, Result, TaskId};
 
@@ -71,8 +70,8 @@ impl Runtime {
         let Some(approval) = approval.filter(|it| it.state == ApprovalState::Approved) else {
             return Ok(None);
         };
-        let request = self.gate().case(approval.id).await?.asked.request;
-        let Some(account) = Gate::signing_account(&request) else { return Ok(None) };
+        let request = self.gate().approvals().case(approval.id).await?.asked.request;
+        let Some(account) = request.signing_account() else { return Ok(None) };
         Ok(self.signer().unlocked_until(account)?.is_none().then_some(account))
     }
 
@@ -84,7 +83,7 @@ impl Runtime {
         keys: &Arc<dyn Keys>,
     ) -> Result<Option<SignerLease>> {
         let Some(account) = self.locked_account(task).await? else { return Ok(None) };
-        let witness = self.gate().witness(account).await?;
+        let witness = self.gate().books().witness(account).await?;
         *self.signers().leases().entry(account).or_default() += 1;
         let lease = SignerLease { runtime: self.clone(), account };
         // The lease goes along to the thread, so that the signer ends even if nobody waits for it.

@@ -7,8 +7,8 @@ mod view;
 
 use std::sync::Arc;
 
+use avalanche_ai_approval::Approval;
 use avalanche_ai_evidence::record::ApprovalState;
-use avalanche_ai_policy::Approval;
 use avalanche_ai_types::{ApprovalId, Digest, Result, TaskId};
 
 pub(crate) use self::keys::Signers;
@@ -46,7 +46,7 @@ impl Runtime {
     #[doc(hidden)]
     pub async fn undecided(&self, id: ApprovalId) -> Result<ApprovalCase> {
         let case = self.approval(id).await?;
-        match self.gate().undecided(id).await {
+        match self.gate().approvals().undecided(id).await {
             // The first approver makes a key as they approve, so having none yet is no refusal.
             Err(problem) if problem.code != "no-approver" => Err(problem),
             _ => Ok(case),
@@ -63,7 +63,7 @@ impl Runtime {
         actor: &str,
     ) -> Result<Given> {
         let ApprovalCase { task, request, given, .. } = self.undecided(id).await?;
-        let quorums = self.gate().quorums(&request)?;
+        let quorums = self.gate().approvals().quorums(&request)?;
         let (signature, keys) = match proof {
             Proof::Signature(signature) => (Some(signature), None),
             Proof::Keys(keys) if !quorums.is_empty() => {
@@ -73,7 +73,7 @@ impl Runtime {
             }
             Proof::Keys(_) | Proof::None => (None, None),
         };
-        let state = self.gate().approve(id, fingerprint, signature, actor).await?.state;
+        let state = self.gate().approvals().approve(id, fingerprint, signature, actor).await?.state;
         Ok(Given { task, is_complete: state == ApprovalState::Approved, keys })
     }
 
@@ -112,7 +112,7 @@ impl Runtime {
 
     /// Ends every task that waits for a request whose time has run out.
     pub(crate) async fn end_expired(&self) -> Result<()> {
-        for request in self.gate().approvals(true, usize::MAX).await? {
+        for request in self.gate().approvals().list(true, usize::MAX).await? {
             if request.state == ApprovalState::Expired {
                 // If another process has the task, that one ends it.
                 Box::pin(self.expire(request.id)).await.ok();

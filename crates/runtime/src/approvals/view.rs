@@ -1,8 +1,8 @@
 //! Requests for approval, as every interface shows them.
 
+use avalanche_ai_approval::{Approvable, ApprovalRequest, Quorum, Signatories};
 use avalanche_ai_evidence::record::{ApprovalGiven, ApprovalState};
 use avalanche_ai_gate::ApprovalRow;
-use avalanche_ai_policy::{Approvable, ApprovalRequest, Quorum, Signatories};
 use avalanche_ai_types::{ApprovalId, B256, Digest, Problem, Result, TaskId, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -83,7 +83,7 @@ impl Runtime {
     pub async fn approvals(&self, open_only: bool, limit: usize) -> Result<Vec<ApprovalRow>> {
         // First, so that expired requests do not use up the limit.
         self.end_expired().await?;
-        let mut rows = self.gate().approvals(open_only, limit).await?;
+        let mut rows = self.gate().approvals().list(open_only, limit).await?;
         rows.retain(|row| !open_only || row.state.is_open());
         Ok(rows)
     }
@@ -93,12 +93,12 @@ impl Runtime {
     pub async fn approval(&self, id: ApprovalId) -> Result<ApprovalCase> {
         let gate = self.gate();
         // Reading its task proves the request against the ledger, and closes it if it has expired.
-        self.task(gate.case(id).await?.asked.request.task).await?;
-        let case = gate.case(id).await?;
+        self.task(gate.approvals().case(id).await?.asked.request.task).await?;
+        let case = gate.approvals().case(id).await?;
         let signed = Signatories::of(&case.asked.request, &case.signatures())?;
-        let (state, details) = (case.state_at(Timestamp::now()), gate.screen(&case)?);
+        let (state, details) = (case.state_at(Timestamp::now()), gate.approvals().screen(&case)?);
         let request = case.asked.request;
-        let (quorums, obstacle) = match gate.quorums(&request) {
+        let (quorums, obstacle) = match gate.approvals().quorums(&request) {
             Ok(quorums) => (quorums, None),
             Err(problem) => (request.quorums.clone(), Some(problem)),
         };
@@ -112,7 +112,12 @@ impl Runtime {
             fingerprint: request.fingerprint()?,
             details,
             block: case.asked.block,
-            settled_by: gate.settlement(&request).await?.map(|it| it.hashes).unwrap_or_default(),
+            settled_by: gate
+                .outbox()
+                .settlement(&request)
+                .await?
+                .map(|it| it.hashes)
+                .unwrap_or_default(),
             quorums: quorums.iter().map(|quorum| QuorumProgress::of(quorum, &signed)).collect(),
             needs_signature: !quorums.is_empty() || obstacle.is_some(),
             obstacle,

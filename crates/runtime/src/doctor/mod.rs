@@ -56,7 +56,7 @@ pub async fn examine(setup: Setup, network: Option<&str>) -> Vec<Finding> {
         Err(problem) => return vec![Finding::of("start-up", Err(problem))],
     };
     let rules = runtime.gate().policy().rules().count();
-    let present = runtime.gate().check_policy_present().await;
+    let present = runtime.gate().books().policy_history.check_present().await;
     let mut findings = vec![
         Finding::of("home", Ok(runtime.home().folder().display().to_string())),
         Finding::of("policy", present.map(|()| format!("{} in force", count(rules, "rule")))),

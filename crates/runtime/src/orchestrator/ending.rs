@@ -62,7 +62,7 @@ impl Job {
         let is_cancelled = matches!(stop, Stop::Cancelled);
         let stop = match stop {
             Stop::Waiting(_) => stop,
-            _ => self.runtime.gate().wind_up(&self.scope).await?.map_or(stop, Stop::Waiting),
+            _ => self.runtime.gate().finish_writes(&self.scope).await?.map_or(stop, Stop::Waiting),
         };
         let results = journal.records::<ToolResult>()?;
         let written = self.written(&results)?;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use avalanche_ai_approval::standing_screen;
+use avalanche_ai_approval::{Approval, StandingApproval, StandingCap, Window};
 use avalanche_ai_chain::{Evm, Trace};
 use avalanche_ai_evidence::record::{Case, Plan};
-use avalanche_ai_gate::{Account, Gate, Standing, standing_screen};
-use avalanche_ai_policy::{Approval, StandingApproval, StandingCap, Window};
+use avalanche_ai_gate::{Account, Gate, Standing};
 use avalanche_ai_types::{
     ApprovalId, B256, Capability, Decimal, Period, Problem, Result, TaskId, Timestamp, text::quoted,
 };
@@ -85,7 +86,11 @@ impl Runtime {
         let network = self.gate().networks().on_chain(terms.chain_id)?;
         let objective = format!("Grant the standing {}", terms.id);
         let job = self.errand("grant", objective, Some(network.name()), Options::default()).await?;
-        let standing = self.gate().grant(&job.scope.journal, &network, terms, signature).await?;
+        let standing = self
+            .gate()
+            .standing_approvals()
+            .grant(&job.scope.journal, &network, terms, signature)
+            .await?;
         job.end(Stop::Done { answer: String::new(), failure: None }).await.map(|_| standing)
     }
 
@@ -95,7 +100,7 @@ impl Runtime {
         let job = self
             .errand("revoke", format!("Revoke the standing {id}"), None, Options::default())
             .await?;
-        self.gate().revoke_standing(&job.scope.journal, standing).await?;
+        self.gate().standing_approvals().revoke(&job.scope.journal, standing).await?;
         job.end(Stop::Done { answer: format!("{id} is revoked."), failure: None }).await
     }
 
@@ -103,7 +108,7 @@ impl Runtime {
     pub async fn reconcile(&self, id: TaskId, hashes: &[B256], options: Options) -> Result<Task> {
         let exports = Gate::exports(id, Case::all(&self.checked_task(id).await?.1)?)?;
         let network =
-            exports.first().and_then(|it| it.request.network.as_ref()).map(|it| it.name.as_str());
+            exports.first().and_then(|it| it.request.network()).map(|it| it.name.as_str());
         let job = self.errand("reconcile", format!("Reconcile {id}"), network, options).await?;
         let work = async {
             self.gate().reconcile(&job.scope, &exports, hashes).await?;

@@ -150,8 +150,8 @@ impl Job {
     }
 
     async fn last_transaction(&self) -> Result<B256> {
-        let shipments = self.runtime.gate().outbox(false, OUTBOX_DEPTH).await?;
-        let here = shipments.iter().find(|it| it.network == self.scope.network);
+        let submissions = self.runtime.gate().outbox().submissions(false, OUTBOX_DEPTH).await?;
+        let here = submissions.iter().find(|it| it.network == self.scope.network);
         let last = here.and_then(|it| it.transactions().pop()).ok_or_else(|| {
             let message = format!("no transaction was sent from here on {}", self.scope.network);
             Problem::input(
@@ -213,9 +213,9 @@ impl Job {
                 self.name_last_transaction(&mut arguments, &mut understood).await?;
                 let hash =
                     parse_hash(arguments.get("hash").and_then(Value::as_str).unwrap_or_default())?;
-                let shipment = runtime.gate().shipment_of(hash).await?;
-                arguments.entry("from").or_insert(shipment.from.to_string().into());
-                arguments.insert("network".into(), shipment.network.into());
+                let submission = runtime.gate().outbox().submission_of(hash).await?;
+                arguments.entry("from").or_insert(submission.from.to_string().into());
+                arguments.insert("network".into(), submission.network.into());
                 return self
                     .write_directly(
                         Call { tool: tool.to_owned(), arguments: arguments.into() },

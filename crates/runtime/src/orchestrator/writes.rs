@@ -1,14 +1,13 @@
 //! A task's side of a write: waiting for it, and what it means for how the task ends.
 
+use avalanche_ai_approval::Mode;
 use avalanche_ai_evidence::record::{
     ApprovalRequested, ApprovalUsed, Check, Comparison, Decision, Status, TaskState, ToolResult,
     Transactions, Waiting,
 };
 use avalanche_ai_gate::{Call, Caller, Outcome, Scope, is_dry_run};
 use avalanche_ai_store::Write;
-use avalanche_ai_types::{
-    Capability, Digest, Problem, ProblemKind, Result, TaskId, Timestamp, text::one_line,
-};
+use avalanche_ai_types::{Digest, Problem, ProblemKind, Result, TaskId, Timestamp, text::one_line};
 
 use super::{IfBusy, Job, Work, ending::Stop, is_busy, job::AGAIN};
 use crate::{
@@ -180,16 +179,18 @@ impl Job {
         let used = journal.records::<ApprovalUsed>()?;
         let mut requests = journal.records::<ApprovalRequested>()?;
         // The approver of an inconclusive request was told that its effects cannot be measured.
-        let was_foretold =
-            |id| requests.iter().any(|it| it.request.id == id && it.request.inconclusive);
+        let was_foretold = |id| {
+            requests
+                .iter()
+                .any(|it| it.request.id == id && it.request.evm().is_some_and(|it| it.inconclusive))
+        };
         let is_unproven = (journal.records::<Comparison>()?.iter())
             .any(|it| it.verdict == Check::Unverifiable && !was_foretold(it.id));
         requests.retain(|asked| used.iter().any(|it| it.id == asked.request.id));
-        let bound =
-            || requests.iter().filter_map(|it| Some((it.request.network.as_ref()?, &it.request)));
+        let bound = || requests.iter().filter_map(|it| Some((it.request.network()?, &it.request)));
         let labels = [
-            ("rehearsal", bound().any(|(network, _)| network.generation.is_some())),
-            (EXPORTED, bound().any(|(_, it)| !it.permissions.contains(&Capability::TxSign))),
+            ("rehearsal", bound().any(|(network, _)| network.is_sandbox())),
+            (EXPORTED, bound().any(|(_, it)| it.mode() == Some(Mode::Export))),
             (NOT_PROVEN, is_unproven),
             ("dry run", results.iter().any(|it| is_dry_run(&it.output))),
         ];

@@ -42,7 +42,7 @@ impl Runtime {
         }
         let parked = self.task_rows(Which::With(Status::AwaitingApproval), usize::MAX).await?;
         // Read second, since a request is filed before its task parks.
-        let open = self.gate().approvals(true, usize::MAX).await?;
+        let open = self.gate().approvals().list(true, usize::MAX).await?;
         let open: HashMap<_, _> = open.iter().map(|request| (request.task, request)).collect();
         for row in parked {
             let is_due = match open.get(&row.id) {
@@ -68,7 +68,7 @@ impl Runtime {
             _ if is_detached(&row.actor) || !task.transactions.is_empty() => true,
             // It has sent nothing itself, and waits for another task that pays the same file.
             Some(Waiting { status: Status::Running, .. }) => {
-                self.gate().outbox(true, 1).await?.is_empty()
+                self.gate().outbox().submissions(true, 1).await?.is_empty()
             }
             // It was killed before it signed anything, which is how a person stops a command.
             _ => false,

@@ -1,7 +1,7 @@
-use avalanche_ai_policy::{ApprovalRequest, Quorum};
+use avalanche_ai_approval::{ApprovalRequest, LocalPayload, Mode, Payload, Quorum};
 use avalanche_ai_signer::{ApproverSecret, Terms};
 use avalanche_ai_signer_client::{Authorization, SignError, SignRequest};
-use avalanche_ai_testkit::Anvil;
+use avalanche_ai_testkit::{Anvil, evm_mut};
 use avalanche_ai_types::{Capability, Environment, Timestamp, U256};
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use crate::support::*;
 fn a_node_mines_what_was_signed_under_the_hash_that_was_recorded() {
     let (desk, anvil) = (Desk::new(), Anvil::start());
     let mut request = desk.request(&[5, 7, 0]);
-    let deployment = &mut request.transactions[2];
+    let deployment = &mut evm_mut(&mut request).transactions[2];
     (deployment.to, deployment.nonce, deployment.gas_limit) = (None, Some(2), 100_000);
     for signed in desk.sign(&desk.approved(request)).unwrap() {
         let receipt = anvil.rpc("eth_sendRawTransactionSync", json!([signed.raw]));
@@ -71,7 +71,7 @@ fn a_batch_keeps_its_order_and_a_refusal_uses_up_nothing() {
 fn an_approval_does_not_fit_a_changed_transaction() {
     let desk = Desk::new();
     let mut ask = desk.payment();
-    ask.request.transactions[0].value.0 += U256::ONE;
+    evm_mut(&mut ask.request).transactions[0].value.0 += U256::ONE;
     assert_eq!(code(desk.sign(&ask)), "quorum-not-met");
 }
 
@@ -85,19 +85,31 @@ fn what_the_signer_must_not_sign_is_refused_even_when_approved() {
     };
     let on_chain = |id| {
         outcome(&|it| {
-            (it.network.as_mut().unwrap().chain_id, it.transactions[0].chain_id) = (id, id)
+            let it = evm_mut(it);
+            (it.network.chain_id, it.transactions[0].chain_id) = (id, id)
         })
     };
     assert_eq!(on_chain(43_114), "deny-mainnet-state-change");
     assert_eq!(on_chain(43_113), "chain-not-enrolled");
     assert_eq!(
-        outcome(&|it| it.network.as_mut().unwrap().environment = Environment::Mainnet),
+        outcome(&|it| evm_mut(it).network.environment = Environment::Mainnet),
         "deny-mainnet-state-change"
     );
-    assert_eq!(outcome(&|it| it.transactions[0].chain_id = 43_114), "bad-sign-request");
-    assert_eq!(outcome(&|it| it.transactions[0].from = ACME), "bad-sign-request");
-    assert_eq!(outcome(&|it| it.permissions = [Capability::TxPrepare].into()), "bad-sign-request");
-    assert_eq!(outcome(&|it| it.transactions[0].nonce = Some(3)), "nonce-bound");
+    assert_eq!(outcome(&|it| evm_mut(it).transactions[0].chain_id = 43_114), "bad-sign-request");
+    assert_eq!(outcome(&|it| evm_mut(it).transactions[0].from = ACME), "bad-sign-request");
+    let export = |it: &mut ApprovalRequest| {
+        it.permissions = [Capability::TxPrepare].into();
+        evm_mut(it).mode = Mode::Export;
+    };
+    let rehearsal = |it: &mut ApprovalRequest| {
+        evm_mut(it).network.generation = Some("1".into());
+        evm_mut(it).mode = Mode::Rehearse;
+    };
+    let local = |it: &mut ApprovalRequest| {
+        it.payload = Payload::Local(LocalPayload { preview: String::new() })
+    };
+    assert_eq!([outcome(&export), outcome(&rehearsal), outcome(&local)], ["bad-sign-request"; 3]);
+    assert_eq!(outcome(&|it| evm_mut(it).transactions[0].nonce = Some(3)), "nonce-bound");
     assert_eq!(desk.open().unwrap().activity().signed, 0);
 }
 

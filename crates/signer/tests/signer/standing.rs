@@ -1,6 +1,6 @@
 use std::fs;
 
-use avalanche_ai_policy::{StandingApproval, StandingCap, Window};
+use avalanche_ai_approval::{StandingApproval, StandingCap, Window};
 use avalanche_ai_signer_client::{Authorization, Revocation, SignRequest, SignerClient};
 use avalanche_ai_types::{ApprovalId, AssetId, AssetInfo, Period, Timestamp, U256};
 

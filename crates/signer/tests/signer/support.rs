@@ -1,4 +1,4 @@
-use avalanche_ai_policy::ApprovalRequest;
+use avalanche_ai_approval::ApprovalRequest;
 use avalanche_ai_signer::{AccountKey, ApproverSecret, Cost, Keyring, Passphrase, Signer, Terms};
 use avalanche_ai_signer_client::{
     AccountFolder, Authorization, Folder, SignError, SignRequest, SignedTx, Slot, Witness,
@@ -67,9 +67,11 @@ impl Desk {
         SignRequest {
             account: self.account,
             authorization: Authorization::Fresh(vec![self.operator.approve(&request).unwrap()]),
-            slots: (0..request.transactions.len()).map(|it| slot(it, it as u64)).collect(),
+            slots: (0..request.evm().map_or(0, |it| it.transactions.len()))
+                .map(|it| slot(it, it as u64))
+                .collect(),
             request,
-            dossier: None,
+            recovery: None,
         }
     }
 

@@ -24,17 +24,18 @@ struct Process {
     sandbox: Arc<Sandbox>,
     network: Arc<Network>,
     node: Arc<Network>,
+    sender: Sender,
 }
 
 impl Process {
     async fn open(folder: impl AsRef<Path>, node: &str) -> Self {
         let location = Location::Sqlite(folder.as_ref().join("store.db"));
-        let networks = networks(node, 43_112);
+        let mut networks = networks(node, 43_112);
         let sandbox = Sandbox::new(avalanche_ai_store::open(&location).await.unwrap(), &networks);
         let sandbox = Arc::new(sandbox);
         networks.attach("sandbox", sandbox.clone()).unwrap();
         let [network, node] = ["sandbox", "node"].map(|name| networks.resolve(name).unwrap());
-        Self { sandbox, network, node }
+        Self { sandbox, network, node, sender: Sender::new(&mut networks) }
     }
 
     fn evm(&self) -> Evm {
@@ -47,7 +48,7 @@ impl Process {
     }
 
     async fn send(&self, tx: &UnsignedTx, nonce: u64) -> Result<B256, SendError> {
-        Sender::new(self.network.clone(), Trace::default()).send(&impersonate(tx, nonce)).await
+        self.sender.send(&self.network, &impersonate(tx, nonce)).await
     }
 
     async fn mine(&self, tx: &UnsignedTx) -> Receipt {

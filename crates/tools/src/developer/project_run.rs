@@ -8,8 +8,8 @@ use std::{
 };
 
 use alloy_primitives::keccak256;
+use avalanche_ai_approval::Warning;
 use avalanche_ai_gate::{Context, LocalTool, Output, Permit, Preview, Spec, Tool};
-use avalanche_ai_policy::Warning;
 use avalanche_ai_types::{
     Capability, Fact, Problem, Result, Risk,
     text::{one_line, quoted},

@@ -109,7 +109,7 @@ async fn of_remote(
 ) -> Result<Output> {
     let named =
         [Fact::new(remote.1, "home", address), Fact::new(remote.1, "home_blockchain", chain)];
-    let there = match peers::find(context, chain, IcttCollateral::SPEC.name).await {
+    let there = match peers::find(context, chain).await {
         Ok(there) => there,
         Err(problem) => {
             let summary = format!(

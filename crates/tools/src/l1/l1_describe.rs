@@ -118,7 +118,7 @@ struct LiveFees {
 async fn live_fees(context: &Context, chain: Id) -> Option<Result<LiveFees>> {
     let network = context.networks().iter().find(|it| it.blockchain_id() == Some(chain))?.name();
     let read = async {
-        let evm = context.also_on(network, L1Describe::SPEC.name)?.evm().clone();
+        let evm = context.also_on(network)?.evm().clone();
         let block = evm.pin().await?;
         let reply: Value = evm.request(Method::FeeConfig, json!([format!("{block:#x}")])).await?;
         let config = reply.get("feeConfig").cloned().unwrap_or_default();

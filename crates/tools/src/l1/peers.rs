@@ -31,10 +31,10 @@ pub(super) fn neighbours(context: &Context) -> Vec<&Network> {
 
 /// The network that is the blockchain `id`: one whose settings say so, or else a neighbour that
 /// says so itself.
-pub(super) async fn find(context: &Context, id: Id, tool: &str) -> Result<Context> {
+pub(super) async fn find(context: &Context, id: Id) -> Result<Context> {
     let declared = context.networks().iter().filter(|it| it.blockchain_id() == Some(id));
     if let Some(network) = declared.max_by_key(|it| it.is_configured()) {
-        let (there, name) = (context.also_on(network.name(), tool)?, network.name());
+        let (there, name) = (context.also_on(network.name())?, network.name());
         return match warp_id(there.evm()).await? {
             Some(actual) if actual != id => Err(Problem::failed(
                 "wrong-chain",
@@ -47,7 +47,7 @@ pub(super) async fn find(context: &Context, id: Id, tool: &str) -> Result<Contex
     let mut candidates = neighbours(context);
     candidates.push(context.network());
     candidates.retain(|it| it.blockchain_id().is_none());
-    let answers: Vec<_> = candidates.iter().map(|it| claiming(context, it, id, tool)).collect();
+    let answers: Vec<_> = candidates.iter().map(|it| claiming(context, it, id)).collect();
     join_all(answers).await.into_iter().flatten().next().ok_or_else(|| {
         Problem::input(
             "unknown-blockchain",
@@ -59,8 +59,8 @@ pub(super) async fn find(context: &Context, id: Id, tool: &str) -> Result<Contex
     })
 }
 
-async fn claiming(context: &Context, network: &Network, id: Id, tool: &str) -> Option<Context> {
-    let there = context.also_on(network.name(), tool).ok()?;
+async fn claiming(context: &Context, network: &Network, id: Id) -> Option<Context> {
+    let there = context.also_on(network.name()).ok()?;
     (warp_id(there.evm()).await.ok()? == Some(id)).then_some(there)
 }
 

@@ -1,7 +1,7 @@
 //! `budget_status`: what is left of each spending cap.
 
+use avalanche_ai_approval::Window;
 use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_policy::Window;
 use avalanche_ai_types::{Fact, Result, Timestamp};
 use avalanche_ai_words::grammar::Forms;
 use schemars::JsonSchema;

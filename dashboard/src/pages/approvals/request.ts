@@ -1,5 +1,5 @@
 // The signed request. The OpenAPI document leaves it open, since it is a stored format:
-// `ApprovalRequest` in crates/policy/src/approval.rs defines it.
+// `Request` in crates/approval/src/v1/shapes.rs defines it.
 import { whole, withUnit } from "../../format/amount";
 import { visible } from "../../format/text";
 

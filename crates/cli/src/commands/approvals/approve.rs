@@ -1,6 +1,6 @@
 //! Approving one request, and going on with its task.
 
-use avalanche_ai_policy::Approval;
+use avalanche_ai_approval::Approval;
 use avalanche_ai_runtime::{Runtime, approvals::Proof};
 use avalanche_ai_types::{ApprovalId, Result};
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use avalanche_ai_gate::{screen, standing_screen};
-use avalanche_ai_policy::{Approvable, ApprovalRequest, StandingApproval};
+use avalanche_ai_approval::{Approvable, ApprovalRequest, StandingApproval};
+use avalanche_ai_approval::{screen, standing_screen};
 use avalanche_ai_runtime::Runtime;
 use avalanche_ai_types::{ApprovalId, Problem, Result, text::shorten};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -29,7 +29,7 @@ enum Subject {
 
 pub(super) async fn export(runtime: &Runtime, id: ApprovalId) -> Result<Exit> {
     let gate = runtime.gate();
-    print_json(&match gate.standing(id).await? {
+    print_json(&match gate.standing_approvals().get(id).await? {
         Some(standing) => Subject::Standing(Box::new(standing.granted.standing)),
         None => Subject::Request(Box::new(runtime.approval(id).await?.request)),
     })

@@ -1,7 +1,8 @@
 //! `approvals grant`: one call approved as it is made, or the terms of a standing approval.
 
+use avalanche_ai_approval::standing_screen;
 use avalanche_ai_evidence::record::ApprovalState;
-use avalanche_ai_gate::{Account, standing_screen};
+use avalanche_ai_gate::Account;
 use avalanche_ai_runtime::{Runtime, Terms};
 use avalanche_ai_types::{Period, Result};
 use clap::Args;

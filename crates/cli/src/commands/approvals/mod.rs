@@ -81,13 +81,13 @@ impl Approvals {
         let gate = runtime.gate();
         match self.action.unwrap_or(Action::List { all: false, limit: DEFAULT_LIMIT }) {
             Action::List { all, limit } => list(app, runtime, all, limit).await,
-            Action::Show { id } => match gate.standing(id).await? {
+            Action::Show { id } => match gate.standing_approvals().get(id).await? {
                 Some(standing) => show_standing(app, runtime, &standing).await,
                 None => show(app, runtime, id).await,
             },
             Action::Approve { id, no_resume, signature } => {
                 let signature = signature.as_deref().map(elsewhere::read_json).transpose()?;
-                match gate.standing(id).await? {
+                match gate.standing_approvals().get(id).await? {
                     Some(it) => {
                         grant_standing(
                             app,
@@ -107,7 +107,7 @@ impl Approvals {
             }
             Action::Deny { id, reason } => app.acknowledge(&runtime.deny(id, &reason).await?),
             Action::Grant(grant) => grant.run(app, runtime).await,
-            Action::Revoke { id } => match gate.standing(id).await? {
+            Action::Revoke { id } => match gate.standing_approvals().get(id).await? {
                 Some(standing) => app.report(&runtime.revoke_standing(standing).await?),
                 None => app.acknowledge(&runtime.revoke(id).await?),
             },
@@ -143,8 +143,9 @@ async fn list(app: &App, runtime: &Runtime, all: bool, limit: usize) -> Result<E
         let network = it.network.clone().unwrap_or_default();
         rows.push((it.id, it.state.name(), network, it.expires, it.title.clone()));
     }
-    for it in runtime.gate().standings().await? {
-        let (terms, state) = (&it.granted.standing, runtime.gate().standing_state(&it).await?);
+    for it in runtime.gate().standing_approvals().list().await? {
+        let (terms, state) =
+            (&it.granted.standing, runtime.gate().standing_approvals().state(&it).await?.name());
         if all || matches!(state, "active" | "pending") {
             rows.push((
                 terms.id,

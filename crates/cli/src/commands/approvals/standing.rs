@@ -1,7 +1,8 @@
 //! Signing and showing a standing approval.
 
-use avalanche_ai_gate::{Standing, standing_screen};
-use avalanche_ai_policy::{Approval, Signatories, StandingApproval};
+use avalanche_ai_approval::standing_screen;
+use avalanche_ai_approval::{Approval, Signatories, StandingApproval};
+use avalanche_ai_gate::Standing;
 use avalanche_ai_runtime::Runtime;
 use avalanche_ai_types::Result;
 use serde_json::{Value, json};
@@ -15,7 +16,7 @@ pub(super) async fn grant_standing(
     earlier: &[Approval],
     mut signature: Option<Approval>,
 ) -> Result<Exit> {
-    let quorum = runtime.gate().standing_quorum(&terms)?;
+    let quorum = runtime.gate().standing_approvals().quorum(&terms)?;
     if signature.is_none() {
         app.confirm(&standing_screen(&terms)?)?;
         if let Some(quorum) = quorum {
@@ -30,8 +31,10 @@ pub(super) async fn grant_standing(
     }
     let standing = runtime.grant(terms, signature).await?;
     let document = standing_json(runtime, &standing).await?;
-    let (id, state) =
-        (standing.granted.standing.id, runtime.gate().standing_state(&standing).await?);
+    let (id, state) = (
+        standing.granted.standing.id,
+        runtime.gate().standing_approvals().state(&standing).await?.name(),
+    );
     let tally = tally(runtime, &standing, state)?;
     app.console.print(&document, |page| {
         page.line(format!(
@@ -47,13 +50,15 @@ fn tally(runtime: &Runtime, standing: &Standing, state: &str) -> Result<String> 
         return Ok(String::new());
     }
     let signed = Signatories::of(terms, &standing.granted.signatures)?;
-    let quorum = runtime.gate().standing_quorum(terms)?;
+    let quorum = runtime.gate().standing_approvals().quorum(terms)?;
     Ok(quorum.map(|it| format!(" {}.", signed.tally(&it))).unwrap_or_default())
 }
 
 pub(super) async fn standing_json(runtime: &Runtime, standing: &Standing) -> Result<Value> {
-    let (terms, state) =
-        (&standing.granted.standing, runtime.gate().standing_state(standing).await?);
+    let (terms, state) = (
+        &standing.granted.standing,
+        runtime.gate().standing_approvals().state(standing).await?.name(),
+    );
     let Standing { granted, charges, .. } = standing;
     Ok(
         json!({"id": terms.id, "state": state, "standing": terms, "signatures": granted.signatures, "charges": charges}),
@@ -67,7 +72,7 @@ pub(super) async fn show_standing(
 ) -> Result<Exit> {
     let (text, state) = (
         standing_screen(&standing.granted.standing)?,
-        runtime.gate().standing_state(standing).await?,
+        runtime.gate().standing_approvals().state(standing).await?.name(),
     );
     let tally = tally(runtime, standing, state)?;
     app.console.print(&standing_json(runtime, standing).await?, |page| {

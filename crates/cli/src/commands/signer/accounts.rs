@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs::File, io::Read, path::Path};
 
-use avalanche_ai_policy::Approver;
+use avalanche_ai_approval::Approver;
 use avalanche_ai_runtime::{
     Runtime,
     context::{ACCOUNT, Layer},
@@ -185,7 +185,7 @@ pub(super) async fn enrol(
     let passphrase = keys::passphrase(&account.to_string())?;
     let enrolment = if reset {
         let enrolment = keyring.reset(account, &passphrase, &terms)?;
-        runtime.gate().signer_was_reset(account).await?;
+        runtime.gate().books().signer_history.note_reset(account).await?;
         enrolment
     } else {
         // Before, so that an older copy is not given a new revision. After, so that the ledger has

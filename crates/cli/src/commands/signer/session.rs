@@ -15,7 +15,8 @@ pub(super) async fn unlock(app: &App, account: &AccountFlag, period: Period) -> 
     let runtime = app.runtime().await?;
     let (folder, account) = (runtime.signer().folder(), account.resolve(&runtime).await?);
     let passphrase = keys::passphrase(&account.to_string())?;
-    let (command, witness) = (keys::signer_command()?, runtime.gate().witness(account).await?);
+    let (command, witness) =
+        (keys::signer_command()?, runtime.gate().books().witness(account).await?);
     let Opened { enrolment, activity: Activity { signed, last_signed }, until } =
         avalanche_ai_signer::unlock(command, folder, account, &passphrase, witness, period)?;
     // The signer has just sealed any revocations, and the ledger must see that.

@@ -11,12 +11,13 @@ use std::{
     time::Duration,
 };
 
+use avalanche_ai_approval::{Approver, Quorum};
 use avalanche_ai_chain::{Network, NetworkConfig, Networks};
 use avalanche_ai_gate::{
-    Call, Caller, Catalog, Clock, Context, Directory, Files, Gate, Location, Means, Name,
-    NameSource, Observer, Scope, Workspace,
+    Call, Caller, Catalog, Clock, Context, Directory, Files, Gate, Location, Name, NameSource,
+    Observer, Resources, Scope, Workspace,
 };
-use avalanche_ai_policy::{Approver, Policy, Quorum};
+use avalanche_ai_policy::Policy;
 use avalanche_ai_signer_client::{Enrolment, Folder, SignerClient};
 use avalanche_ai_simulate::sandbox::{ACCOUNT, Sandbox};
 use avalanche_ai_store::Store;
@@ -145,7 +146,7 @@ impl Rig {
     pub(crate) fn gate_of(&self, catalog: Catalog) -> Gate {
         let networks = Networks::new([("local".into(), self.local.clone())].into()).unwrap();
         networks.attach("sandbox", self.node.clone()).unwrap();
-        let means = Means {
+        let resources = Resources {
             signer: SignerClient::new(self.signer()),
             sandbox: self.node.sandbox.clone(),
             exports: self.path("exports"),
@@ -155,7 +156,7 @@ impl Rig {
             waits: Observer::default(),
         };
         let policy = Policy::parse(&self.policy).unwrap();
-        Gate::new(policy, catalog, networks, self.store.clone(), means, 4000)
+        Gate::new(policy, catalog, networks, self.store.clone(), resources, 4000)
     }
 
     pub(crate) fn network(&self, name: &str) -> Arc<Network> {

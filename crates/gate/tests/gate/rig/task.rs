@@ -1,8 +1,8 @@
 //! A task of one call, and what the gate says of it.
 
+use avalanche_ai_approval::{Approvable, Approval, ApprovalRequest, EvmPayload};
 use avalanche_ai_evidence::record::{ApprovalRequested, Case, Record, ToolResult, Transaction};
 use avalanche_ai_gate::{Call, Gate, Outcome, Scope};
-use avalanche_ai_policy::{Approvable, Approval, ApprovalRequest};
 use avalanche_ai_types::{ApprovalId, Result};
 use ed25519_dalek::SigningKey;
 use serde_json::Value;
@@ -29,7 +29,10 @@ impl Task {
     pub(crate) async fn sign(&self, key: Option<&SigningKey>) -> Result<Case> {
         let request = self.request();
         let signature = key.map(|key| Approval::sign(key, &request).unwrap());
-        self.gate.approve(request.id, request.fingerprint().unwrap(), signature, "operator").await
+        self.gate
+            .approvals()
+            .approve(request.id, request.fingerprint().unwrap(), signature, "operator")
+            .await
     }
 
     /// Approves a rehearsal, and goes on.
@@ -46,12 +49,17 @@ impl Task {
         self.records::<ApprovalRequested>().pop().unwrap().request
     }
 
+    /// The transactions of the latest request.
+    pub(crate) fn evm(&self) -> EvmPayload {
+        self.request().evm().unwrap().clone()
+    }
+
     pub(crate) fn id(&self) -> ApprovalId {
         self.request().id
     }
 
     pub(crate) async fn state(&self) -> &'static str {
-        self.gate.case(self.id()).await.unwrap().state.name()
+        self.gate.approvals().case(self.id()).await.unwrap().state.name()
     }
 
     /// The message of the latest request's warning with this code.
@@ -61,7 +69,7 @@ impl Task {
 
     /// Its transactions, as the outbox has them.
     pub(crate) async fn sent(&self) -> Vec<Transaction> {
-        let all = self.gate.outbox(false, usize::MAX).await.unwrap();
+        let all = self.gate.outbox().submissions(false, usize::MAX).await.unwrap();
         all.iter().find(|it| it.approval == self.id()).unwrap().transactions()
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
+use avalanche_ai_approval::Minimum;
 use avalanche_ai_gate::{
     Catalog, Cells, Context, Done, LocalTool, Output, Permit, Preview, Proposal, ReadTool, Source,
     Spec, Step, Tool, WriteTool,
 };
-use avalanche_ai_policy::Minimum;
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Capability, Digest, Fact, Result, Risk, TaskId};
 use schemars::JsonSchema;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use avalanche_ai_approval::Approval;
 use avalanche_ai_gate::ApprovalRow;
-use avalanche_ai_policy::Approval;
 use avalanche_ai_runtime::{
     Options, Runtime, Task,
     approvals::{ApprovalCase, Proof},

@@ -60,7 +60,7 @@ struct Rule {
 }
 
 async fn policy(State(app): App) -> Reply<Json<Policy>> {
-    let writes_stopped = app.runtime.gate().check_policy_present().await.err();
+    let writes_stopped = app.runtime.gate().books().policy_history.check_present().await.err();
     let policy = app.runtime.gate().policy();
     let rules =
         policy.rules().map(|it| Rule { id: it.id.into(), verdict: it.verdict, why: it.why.into() });

@@ -1,12 +1,11 @@
 //! A message as both its chains see it, and what that means for its sender.
 
 use avalanche_ai_chain::{CallRequest, ChainError, abi::Abis};
-use avalanche_ai_gate::{Output, Tool};
+use avalanche_ai_gate::Output;
 use avalanche_ai_types::{Address, B256, Bytes, Fact, Id, Result, Timestamp};
 use serde::Serialize;
 
 use super::{
-    IcmMessageStatus,
     messenger::{Message, Sighting},
     transfer::Order,
 };
@@ -274,7 +273,7 @@ async fn other_end(
     since: Option<Timestamp>,
 ) -> Result<Sighting, String> {
     let read = async {
-        let chain = peers::find(&near.chain, peer, IcmMessageStatus::SPEC.name).await?;
+        let chain = peers::find(&near.chain, peer).await?;
         Sighting::read(chain, near.id).await
     };
     let mut far = read.await.map_err(|problem| format!("{problem:#}"))?;

@@ -149,7 +149,7 @@ async fn look(chain: Context, key: B256) -> Result<Lead> {
 }
 
 async fn look_on(context: &Context, network: &Network, key: B256) -> Result<Lead> {
-    look(context.also_on(network.name(), IcmMessageStatus::SPEC.name)?, key).await
+    look(context.also_on(network.name())?, key).await
 }
 
 async fn follow(lead: Lead, since: Option<Timestamp>, mut report: Report) -> Result<Output> {

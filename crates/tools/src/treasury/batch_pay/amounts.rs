@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use avalanche_ai_gate::spreadsheet::{Cell, CellKind};
 use avalanche_ai_types::{Decimal, Problem, Result, text::quoted};
+use avalanche_ai_workspace::spreadsheet::{Cell, CellKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

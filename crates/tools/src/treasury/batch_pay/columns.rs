@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use avalanche_ai_gate::spreadsheet::Row;
 use avalanche_ai_types::{Problem, Result, text::quoted};
 use avalanche_ai_words::among;
+use avalanche_ai_workspace::spreadsheet::Row;
 
 use super::{
     amounts::is_amount,

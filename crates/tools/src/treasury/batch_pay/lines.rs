@@ -1,8 +1,8 @@
 //! Which lines are payments, which are totals, and which are notes.
 
-use avalanche_ai_gate::spreadsheet::{Cell, Row};
 use avalanche_ai_types::{Problem, Result};
 use avalanche_ai_words::among;
+use avalanche_ai_workspace::spreadsheet::{Cell, Row};
 
 use super::{
     amounts::is_amount,

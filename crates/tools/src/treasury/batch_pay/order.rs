@@ -1,7 +1,7 @@
 //! From a row to whom it pays, how much and in what, with every cell of it in agreement.
 
-use avalanche_ai_gate::spreadsheet::Row;
 use avalanche_ai_types::{Address, AssetId, Decimal, Problem, Result, text::quoted};
+use avalanche_ai_workspace::spreadsheet::Row;
 
 use super::{
     amounts::{Marks, is_amount, may_continue},

@@ -1,13 +1,11 @@
 //! A whole file, read: its payments, and an account of everything else in it.
 
-use avalanche_ai_gate::{
-    Cells,
-    spreadsheet::{Document, Row},
-};
+use avalanche_ai_gate::Cells;
 use avalanche_ai_types::{
     AssetId, AssetInfo, Digest, Problem, Result,
     text::{count, one_line, quoted},
 };
+use avalanche_ai_workspace::spreadsheet::{Document, Row};
 
 use super::{
     amounts::Marks,

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use avalanche_ai_gate::spreadsheet::{Cell, CellKind, Row};
 use avalanche_ai_types::{Problem, Result, text::printable};
+use avalanche_ai_workspace::spreadsheet::{Cell, CellKind, Row};
 
 use super::{amounts::is_amount, known::Known, units::is_ticker};
 

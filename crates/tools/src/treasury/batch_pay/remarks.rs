@@ -1,8 +1,8 @@
 //! Text that no payment is taken from, and that may still contradict one: notes, titles, statuses.
 
-use avalanche_ai_gate::spreadsheet::Row;
 use avalanche_ai_types::{Address, Problem, Result, parse_hash, text::quoted};
 use avalanche_ai_words::{OTHER_CHAINS, among};
+use avalanche_ai_workspace::spreadsheet::Row;
 
 use super::{
     amounts::is_amount,

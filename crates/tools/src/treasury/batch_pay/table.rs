@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use avalanche_ai_gate::spreadsheet::{Document, Row, Sheet};
 use avalanche_ai_types::{
     Digest, Problem, Result,
     text::{quoted, suggest},
 };
+use avalanche_ai_workspace::spreadsheet::{Document, Row, Sheet};
 
 use super::{
     amounts::is_amount,

@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 
 use avalanche_ai_chain::Networks;
-use avalanche_ai_gate::{
-    Directory,
-    spreadsheet::{Cell, Document, Row, Sheet},
-};
+use avalanche_ai_gate::Directory;
 use avalanche_ai_types::{Address, Decimal, Result};
+use avalanche_ai_workspace::spreadsheet::{Cell, Document, Row, Sheet};
 use proptest::{prelude::*, sample::select};
 use serde_json::json;
 

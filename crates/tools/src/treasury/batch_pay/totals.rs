@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use avalanche_ai_gate::spreadsheet::Row;
 use avalanche_ai_types::{AssetId, Decimal, Problem, Result, U256};
+use avalanche_ai_workspace::spreadsheet::Row;
 
 use super::{
     amounts::Marks,
