@@ -17,8 +17,8 @@ mod untrusted;
 
 pub use error::{ChainError, RpcError};
 pub use evm::{
-    AccessListItem, Block, CallRequest, Drift, Evm, Fees, Log, LogFilter, Order, Receipt, Replayed,
-    Transaction, Window, token_text,
+    AccessListItem, Block, COIN_UNITS, CallRequest, Drift, Evm, Fees, Log, LogFilter, Order,
+    Receipt, Replayed, Transaction, Window, token_text,
 };
 pub use method::{Method, NodeMethod};
 pub use network::{

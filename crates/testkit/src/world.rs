@@ -145,7 +145,11 @@ impl World {
 
     /// The binary with `args`, ready to spawn, with its output piped.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(binary());
+        self.program(binary(), args)
+    }
+
+    fn program(&self, program: PathBuf, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         let inherited = ["PATH", "SYSTEMROOT"].map(|name| Some((name, std::env::var_os(name)?)));
         command
             .args(args)
@@ -173,12 +177,19 @@ impl World {
 
     /// Runs the binary with `input` on standard input.
     pub fn feed(&self, args: &[&str], input: &str) -> Ran {
-        let mut child = self.command(args).stdin(Stdio::piped()).spawn().unwrap();
-        let mut stdin = child.stdin.take().unwrap();
-        std::thread::scope(|scope| {
-            scope.spawn(move || stdin.write_all(input.as_bytes()));
-            child.wait_with_output().unwrap().into()
-        })
+        fed(self.command(args), input)
+    }
+
+    /// Runs the binary on a terminal, at which `input` is typed. All its output is in `stdout`.
+    pub fn type_at(&self, args: &[&str], input: &str) -> Ran {
+        // Through the environment, so that the shell which `script` starts takes each as one word.
+        let words: Vec<_> = (0..args.len()).map(|at| format!("\"$ARGUMENT_{at}\"")).collect();
+        let line = format!("\"$BINARY\" {}", words.join(" "));
+        let mut script = self
+            .program("script".into(), &["--quiet", "--return", "--command", &line, "/dev/null"]);
+        script.env("BINARY", binary());
+        script.envs(args.iter().enumerate().map(|(at, word)| (format!("ARGUMENT_{at}"), word)));
+        fed(script, input)
     }
 
     /// `run OBJECTIVE --json`.
@@ -219,6 +230,15 @@ impl World {
         }
         holds(&self.home(), text.as_bytes())
     }
+}
+
+fn fed(mut command: Command, input: &str) -> Ran {
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input.as_bytes()));
+        child.wait_with_output().unwrap().into()
+    })
 }
 
 /// The `avalanche-ai` binary: the one that cargo built for a test, or the one beside a benchmark.

@@ -177,7 +177,7 @@ fn written_date(tokens: &Tokens, at: usize) -> Option<(Day, usize)> {
     let year = tokens.word(end).parse().ok().filter(|year| (1970..2200).contains(year));
     let is_date = day.is_some()
         || year.is_some()
-        || among(tokens.before(at, 1), "in during since for of until last");
+        || among(tokens.before(at, 1), "in during since for of until last before after");
     is_date.then_some((Day::Date { year, month, days: day }, end + usize::from(year.is_some())))
 }
 

@@ -27,7 +27,7 @@ pub use request::{CallRequest, LogFilter};
 pub use scan::{Order, Window};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-pub use token::token_text;
+pub use token::{COIN_UNITS, token_text};
 use tracing::{host, trace};
 
 use crate::{

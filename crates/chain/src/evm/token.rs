@@ -18,7 +18,7 @@ use crate::{
 const MAX_SYMBOL: usize = 12;
 
 /// Parts of the coin, which no token may call itself.
-const COIN_UNITS: [&str; 4] = ["wei", "gwei", "nAVAX", "nanoAVAX"];
+pub const COIN_UNITS: [&str; 4] = ["wei", "gwei", "nAVAX", "nanoAVAX"];
 
 /// The most characters of a self-given name or symbol that are kept.
 const MAX_TEXT: usize = 100;

@@ -61,7 +61,13 @@ impl Chat {
                     exit = (&task).into();
                     tasks.push(task);
                 }
-                Ok(task) => exit = app.report(&app.attend(&runtime, task).await?)?,
+                Ok(task) => match open_question(&runtime, &task).await? {
+                    Some(question) => {
+                        app.console.print(&task, |page| page.text(STRONG, question))?;
+                        exit = (&task).into();
+                    }
+                    None => exit = app.report(&app.attend(&runtime, task).await?)?,
+                },
                 Err(problem) => {
                     app.console.explain(&problem);
                     exit = (&problem).into();
@@ -75,6 +81,16 @@ impl Chat {
         app.console.print(&json!({"id": id, "tasks": tasks, "refused": refused}), |_| {})?;
         // A person has seen each turn's outcome. A script learns the last one's.
         Ok(if matches!(input, Input::Terminal(_)) { Exit::Completed } else { exit })
+    }
+}
+
+/// What the built-in planner asks, if the next turn's reply would complete the task's objective.
+async fn open_question(runtime: &Runtime, task: &Task) -> Result<Option<String>> {
+    match &task.error {
+        Some(problem) if problem.code == "missing-input" => {
+            runtime.question(&task.objective, task.network.as_deref()).await
+        }
+        _ => Ok(None),
     }
 }
 

@@ -39,6 +39,7 @@ fn under_a_standing_approval_nothing_is_paid_that_was_not_wholly_understood() {
             ("Send 2 AVAX to Alice Jones", 2, "`Alice Jones`"),
             ("Send 2 AVAX to alice and dave", 2, "contacts add"),
             ("Pay alice 2 AVAX from the Safe", 2, "`Safe`"),
+            ("Send 7 300 AVAX to alice", 2, "is not an amount"),
             ("Send 2 AVAX to alice on Base", 3, "Base"),
             ("Send 2 AVAX to alice tomorrow", 2, "type this: Send 2 AVAX to alice on local"),
             ("Approve alice to spend 100 USDC for 7 days", 2, "allowances do not expire"),
@@ -99,6 +100,7 @@ fn a_call_is_a_read_or_an_order_by_what_its_function_does() {
         World::on(&anvil).with_account().configure(&format!("solc = {:?}", npm("solc/solc.js")));
     world.file("src/Counter.sol", COUNTER);
 
+    assert!(world.run("Compile Counter.sol").ok().answer().contains("src/Counter.sol compiles"));
     order(&world, "Deploy Counter");
     order(&world, "Call setNumber(42) on Counter");
 
@@ -118,4 +120,46 @@ fn a_conversation_asks_for_what_is_missing_and_keeps_its_network() {
     assert!(chat.text("/tasks/1/error/message").contains("Of which asset"));
     assert_eq!(chat.text("/tasks/2/network"), "sandbox");
     assert!(chat.text("/tasks/2/approval/title").starts_with("Send 5 AVAX"));
+}
+
+#[test]
+fn a_question_in_a_conversation_is_no_error() {
+    let chat = World::default().feed(&["chat", "--network", "sandbox"], "Send 5 AVAX\n");
+
+    assert_eq!(chat.stdout.trim(), "Who is to be paid?");
+    assert!(!chat.stderr.contains("error"), "{}", chat.stderr);
+}
+
+#[test]
+fn a_terminal_asks_for_what_is_missing_and_then_for_approval() {
+    let world = World::default();
+
+    let ran = world
+        .type_at(&["run", "Send 5", "--network", "sandbox"], &format!("{PAYEE}\nAVAX\ny\n"))
+        .ok();
+
+    for shown in ["Who is to be paid?", "Of which asset", "Approve? [y/N]"] {
+        assert!(ran.stdout.contains(shown), "{}", ran.stdout);
+    }
+    let held = world.run(&format!("How much AVAX does {PAYEE} have on the sandbox?")).ok();
+    assert_eq!(held.fact("balance"), "5");
+}
+
+#[test]
+fn a_question_about_transfers_keeps_its_direction_its_other_party_and_its_count() {
+    let anvil = Anvil::start();
+    let (world, _) = office(&anvil);
+    order(&world, "Send 100 USDC to alice and 20 USDC to bob and 3 USDC to alice");
+    let flows = |question: &str| {
+        let ran = world.run(question).ok();
+        assert_eq!(ran.tools(), ["address_activity"], "{question}");
+        [ran.facts("total_in"), ran.facts("total_out")].concat().join(" ")
+    };
+
+    assert_eq!(flows("Show my transfers"), "1000 123");
+    assert_eq!(flows("What did I spend this week?"), "0 123");
+    assert_eq!(flows("Who paid me?"), "1000 0");
+    assert_eq!(flows("Show my transfers to alice"), "0 103");
+    assert_eq!(flows("Show my transfers from alice"), "");
+    assert_eq!(flows("Show my last 2 transfers"), "0 23");
 }

@@ -52,9 +52,9 @@ pub(super) enum Order {
 
 impl Job {
     pub(super) fn order(&self, answer: &str) -> Order {
-        let read = |text| self.runtime.words(text, &self.scope.workspace.directory);
-        let (words, answer) = (read(&self.intent.objective), read(answer));
         let lexicon = self.runtime.lexicon(&self.scope.workspace.directory);
+        let [words, answer] =
+            [&*self.intent.objective, answer].map(|it| Words::parse(it, &lexicon));
         let requests = self
             .runtime
             .grammar()

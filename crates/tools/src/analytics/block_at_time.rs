@@ -24,9 +24,10 @@ impl Tool for BlockAtTime {
 
     const FORMS: Forms = Forms {
         says: "the block that was the latest at {time}",
+        example: "Which block was current at noon yesterday?",
         asks: &["block|height * <time>", "<time> * block|height"],
         roles: &["<time+:time>"],
-        harmless: "number closest nearest around mined produced first last start utc",
+        harmless: "number closest nearest around mined produced first start utc when",
         needs: &[need("time", "At which date or time?")],
         ..Forms::NONE
     };

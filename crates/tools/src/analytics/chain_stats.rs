@@ -55,6 +55,7 @@ impl Tool for ChainStats {
 
     const FORMS: Forms = Forms {
         says: "the chain's statistics",
+        example: "How busy was the chain in the past hour?",
         asks: &[
             "!block time",
             "!tps|throughput|congested|congestion|busy|busiest|stats|statistics",
@@ -68,10 +69,11 @@ impl Tool for ChainStats {
             "most gas|used|active",
             "top contracts",
             "network|chain activity",
+            "contracts * used most",
         ],
         roles: &["<_:range>"],
         harmless: "gas fee base price contract block transaction over past last during use high \
-            low time c",
+            low time c average per why most",
         ..Forms::NONE
     };
 }

@@ -68,6 +68,7 @@ impl Tool for LogsScan {
 
     const FORMS: Forms = Forms {
         says: "the [{event} ]events[ of {address}][, as {format}]",
+        example: "Show the Transfer events of USDC in the last 500 blocks",
         asks: &[
             "!event|logs|emit",
             "^ transfer events|logs => event=Transfer",
@@ -85,7 +86,7 @@ impl Tool for LogsScan {
             "<address:contract>",
             "of|from|on|by|for [contract] <address:party>",
         ],
-        harmless: "contract token scan over past last during recent fire",
+        harmless: "contract token scan over past last during recent fire count total",
         needs: &[need("address|event", "Of which contract?")],
         ..Forms::NONE
     };

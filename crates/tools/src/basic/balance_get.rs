@@ -1,5 +1,6 @@
 //! How much of one asset does an address hold?
 
+use avalanche_ai_chain::COIN_UNITS;
 use avalanche_ai_gate::{Account, Context, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Address, AssetId, AvaxAddress, Chain, Fact, Problem, Result};
 use avalanche_ai_words::grammar::{Forms, Lack};
@@ -41,6 +42,7 @@ impl Tool for BalanceGet {
 
     const FORMS: Forms = Forms {
         says: "the [{chain}-Chain ][{token} ]balance of {address}[ at block {block}]",
+        example: "How much USDC do I have?",
         asks: &[
             "much|many <symbol> * on|in [my|our] c|p|x chain",
             "balance|bal|hold",
@@ -73,17 +75,19 @@ impl Tool for BalanceGet {
             "for <:quantity>",
         ],
         harmless: "wallet account address token coin native fund money available remaining sit \
-            stand faucet work",
+            stand faucet work total left enough",
         build: |mut roles| {
-            if roles.has("since") || roles.has("until") {
+            if ["since", "until", "from_block", "to_block", "last_blocks"]
+                .iter()
+                .any(|it| roles.has(it))
+            {
                 let hint = "Ask \"Which block was current at …?\", and then for the balance at that block.";
                 return Err(Lack::refusal("a past balance needs a block number", hint));
             }
             roles.default_to("address", MY_WALLET);
             let mut calls = roles.each();
             // Every balance is also given in base units.
-            let is_unit =
-                |it: &serde_json::Value| ["wei", "gwei", "nAVAX"].iter().any(|unit| it == unit);
+            let is_unit = |it: &serde_json::Value| COIN_UNITS.iter().any(|unit| it == unit);
             calls.iter_mut().for_each(|call| call.retain(|_, value| !is_unit(value)));
             Ok(calls)
         },

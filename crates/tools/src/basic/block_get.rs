@@ -31,6 +31,7 @@ impl Tool for BlockGet {
 
     const FORMS: Forms = Forms {
         says: "[{block!}{hash!}the latest block][block {block}][the block {hash}]",
+        example: "Show block 1234",
         asks: &[
             "block [number|height] <block+:block>",
             "block [hash] <hash+:hash>",
@@ -39,7 +40,7 @@ impl Tool for BlockGet {
         ],
         roles: &["and <block+:block>"],
         harmless: "mined produced time timestamp transaction tx txs gas used contain inside hash \
-            most number",
+            most number when who old",
         ..Forms::NONE
     };
 }

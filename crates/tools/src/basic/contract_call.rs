@@ -48,6 +48,7 @@ impl Tool for ContractCall {
 
     const FORMS: Forms = Forms {
         says: "what {function}[({args})] returns on {address}[, called by {from}][, at block {block}]",
+        example: "What does totalSupply() return on 0x…?",
         asks: &[
             "!is|whether <address:contract> [is|currently] paused => _call=paused()",
             "^ call|read|query|check|get <_call+:call>",

@@ -29,6 +29,7 @@ impl Tool for IdConvert {
 
     const FORMS: Forms = Forms {
         says: "the other spellings of {id}",
+        example: "Convert NodeID-… to hex",
         asks: &[
             "^ convert <id+:id>",
             "^ convert <id+:node-id>",

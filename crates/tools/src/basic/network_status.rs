@@ -32,6 +32,7 @@ impl Tool for NetworkStatus {
 
     const FORMS: Forms = Forms {
         says: "the network's status",
+        example: "What is the gas price?",
         asks: &[
             "^ gas",
             "network|chain|rpc|endpoint [is] status|up|down|working|running|reachable|live|online|ok",
@@ -46,6 +47,7 @@ impl Tool for NetworkStatus {
             "current gas|fee",
             "(much is|what|whats) gas",
             "!(which|what) network (am i|are we)",
+            "expensive|cheap * send|transact|transaction",
         ],
         harmless: "high low expensive cheap connected use gwei avalanche c transaction price",
         ..Forms::NONE

@@ -48,6 +48,7 @@ impl Tool for TxGet {
 
     const FORMS: Forms = Forms {
         says: "the status of transaction {hash}",
+        example: "What is the status of my last transaction?",
         asks: &[
             "status|state|receipt * <transaction>",
             "<transaction> * confirmed|mined|pending|land|succeed|successful|included|status|final|finalized",
@@ -55,9 +56,12 @@ impl Tool for TxGet {
             "transaction|tx|txn <transaction>",
             "fee|gas|cost * <transaction>",
             "<transaction> cost",
+            "confirmations * <transaction>",
+            "<transaction> * confirmations",
+            "when * <transaction>",
         ],
         roles: &["<hash+:transaction>", "<abi:file>"],
-        harmless: "transaction tx txn hash success pay paid use abi block confirmation",
+        harmless: "transaction tx txn hash success pay paid use abi block confirmation when",
         needs: &[need("hash", "Which transaction? Give its hash.")],
         ..Forms::NONE
     };

@@ -41,6 +41,7 @@ impl Tool for LendingPosition {
 
     const FORMS: Forms = Forms {
         says: "[the Aave position of {address}][{address!}Aave's rates][ for {token}]",
+        example: "How close am I to liquidation?",
         asks: &[
             "!^ supply|borrow|deposit|lend rate|apy|apr",
             "liquidation|liquidate|underwater => _position=true",
@@ -52,6 +53,7 @@ impl Tool for LendingPosition {
             "<contract> * apy|apr|interest|yield",
             "supply|borrow|lending|deposit rate|apy|apr",
             "benqi => _other=true",
+            "!price * liquidate",
         ],
         roles: &[
             "aave => _aave=true",
@@ -62,8 +64,8 @@ impl Tool for LendingPosition {
             "close|safe|healthy is <address:party>",
             "<token+:symbol>",
         ],
-        harmless: "close risk safe healthy price rate best v3 more drop fall far margin call earn \
-            supplied wallet account danger near ratio market cost day",
+        harmless: "close risk safe healthy price rate v3 more drop fall far margin call earn \
+            supplied wallet account danger near ratio market cost day when pay what",
         build: |mut roles| {
             if roles.has("_other") && !roles.has("_aave") {
                 return Err(Lack::refusal(

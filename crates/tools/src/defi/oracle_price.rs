@@ -50,6 +50,7 @@ impl Tool for OraclePrice {
 
     const FORMS: Forms = Forms {
         says: "Chainlink's price of [{amount} ]{pair}",
+        example: "What is the price of AVAX?",
         asks: &[
             "!^ convert <money> to|into usd|dollars",
             "!peg|depeg|pegged",
@@ -77,7 +78,7 @@ impl Tool for OraclePrice {
             "<_symbol+:symbol>",
         ],
         harmless: "usd dollar cost token coin update last old fresh spot market rate per buy one \
-            hold",
+            hold when",
         needs: &[need("_base|_symbol|_listed|_feed|_quote", "The price of what?")],
         build: |mut roles| {
             let is_dollar = |it: &&str| it.eq_ignore_ascii_case("USD");

@@ -45,6 +45,7 @@ impl Tool for PoolState {
 
     const FORMS: Forms = Forms {
         says: "[the pools of {pair}][the pool {address}][ on {exchange}]",
+        example: "How deep is the AVAX/USDC pool?",
         asks: &["!pool|liquidity|reserves|tvl|depth", "how deep", "<symbol> pair"],
         roles: &[
             "pool [at] <address:address>",
@@ -54,7 +55,7 @@ impl Tool for PoolState {
         ],
         common: super::trade::EXCHANGES,
         harmless: "price fee pair hold locked deep dex exchange big size state deepest biggest \
-            largest best",
+            largest best charge total where",
         needs: &[need("_token|address", "Which pair, such as AVAX/USDC, or which pool?")],
         build: |mut roles| {
             match roles.all("_token")[..] {

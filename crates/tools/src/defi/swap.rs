@@ -1,7 +1,7 @@
 //! `swap`: a trade with an exact allowance, a minimum output and a deadline.
 
 use avalanche_ai_chain::{
-    Evm,
+    COIN_UNITS, Evm,
     interfaces::Erc20::{allowanceCall, approveCall},
 };
 use avalanche_ai_gate::{Context, Minimum, Permit, Proposal, Spec, Tool, WriteTool};
@@ -57,6 +57,7 @@ impl Tool for Swap {
 
     const FORMS: Forms = Forms {
         says: "Swap[ {amount}][ {sell}][ for {buy}][ with at least {min_output} {buy}][ with {slippage}% slippage][ on {exchange}][ with a deadline of {deadline}]",
+        example: "Swap 10 AVAX for USDC",
         asks: &[
             "^ swap|sell|trade|dump",
             "^ exchange|convert|turn|change <money>",
@@ -89,7 +90,7 @@ impl Tool for Swap {
         ],
         build: |roles| {
             let buy = roles.one("buy").unwrap_or_default();
-            if ["wei", "gwei", "nAVAX"].contains(&buy) {
+            if COIN_UNITS.contains(&buy) {
                 return Err(Lack::Other);
             }
             if roles.has("_wanted") {

@@ -1,6 +1,6 @@
 //! `swap_quote`: what a swap would pay, by the best route.
 
-use avalanche_ai_chain::Evm;
+use avalanche_ai_chain::{COIN_UNITS, Evm};
 use avalanche_ai_gate::{Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_simulate::Fork;
 use avalanche_ai_types::{AssetId, AssetInfo, Capability, Decimal, Fact, Result, U256};
@@ -34,6 +34,7 @@ impl Tool for SwapQuote {
 
     const FORMS: Forms = Forms {
         says: "a quote for {amount} {sell} to {buy}[ on {exchange}][ with {slippage}% slippage]",
+        example: "How much USDC would I get for 10 AVAX?",
         asks: &[
             "!quote",
             "^ swap quote|rate|price",
@@ -54,13 +55,13 @@ impl Tool for SwapQuote {
         ],
         common: super::trade::EXCHANGES,
         harmless: "swap sell trade receive worth rate price dex exchange good deal slippage back \
-            compare dont only",
+            dont only will execute",
         needs: &[
             need("amount", "How much of which token would be sold?"),
             need("buy", "For which token?"),
         ],
         build: |roles| {
-            let is_unit = ["wei", "gwei", "nAVAX"].contains(&roles.one("buy").unwrap_or_default());
+            let is_unit = COIN_UNITS.contains(&roles.one("buy").unwrap_or_default());
             if is_unit || !roles.has("sell") || roles.one("sell") == roles.one("buy") {
                 Err(Lack::Other)
             } else {

@@ -35,6 +35,7 @@ impl Tool for TokenApprove {
 
     const FORMS: Forms = Forms {
         says: "Approve[ {spender}] to spend[ {amount}][ {token}]",
+        example: "Approve 0x… to spend 100 USDC",
         asks: &[
             "^ approve|authorize|authorise",
             "^ allow|permit|let <party> [to] spend|use|take|pull|withdraw|move",
@@ -58,6 +59,7 @@ impl Tool for TokenApprove {
             "[on|of|for] [my|our] <token:asset>",
             "[to|of|for] <amount:quantity>",
             "(allowance|approval) [of|to|for]",
+            "of mine|ours",
             "(as spender|on my behalf|on our behalf|spending|to|for|of) <money>",
         ],
         needs: &[

@@ -34,8 +34,9 @@ impl Tool for Wrap {
 
     const FORMS: Forms = Forms {
         says: "[{unwrap!}Wrap][{unwrap?}Unwrap][ {amount}][ {token}][{token!}{unwrap!} AVAX][{token!}{unwrap?} WAVAX]",
+        example: "Wrap 5 AVAX",
         asks: &[
-            "!^ convert|swap|turn <amount,token:money> back (to|into) [native] avax => unwrap=true",
+            "!^ convert|swap|turn <amount,token:money> back (to|into) [native|normal|plain|regular] avax => unwrap=true",
             "^ wrap",
             "^ unwrap => unwrap=true",
             "!^ convert|swap|turn <amount:coins> to|into|for wavax",

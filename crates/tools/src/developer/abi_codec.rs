@@ -48,6 +48,7 @@ impl Tool for AbiCodec {
 
     const FORMS: Forms = Forms {
         says: "[what {data} decodes to][{data?}{signature?} as ][{data!}the encoding of ][{signature}][ with {args}]",
+        example: "Decode 0xa9059cbb",
         asks: &[
             "!decode",
             "!encode => _encodes=true",

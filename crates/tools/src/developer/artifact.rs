@@ -54,6 +54,7 @@ pub(super) async fn load(context: &Context, name: &str) -> Result<Artifact> {
         find(context, name)
     };
     let (file, contract) = name.rsplit_once(':').map_or((name, None), |it| (it.0, Some(it.1)));
+    let file = &source_path(context, file);
     let changed = |path: &str| context.files().inside(path).ok()?.metadata().ok()?.modified().ok();
     if file.ends_with(".sol") && changed(file) > built.as_deref().ok().and_then(changed) {
         return from_source(context, file, contract).await;
@@ -64,6 +65,20 @@ pub(super) async fn load(context: &Context, name: &str) -> Result<Artifact> {
     let built = built?;
     parse(&built, &context.read_file(&built, MAX_ARTIFACT_BYTES)?)
         .map_err(|problem| problem.at(quoted(name)))
+}
+
+/// The path of a source file. A bare name that is not in the project's top folder stands for the
+/// one source of that name, as `Counter.sol` does for `src/Counter.sol`.
+pub(super) fn source_path(context: &Context, given: &str) -> String {
+    if !given.ends_with(".sol") || context.files().inside(given).is_ok_and(|it| it.exists()) {
+        return given.to_owned();
+    }
+    let sources = context.source_files();
+    let mut named = sources.iter().filter(|it| it.file_name().is_some_and(|name| name == given));
+    match (named.next().and_then(|it| it.to_str()), named.next()) {
+        (Some(only), None) => only.to_owned(),
+        _ => given.to_owned(),
+    }
 }
 
 async fn from_source(context: &Context, file: &str, name: Option<&str>) -> Result<Artifact> {

@@ -44,6 +44,7 @@ impl Tool for ContractDeploy {
 
     const FORMS: Forms = Forms {
         says: "Deploy[ {_name}][ {artifact}][ {bytecode}][ with the arguments {args}][ sending {value} AVAX]",
+        example: "Deploy Counter",
         asks: &[
             "^ (ship|publish|spin up|launch) <file>",
             "^ deploy|redeploy",

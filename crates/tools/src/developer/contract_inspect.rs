@@ -57,6 +57,7 @@ impl Tool for ContractInspect {
 
     const FORMS: Forms = Forms {
         says: "what the contract {address} is[ at block {block}]",
+        example: "What is the contract at 0x…?",
         asks: &[
             "<other> [a] wallet|eoa or contract",
             "<other> [a] contract or wallet|eoa",
@@ -72,6 +73,7 @@ impl Tool for ContractInspect {
             "about|describe contract|token",
             "what is <address>",
             "<address>",
+            "<other> [a] contract or [just] [a] wallet|eoa",
         ],
         roles: &[
             "at block <block:block>",
@@ -81,7 +83,7 @@ impl Tool for ContractInspect {
             "<abi:file>",
         ],
         harmless: "contract token address deployed behind point support implement expose code \
-            smart 20 721 1155 name symbol",
+            smart 20 721 1155 name symbol where who",
         needs: &[need("address", "Which contract?")],
         ..Forms::NONE
     };

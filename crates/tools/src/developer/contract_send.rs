@@ -49,6 +49,7 @@ impl Tool for ContractSend {
 
     const FORMS: Forms = Forms {
         says: "[{data!}Call][{data?}Send {data}][ {_call}][ {function}{args!}][ {function}({args})][ on {address}][ sending {value} AVAX]",
+        example: "Execute setNumber(42) on 0x…",
         asks: &[
             "!^ pause [contract|token] [at] <address:contract> => _call=pause()",
             "!^ unpause [contract|token] [at] <address:contract> => _call=unpause()",
@@ -60,6 +61,8 @@ impl Tool for ContractSend {
             "!^ send|submit|execute [raw] [calldata|data] <data:hex>",
             "!^ (export|prepare) [call|transaction] [of|to|calling] <_call:call> => export=true",
             "!^ call <address:contract> <_call:call> => _may_read=true",
+            "!, on <address:contract> call <_call:word> => _may_read=true",
+            "!, on <address:contract> call <_call:call> => _may_read=true",
         ],
         roles: &[
             "[with|and] (arg|args|argument|arguments|parameters|params) [of] <_listed:values>",

@@ -43,6 +43,7 @@ impl Tool for FileRead {
 
     const FORMS: Forms = Forms {
         says: "the file {path}",
+        example: "Show src/Token.sol",
         asks: &[
             "read|show|open|print|cat|display|view * <file>",
             "what * in <file>",

@@ -58,6 +58,7 @@ impl Tool for ProjectRun {
 
     const FORMS: Forms = Forms {
         says: "[{command?}Run forge {command}][ matching {filter}]",
+        example: "Run the tests",
         asks: &[
             "!^ check|see * tests|suite * pass|passes => command=test",
             "!^ do|does * tests|suite * pass => command=test",

@@ -107,6 +107,7 @@ impl Tool for Simulate {
 
     const FORMS: Forms = Forms {
         says: "a simulation of [sending {amount} {token}][{function}][({args})][{data}][{amount!} on][{amount?} to] {to}[ with {value} AVAX] from {from}[, at block {block}]",
+        example: "Simulate sending 5 AVAX to 0x…",
         asks: &[
             "!simulate|simulation",
             "dry run",
@@ -136,7 +137,7 @@ impl Tool for Simulate {
             "(dont|do not|without) [actually] send|execute",
         ],
         harmless: "send sent pay paid payment transfer transaction tx call function contract \
-            execute gas invoke try",
+            execute gas invoke try will",
         needs: &[
             need("_call|data|amount", "Of what? Give a payment, or a call such as mint(0x…, 5)."),
             need("to|_other", "To whom, or on which contract?"),

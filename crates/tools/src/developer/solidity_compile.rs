@@ -38,15 +38,19 @@ impl Tool for SolidityCompile {
 
     const FORMS: Forms = Forms {
         says: "compiling {path}",
+        example: "Compile src/Token.sol",
         asks: &[
             "!<file> build|compile",
             "!size|big|large * <file>",
             "!<file> * size|limit",
             "compile|solc",
             "^ compile|build <file>",
+            "!abi|constructor|functions * <file>",
+            "!<file> constructor|abi",
         ],
         roles: &["<path+:file>"],
-        harmless: "contract file error warning solidity clean size big without bytecode",
+        harmless: "contract file error warning solidity clean size big without bytecode argument \
+            take",
         needs: &[need("path", "Which .sol file? Only a model can write one.")],
         ..Forms::NONE
     };
@@ -63,6 +67,8 @@ impl ReadTool for SolidityCompile {
             ));
         }
         let is_saved = source.is_none();
+        let path =
+            path.map(|it| if is_saved { super::artifact::source_path(&context, &it) } else { it });
         let Compiled { name: file, contracts, warnings } =
             compile(&context, path.as_deref().unwrap_or("Source.sol"), source).await?;
 

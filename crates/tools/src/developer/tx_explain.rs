@@ -47,6 +47,7 @@ impl Tool for TxExplain {
 
     const FORMS: Forms = Forms {
         says: "what happened in transaction {hash}",
+        example: "Why did my last transaction fail?",
         asks: &[
             "!who * <transaction>",
             "why * revert|fail",
@@ -62,10 +63,12 @@ impl Tool for TxExplain {
             "call trace",
             "walk * through",
             "<transaction>",
+            "!events|logs * <transaction>",
         ],
         roles: &["<hash+:transaction>", "<abi:file>"],
         harmless: "transaction tx txn hash swap transfer deployment deploy call reason error \
-            cause keep abi use input data calldata money receive sent",
+            cause keep abi use input data calldata money receive sent why who whom whose where \
+            when not emit token move gas pay",
         needs: &[need("hash", "Which transaction? Give its hash.")],
         ..Forms::NONE
     };

@@ -57,6 +57,7 @@ impl Tool for IcttCollateral {
 
     const FORMS: Forms = Forms {
         says: "whether the bridge {address} is collateralized",
+        example: "Is the bridge 0x… fully collateralized?",
         asks: &[
             "!collateralized|collateralised|undercollateralized|transferrer|tokenhome|tokenremote",
             "ictt",

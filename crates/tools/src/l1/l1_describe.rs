@@ -59,6 +59,7 @@ impl Tool for L1Describe {
 
     const FORMS: Forms = Forms {
         says: "what [{subnet_id!}{blockchain_id!}this network's L1][the subnet {subnet_id}][the blockchain {blockchain_id}] is",
+        example: "Describe subnet ID",
         asks: &[
             "describe|about * subnet|l1|blockchain",
             "describe <id>",
@@ -75,7 +76,7 @@ impl Tool for L1Describe {
             "<id>",
         ],
         common: super::subnet::IDS,
-        harmless: "subnet l1 blockchain run use id enabled config configuration",
+        harmless: "subnet l1 blockchain run use id enabled config configuration who",
         ..Forms::NONE
     };
 }

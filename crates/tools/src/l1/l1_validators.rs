@@ -55,6 +55,7 @@ impl Tool for L1Validators {
 
     const FORMS: Forms = Forms {
         says: "the runway of [{subnet_id!}{blockchain_id!}this network's L1][the subnet {subnet_id}][the blockchain {blockchain_id}][, with top-ups for {days} days]",
+        example: "When do the validators of subnet ID run out of AVAX?",
         asks: &[
             "!runway|halt",
             "!run out|dry|low",
@@ -69,11 +70,12 @@ impl Tool for L1Validators {
             "continuous fee",
             "cost * validator",
             "validator of <id>",
+            "who validate <id>",
         ],
         roles: &["<days:days>"],
         common: super::subnet::IDS,
         harmless: "subnet l1 avax money fund fee balance keep left until before validator more \
-            last cover cost",
+            last cover cost when will first who remaining next",
         ..Forms::NONE
     };
 }

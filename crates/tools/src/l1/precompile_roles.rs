@@ -51,13 +51,14 @@ impl Tool for PrecompileRoles {
 
     const FORMS: Forms = Forms {
         says: "the roles[ of {address}] on [{precompile!}the allow lists][the {precompile} list]",
+        example: "Who may deploy contracts on this L1?",
         asks: &[
             "!^ (allow list|allowlist|whitelist) role|roles|status|check",
             "!precompile|allowlist|whitelist",
             "!allow list",
             "role",
             "admin * l1|chain|subnet|list",
-            "who * deploy|transact",
+            "who (can|may|is allowed to|is able to) deploy|transact",
             "who * send transactions",
             "who * mint * native|l1|chain|subnet|appchain",
             "who * set|change fee",
@@ -76,11 +77,12 @@ impl Tool for PrecompileRoles {
         ],
         common: super::precompile::LISTS,
         harmless: "l1 subnet appchain contract coin native enabled active admin manager list \
-            config permission",
+            config permission who",
         build: |mut roles| {
             // A chain that is named by its id is not the call's network.
             if roles.has("_elsewhere") {
-                return Err(Lack::Other);
+                let hint = "Add that L1 under [networks.NAME] in config.toml, and ask with --network NAME.";
+                return Err(Lack::refusal("allow lists are read on the L1's own network", hint));
             }
             if roles.all("precompile").len() > 1 {
                 roles.take("precompile");

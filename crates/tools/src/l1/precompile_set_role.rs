@@ -49,6 +49,7 @@ impl Tool for PrecompileSetRole {
 
     const FORMS: Forms = Forms {
         says: "Set the role of[ {address}][ on the {precompile} list][ to {role}]",
+        example: "Add 0x… to the deployer allow list",
         asks: &[
             "!^ take <address:party> off * allowlist|whitelist|list|precompile => role=none",
             "!^ add|put|enable <address:party> * allowlist|whitelist|list|precompile => _given=enabled",

@@ -55,6 +55,7 @@ impl Tool for ApprovalRevoke {
 
     const FORMS: Forms = Forms {
         says: "Revoke[{all?} all][{all!} the][{unlimited_only?} unlimited][ {token}] approval[{all?}s][ for {spender}][ with the token id {token_id}]",
+        example: "Revoke the USDC approval for 0x…",
         asks: &[
             "^ revoke|unapprove",
             "^ (remove|cancel|clear|reset|kill|delete|drop|withdraw|zero out|zero|get rid of|take away|take back) * approval|allowance|permission|access",

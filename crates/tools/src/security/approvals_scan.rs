@@ -43,6 +43,7 @@ impl Tool for ApprovalsScan {
 
     const FORMS: Forms = Forms {
         says: "the live [{token} ]approvals of {address}[ for {spender}]",
+        example: "Who can spend my tokens?",
         asks: &[
             "!approval|allowance|spender",
             "drain",
@@ -57,8 +58,13 @@ impl Tool for ApprovalsScan {
             "wallet * safe|secure|exposed|compromised",
             "wallet * at risk",
             "from spending <whose>",
+            "much of <address:whose> <token+:symbol> can|could|may <spender:account> spend|take|pull",
+            "can|could * [still] take|spend|drain <whose> tokens|funds",
+            "!did|have <address:me> revoke <spender:other>",
+            "<spender:other> can|could [still] spend|take|move <whose>",
         ],
         roles: &[
+            "who|whom has|have|did <address:account> approve|grant",
             "<spender:whose> [<token+:symbol>] allowance|approval on|over|for|of|from|against <address:whose>",
             "allowance|approval of <spender:other> on|over|from <address:whose>",
             "<_:range>",
@@ -78,8 +84,8 @@ impl Tool for ApprovalsScan {
             "<token+:symbol>",
         ],
         harmless: "token wallet account address open live active outstanding risky dangerous \
-            unlimited infinite contract scan review audit spend fund erc20 nft grant old \
-            existing left stop dont",
+            unlimited infinite contract scan review audit spend fund erc20 nft grant old existing \
+            left stop dont when count",
         build: |mut roles| {
             roles.default_to("address", MY_WALLET);
             Ok(roles.each())

@@ -42,6 +42,7 @@ impl Tool for ContractRisk {
 
     const FORMS: Forms = Forms {
         says: "who has powers over {address}",
+        example: "Who can upgrade, mint or pause 0x…?",
         asks: &[
             "!what can * admin|owner|deployer|issuer|team",
             "!admin|owner of <contract> do",
@@ -57,11 +58,15 @@ impl Tool for ContractRisk {
             "risk|risky|review * contract",
             "!red flag",
             "security review|check",
+            "<contract> have * blacklist|pause|mint",
+            "code * swapped|changed|replaced",
+            "!risk check|review|assessment",
+            "why * <other> * risky",
         ],
         roles: &["<address+:contract>", "contract|of <address:party>", "^ audit <address:party>"],
         harmless: "contract token team owner ownership admin hold upgrade mint pause freeze \
-            blacklist fund anyone they more new transfer key issuer dev review establish \
-            power",
+            blacklist fund anyone they more new transfer key issuer dev review establish power \
+            who switch holder",
         needs: &[need("address", "Which contract?")],
         ..Forms::NONE
     };

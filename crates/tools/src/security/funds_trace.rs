@@ -63,6 +63,7 @@ impl Tool for FundsTrace {
 
     const FORMS: Forms = Forms {
         says: "where the [{token}][{token!}tokens] went[ from {address}][ in {hash}][, for {hops} hops]",
+        example: "Trace the USDC stolen from 0x…",
         asks: &[
             "trace * funds|money|tokens|stolen",
             "trace * <symbol>",
@@ -85,7 +86,7 @@ impl Tool for FundsTrace {
             "<token:symbol>",
         ],
         harmless: "fund money token wallet hack hacked attacker thief transaction tx move moved \
-            sent left trace",
+            sent left trace where who went go taken",
         build: |mut roles| {
             if roles.has("hash") {
                 roles.take("address");

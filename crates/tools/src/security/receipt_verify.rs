@@ -32,6 +32,7 @@ impl Tool for ReceiptVerify {
 
     const FORMS: Forms = Forms {
         says: "whether the bundle {file} verifies",
+        example: "Verify the receipt bundle.json with the key KEY",
         asks: &["!verify|check|validate * receipt|bundle", "bundle <file>"],
         roles: &["<file:file>", "(with [key]|key [is]|against [key]) <key:token>"],
         harmless: "genuine valid authentic ledger verifier",

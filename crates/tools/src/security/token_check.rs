@@ -67,6 +67,7 @@ impl Tool for TokenCheck {
 
     const FORMS: Forms = Forms {
         says: "whether the token {token} can be bought and sold",
+        example: "Is the token 0x… safe to buy?",
         asks: &[
             "!safe to buy|hold|trade",
             "token * safe|risky|ok|real|genuine",
@@ -84,7 +85,7 @@ impl Tool for TokenCheck {
         ],
         roles: &["<token+:other>", "<token:contract>"],
         harmless: "token buy sell random coin transfer received sent wallet suspicious pull \
-            official contract",
+            official contract why",
         needs: &[need("token", "Which token? Give its address.")],
         ..Forms::NONE
     };

@@ -68,14 +68,19 @@ impl Tool for BatchPay {
 
     const FORMS: Forms = Forms {
         says: "Pay[ {file}][ in {token}][ only to {only}][ except {except}][, only the first {first} rows][, only the last {last} rows][, only rows {rows}][ with the memo \"{memo}\"]",
+        example: "Pay payroll.csv, as a dry run",
         asks: &[
-            "^ check|validate|verify <file:file> [for mistakes|for errors|for problems] [before (i|we) (pay|run|send) [it]] => dry_run=true",
+            "^ check|validate|verify <file:file> [for mistakes|for errors|for problems|for duplicates] [before (i|we) (pay|run|send) [it]] => dry_run=true",
             "^ turn|convert <file:file> into <from:multisig> batch => export=true",
             "^ pay|send|run|process|execute|distribute|disburse|airdrop|settle|batch|bulk * <file>",
             "^ make|do (payments|payouts|transfers|payroll|dry run) * <file>",
             "!^ export|prepare * <file> => export=true",
             "^ (run|pay|process|do) payroll",
             "^ (batch|bulk|mass) pay|send|transfer|payment|payout",
+            "(what is|whats|what|show [me]) total [amount] (of|in|for) <file:file> => dry_run=true",
+            "(what|how much) does|would|will <file:file> (add up to|come to|total|cost) => dry_run=true",
+            "how many people|rows|payments|recipients are in <file:file> => dry_run=true",
+            "are there [any] (bad rows|errors|mistakes|problems|duplicates) in <file:file> => dry_run=true",
         ],
         roles: &[
             "[but] (only|just) <only+:whose> row|line|payment|salary",

@@ -22,6 +22,7 @@ impl Tool for BudgetStatus {
 
     const FORMS: Forms = Forms {
         says: "what is left of the spending caps",
+        example: "How much of my budget is left?",
         asks: &[
             "close|near * my|our limit|cap",
             "!budget",
@@ -35,7 +36,7 @@ impl Tool for BudgetStatus {
             "agent * spend",
         ],
         harmless: "spend spent left remaining remain used policy week month day daily limit cap \
-            under before hit allowance usdc avax status more close near",
+            under before hit allowance usdc avax status more close near i we my our when will",
         ..Forms::NONE
     };
 }

@@ -1,5 +1,6 @@
 //! Who gets what, in an order that names several payees or several amounts.
 
+use avalanche_ai_chain::COIN_UNITS;
 use avalanche_ai_words::grammar::{BLANK, Built, Lack, Roles, share};
 use serde_json::json;
 
@@ -29,7 +30,7 @@ pub(super) fn calls(roles: Roles) -> Built {
     let sums = sums.into_iter().map(|(amount, asset)| Some((amount, asset.or(only_asset)?)));
     let sums: Vec<_> = sums.collect::<Option<_>>().ok_or_else(unclear)?;
     // A unit that is parted from its number is no asset.
-    if sums.iter().any(|(_, asset)| ["wei", "gwei", "nAVAX"].contains(asset)) {
+    if sums.iter().any(|(_, asset)| COIN_UNITS.contains(asset)) {
         return Err(unclear());
     }
     let (each, split) = (roles.has("_each"), roles.has("_split"));

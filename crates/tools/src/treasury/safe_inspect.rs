@@ -39,6 +39,7 @@ impl Tool for SafeInspect {
 
     const FORMS: Forms = Forms {
         says: "who controls the Safe {address}",
+        example: "Who are the signers of the Safe 0x…?",
         asks: &[
             "!multisig|gnosis",
             "!multi sig",
@@ -48,6 +49,7 @@ impl Tool for SafeInspect {
             "safe [at] <other>",
             "^ inspect safe",
             "control * safe",
+            "!is|am <account> [not|still] [a|an] owner|signer of|on <address:party>",
         ],
         roles: &[
             "is <:other> [a] signer|owner",
@@ -56,7 +58,7 @@ impl Tool for SafeInspect {
             "of|on|for|does <address:party>",
         ],
         harmless: "safe wallet need require enabled own control sign signature nonce setup \
-            configuration configured execute transaction inspect",
+            configuration configured execute transaction inspect who",
         needs: &[need("address", "Which Safe? Give its address or its name.")],
         ..Forms::NONE
     };

@@ -64,6 +64,7 @@ impl Tool for Transfer {
 
     const FORMS: Forms = Forms {
         says: "Send[ {amount}][ {token}][ to {to}][ and {also.amount} {also.token} to {also.to}][ with the memo \"{memo}\"]",
+        example: "Send 5 AVAX to 0x…",
         asks: &[
             "^ empty|sweep|drain [my|our] [remaining|rest of [my|our]] <token:symbol> into|to <party> => amount=all",
             "^ settle <money> with <to:party>",
@@ -77,15 +78,19 @@ impl Tool for Transfer {
             "^ (make|do|issue|execute) payment|transfer|payout",
             "^ (export|prepare|draft|build|create|generate) [unsigned] payment|transfer|transaction => export=true",
             "^ export <money> to <other> => export=true",
-            "^ <to+:parties> (should|must|needs to|need to|is to|are to) (get|receive|get paid)",
+            "^ <to+:parties> (should|must|needs to|is to|are to) (get|receive|get paid)",
             "^ <money> (should|must|needs to|is to) go",
             "^ use <from:party> to send|pay|transfer",
             "^ (make|do|issue|execute) <amount,token:money> payment|transfer",
             "^ export|prepare|draft <amount,token:money> payment|transfer => export=true",
             "^ have|let <from:other> send|pay|transfer",
             "^ <from:other> (should|must) send|pay|transfer",
+            "^ <other> get|gets <money>",
+            "^ get <money> to <other>",
+            ", payroll|payouts <other> <money>",
         ],
         roles: &[
+            "[and] <to+:other> get|gets <amount+,token+:money>",
             "to both <to+:parties>",
             "[with|and] (memo|note|reference|ref|description|message|comment) [of|saying] <memo:memo>",
             "[with] (reference|ref) <memo:token>",

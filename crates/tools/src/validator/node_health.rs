@@ -34,6 +34,7 @@ impl Tool for NodeHealth {
 
     const FORMS: Forms = Forms {
         says: "the health of the configured node",
+        example: "Is my node healthy?",
         asks: &[
             "node * healthy|unhealthy|health|sync|synced|ok|okay|up|running|version|status|behind|doing",
             "health|status of node",
@@ -42,7 +43,8 @@ impl Tool for NodeHealth {
             "my|our node",
             "my|our validator * healthy|ok|okay|doing|online|uptime",
         ],
-        harmless: "node date connected fully finish say says uptime restart",
+        harmless: "node date connected fully finish say says uptime restart i my our why \
+            restarted",
         ..Forms::NONE
     };
 }

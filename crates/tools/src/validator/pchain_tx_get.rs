@@ -34,6 +34,7 @@ impl Tool for PchainTxGet {
 
     const FORMS: Forms = Forms {
         says: "the P-Chain transaction {tx_id}",
+        example: "Was the P-Chain transaction ID accepted?",
         asks: &[
             "transaction|tx|txn <id>",
             "!p chain transaction|tx",
@@ -42,7 +43,7 @@ impl Tool for PchainTxGet {
             "<id>",
         ],
         roles: &["<tx_id+:id>"],
-        harmless: "p explain staking delegation happen status forfeit",
+        harmless: "p explain staking delegation happen status forfeit when why",
         needs: &[need("tx_id", "Which P-Chain transaction? Give its id.")],
         ..Forms::NONE
     };

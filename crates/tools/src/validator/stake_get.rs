@@ -4,7 +4,7 @@ mod search;
 
 use avalanche_ai_gate::{Account, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{Chain, Fact, NanoAvax, NodeId, Result, Timestamp};
-use avalanche_ai_words::grammar::Forms;
+use avalanche_ai_words::grammar::{Forms, Lack};
 use futures::{future::join, try_join};
 use schemars::JsonSchema;
 use search::{Search, Stake};
@@ -37,6 +37,7 @@ impl Tool for StakeGet {
 
     const FORMS: Forms = Forms {
         says: "the stake of {address}[ with {node_id}]",
+        example: "When does my stake return?",
         asks: &[
             "!much * i|we [have] stake",
             "!much * <address+:other> [have|has] staked",
@@ -54,8 +55,13 @@ impl Tool for StakeGet {
             "<address:whose>",
             "of|for <address:party>",
         ],
-        harmless: "avax p reward pending earn earned validator active ended locked expect",
+        harmless: "avax p reward pending earn earned validator active ended locked expect when \
+            will who total",
         build: |mut roles| {
+            // "When does NodeID-…'s stake end?" is about the validator's own.
+            if roles.has("node_id") && !roles.has("address") {
+                return Err(Lack::Other);
+            }
             roles.default_to("address", MY_WALLET);
             Ok(roles.each())
         },

@@ -38,6 +38,7 @@ impl Tool for StakingReward {
 
     const FORMS: Forms = Forms {
         says: "[{amount!}the terms of staking][the reward for staking {amount} AVAX for {days} days][ with {node_id}][ at a fee of {fee}%]",
+        example: "What would I earn staking 2000 AVAX for a year?",
         asks: &[
             "!worth staking|delegating",
             "earn|yield|make|return * stake|delegate|validate",
@@ -61,7 +62,7 @@ impl Tool for StakingReward {
             "fee|commission [of] <fee:percent>",
         ],
         harmless: "avax reward amount period duration validator delegator estimate expect over \
-            require",
+            require will",
         needs: &[
             need("amount|_terms", "How much AVAX?"),
             need("days|_terms", "For how long, such as 90 days?"),

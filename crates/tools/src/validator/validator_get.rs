@@ -38,6 +38,7 @@ impl Tool for ValidatorGet {
 
     const FORMS: Forms = Forms {
         says: "the validator {node_id}",
+        example: "Is NodeID-… going to get its reward?",
         asks: &[
             "!<node-id> * staking period",
             "delegate * <node-id>",
@@ -50,7 +51,7 @@ impl Tool for ValidatorGet {
         ],
         roles: &["<node_id+:node-id>"],
         harmless: "validator node stop delegation period enough active primary good reliable \
-            healthy left free space charge",
+            healthy left free space charge when will why due behind unlock until day more",
         needs: &[need("node_id", "Which validator? Give its NodeID.")],
         ..Forms::NONE
     };

@@ -51,12 +51,14 @@ impl Tool for ValidatorSearch {
 
     const FORMS: Forms = Forms {
         says: "[{ending_within_days!}validators to delegate to][validators whose period ends within {ending_within_days} days][ among {node_ids}][, for {amount} AVAX][, for {days} days][, with a fee of at most {max_fee}%][, with an uptime of at least {min_uptime}%]",
+        example: "Who should I delegate 500 AVAX to for 90 days?",
         asks: &[
             "!much * staked * (network|total|overall|altogether) wide",
             "!total stake * network",
             "who|where|whom * delegate",
             "who|where * stake (with|<coins>)",
-            "which|what|many validator",
+            "which|what validator",
+            "many validator",
             "find|list|show|recommend|pick|choose|suggest|search * validator",
             "best|good|cheapest|top|reliable * validator",
             "validators with",
@@ -67,7 +69,9 @@ impl Tool for ValidatorSearch {
             "!validator * expire|end => _ending=true",
         ],
         roles: &[
-            "(by stake|by weight|by size|largest|biggest) => _by_size=true",
+            "at least <days:days>",
+            "at least <amount:coins>",
+            "(by stake|by weight|by size|largest|biggest|most stake) => _by_size=true",
             "<amount:coins>",
             "<days:days>",
             "<max_fee:percent> [max] [delegation] fee|commission",
@@ -77,10 +81,11 @@ impl Tool for ValidatorSearch {
             "<limit:count> validator",
             "top <limit:count>",
             "<node_ids+:node-id>",
+            "charge <max_fee:percent>",
+            "uptime (above|over|of) <min_uptime:quantity>",
         ],
-        harmless: "stake delegate delegation avax earn good low high uptime fee another under \
-            below above over least most next within soon reward better active capacity \
-            take cheap left wide",
+        harmless: "stake delegate delegation avax earn good low high uptime fee another next \
+            within soon reward better active capacity take cheap left wide who where best",
         build: |mut roles| {
             if roles.all("node_ids").len() == 1 {
                 return Err(Lack::Other);

@@ -14,6 +14,8 @@ pub struct Forms {
     /// all its values are there; `{flag?}` and `{flag!}` are empty, and need it set or unset. For a
     /// write, this must read back as the same call.
     pub says: &'static str,
+    /// A request for it, which is offered to whoever comes near it and is not understood.
+    pub example: &'static str,
     /// The patterns that ask for the tool. One of them must match.
     pub asks: &'static [&'static str],
     /// The patterns that give values their roles. An earlier one takes a value first.
@@ -77,6 +79,7 @@ impl Forms {
     /// The forms of a tool that only a model can call, and the defaults for any other.
     pub const NONE: Self = Self {
         says: "",
+        example: "",
         asks: &[],
         roles: &[],
         common: &[],

@@ -3,8 +3,35 @@
 //! These lists say what may be passed over. A word that is in none of them, and in none of a tool's
 //! forms, is named back to whoever said it.
 
+use avalanche_ai_types::Result;
+
+use super::{
+    pattern::Pattern,
+    vocabulary::{Vocabulary, WordSet},
+};
+
+/// The lists of this file, ready to be matched.
+pub(super) struct Common {
+    pub(super) anywhere: Vec<Pattern>,
+    pub(super) in_a_question: WordSet,
+    pub(super) qualifiers: WordSet,
+}
+
+impl Common {
+    pub(super) fn new(vocabulary: &mut Vocabulary) -> Result<Self> {
+        Ok(Self {
+            anywhere: ANYWHERE
+                .iter()
+                .map(|it| Pattern::parse(it, vocabulary))
+                .collect::<Result<_>>()?,
+            in_a_question: vocabulary.add_all(IN_A_QUESTION),
+            qualifiers: vocabulary.add_all(QUALIFIERS),
+        })
+    }
+}
+
 /// Courtesies, and the network, which is chosen before a request is read.
-pub(super) const ANYWHERE: &[&str] = &[
+const ANYWHERE: &[&str] = &[
     "please|pls|plz|kindly|thanks|thx|cheers|hey|hi|hello|ok|okay",
     "thank you",
     "^ (can|could|would|will) you",
@@ -24,20 +51,28 @@ pub(super) const IN_AN_ORDER: &str = "the a an exactly";
 pub(super) const CONJUNCTIONS: &str = "and then also afterwards finally";
 
 /// What a question is made of, besides its subject.
-pub(super) const IN_A_QUESTION: &str = "a ability able about across actually again all already \
-    also am an analyse analyze and any anymore anything are as ask assess at avalanche be been \
-    being belong break breakdown by calculate can chain check compare compute confirm could \
-    count curious current currently describe detail determine did display do does done down easy \
-    else english enough evaluate even exactly examine explain far fetch figure find first for \
-    from full generate get give go going got grab had has have having he hello help her here him \
-    his how i idea identify im in info information inspect into investigate is it its just kind \
-    know lately latest let like list look lookup made make many me mean mine moment more morning \
-    much my need network new nice of on onchain one our out overview perform plain please print \
-    provide pull query question quick quickly read really recently remind report retrieve review \
-    right run s say scan search see seem she show simple so some someone state still summarise \
-    summarize summary sure tell term than that the their them then there these they thing think \
-    this those to total treasurer try understand up us ve verify via view want was we were what \
-    whats when where which who whos whole whose why will with wonder wondering word would yet you your";
+const IN_A_QUESTION: &str = "a ability able about across actually all already also am an analyse \
+    analyze and any anybody anymore anyone anything approximately are as ask assess at avalanche \
+    be been being belong break breakdown but by calculate can chain check compute confirm could \
+    curious current currently describe detail determine did display do does done down easy english \
+    evaluate even every exactly examine explain far fetch figure find for from full generate get \
+    give go going got grab had has have having he hello help her here him his how i idea identify \
+    if im in info information inspect into investigate is it its just kind know lately latest let \
+    like list look lookup made make many me mean mine moment morning much my need network new nice of \
+    on onchain one or our out overview perform plain please print provide pull query question \
+    quick quickly read really recently remind report retrieve review right roughly run s say scan \
+    search see seem she should show simple so some someone sorry state still summarise summarize \
+    summary sure tell term that the their them then there these they thing think this those to \
+    treasurer try understand up us ve verify via view want was we were what whats whether which \
+    whole with wonder wondering word would yet you your";
 
-/// Harmless in a question by itself. Beside an order, they could make it depend on the answer.
+/// Words that change what a question asks: they negate, rank, count, compare, or ask for a person,
+/// a time or a reason. One is understood only where a pattern has it in that very place, or if the
+/// tool declares that its answer covers it.
+const QUALIFIERS: &str = "not no never none nothing without except only other else instead first \
+    last oldest newest most least largest biggest smallest highest lowest best worst top total \
+    count average each per twice often again compare than more less over under above below before \
+    after between why when where who whom whose will next";
+
+/// Words of a question that could make an order beside it depend on the answer.
 pub(super) const HEDGES: &str = "if whether or should but not no when";

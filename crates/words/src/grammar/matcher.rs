@@ -3,20 +3,12 @@
 use std::{collections::HashSet, ops::Range};
 
 use super::{
-    pattern::{Part, Pattern, Role},
+    pattern::{Pattern, Role},
     roles::{Filled, Roles},
-    slot::Place,
+    search::{self, Trail},
     text::Text,
+    vocabulary::WordSet,
 };
-use crate::{stem::among, token::Gap};
-
-/// Words that may stand between those of any pattern.
-const ARTICLES: &str = "the a an this that please";
-/// Words that may stand between those of a question's pattern too.
-const DETERMINERS: &str = "my our your his her their its these those all some any still already ever \
-    last just actually really even";
-/// How many words a `*` may stand for.
-const LONGEST_GAP: usize = 6;
 
 /// What has become of a token.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,20 +24,12 @@ pub(super) enum Use {
     Value(&'static str),
 }
 
-/// What one match of a pattern uses.
-#[derive(Default)]
-struct Trail {
-    words: Vec<usize>,
-    links: Vec<usize>,
-    values: Vec<(Role, Filled)>,
-}
-
 pub(super) struct Matcher<'a> {
-    text: &'a Text<'a>,
-    /// An order's words must be just as its patterns have them: "paid" is not "pay".
-    is_order: bool,
-    vocabulary: &'a HashSet<&'static str>,
-    pub(super) uses: Vec<Use>,
+    pub(super) text: &'a Text<'a>,
+    pub(super) is_order: bool,
+    /// The words that mean something to the tool.
+    pub(super) vocabulary: &'a WordSet,
+    uses: Vec<Use>,
     /// The first verb that was matched in the imperative.
     pub(super) verb: Option<usize>,
     filled: Vec<Filled>,
@@ -54,11 +38,7 @@ pub(super) struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub(super) fn new(
-        text: &'a Text<'a>,
-        is_order: bool,
-        vocabulary: &'a HashSet<&'static str>,
-    ) -> Self {
+    pub(super) fn new(text: &'a Text<'a>, is_order: bool, vocabulary: &'a WordSet) -> Self {
         let uses = vec![Use::Free; text.len()];
         Self {
             text,
@@ -87,29 +67,16 @@ impl<'a> Matcher<'a> {
         &mut self,
         pattern: &Pattern,
         tokens: &Range<usize>,
-        present: &HashSet<&str>,
+        present: &WordSet,
         mark: Use,
     ) -> bool {
-        let could_match = |run: &&Vec<Part>| {
-            run.iter().all(|part| {
-                !matches!(part, Part::Word(_)) || part.words().any(|it| present.contains(it))
-            })
-        };
-        let runs: Vec<_> = pattern.runs.iter().filter(could_match).collect();
+        if !pattern.could_match(present) {
+            return false;
+        }
         let mut has_matched = false;
-        for at in tokens.clone().take_while(|_| !runs.is_empty()) {
-            for run in &runs {
-                let mut trail = Trail::default();
-                if self.parts(run, at, tokens.end, &mut trail)
-                    && self.keep(pattern, at, trail, mark)
-                {
-                    if let ([Part::Imperative, Part::Word(_), ..], Use::Cue) = (&run[..], mark) {
-                        self.verb = Some(self.verb.map_or(at, |first| first.min(at)));
-                    }
-                    has_matched = true;
-                    break;
-                }
-            }
+        for at in tokens.clone() {
+            let trails = search::matches(self, pattern, at, tokens.end);
+            has_matched |= trails.into_iter().any(|trail| self.keep(pattern, at, trail, mark));
         }
         has_matched
     }
@@ -121,101 +88,9 @@ impl<'a> Matcher<'a> {
             .for_each(|(_, used)| *used = Use::Cue);
     }
 
-    /// Whether `parts` match from exactly `at`.
-    fn parts(&self, parts: &[Part], at: usize, limit: usize, trail: &mut Trail) -> bool {
-        let Some((part, rest)) = parts.split_first() else { return true };
-        if at >= limit {
-            return false;
-        }
-        let (text, before) = (self.text, (trail.words.len(), trail.values.len()));
-        let matched = match part {
-            Part::Imperative => {
-                text.is_imperative(at)
-                    && self.is_exact(rest.first(), at)
-                    && self.parts(rest, at, limit, trail)
-            }
-            Part::Comma => text.tokens.gap(at) >= Gap::Clause && self.parts(rest, at, limit, trail),
-            Part::Verb => {
-                matches!(self.use_of(at), Use::Cue | Use::Decisive)
-                    && self.rest(rest, at + 1, limit, trail)
-            }
-            Part::Gap => (at..limit.min(at + LONGEST_GAP + 1))
-                .take_while(|&at| text.tokens.gap(at) < Gap::Sentence)
-                .any(|at| self.parts(rest, at, limit, trail)),
-            Part::Word(_) => {
-                trail.words.push(at);
-                self.is_word(part, at) && self.rest(rest, at + 1, limit, trail)
-            }
-            Part::Slot(slot, roles) => {
-                let is_meaningful =
-                    |at| text.readings(at).iter().any(|it| self.vocabulary.contains(&**it));
-                slot.find(&Place { text, at, limit, is_meaningful: &is_meaningful }).is_some_and(
-                    |found| {
-                        for value in found.values.into_iter().filter(|_| !roles.is_empty()) {
-                            let fixed = |name| Role { name, takes_many: false };
-                            let role = value
-                                .role
-                                .map_or_else(|name| Some(fixed(name)), |it| roles.get(it).copied());
-                            trail.values.extend(role.map(|role| {
-                                let (text, tokens, is_unknown) =
-                                    (value.text, value.tokens, value.is_unknown);
-                                (role, Filled { role: role.name, text, tokens, is_unknown })
-                            }));
-                        }
-                        if !roles.is_empty() {
-                            trail.links.extend(at..found.end);
-                        }
-                        self.rest(rest, found.end, limit, trail)
-                    },
-                )
-            }
-        };
-        if !matched {
-            trail.words.truncate(before.0);
-            trail.values.truncate(before.1);
-            trail.links.retain(|&link| link < at);
-        }
-        matched
-    }
-
-    /// Whether `parts` match from `at`, or after articles there, within the sentence.
-    fn rest(&self, parts: &[Part], at: usize, limit: usize, trail: &mut Trail) -> bool {
-        if matches!(parts.first(), None | Some(Part::Comma)) {
-            return self.parts(parts, at, limit, trail);
-        }
-        let is_link = |at| {
-            among(self.text.word(at), ARTICLES)
-                || (!self.is_order && among(self.text.word(at), DETERMINERS))
-        };
-        for next in (at..at + 3).take_while(|&next| self.text.tokens.gap(next) < Gap::Sentence) {
-            if self.parts(parts, next, limit, trail) {
-                trail.links.extend(at..next);
-                return true;
-            }
-            if !is_link(next) {
-                break;
-            }
-        }
-        false
-    }
-
-    fn is_word(&self, part: &Part, at: usize) -> bool {
-        let readings = self.text.readings(at);
-        let inflects = !self.is_order || self.text.word(at).ends_with('s');
-        let readings = readings.iter().take(if inflects { usize::MAX } else { 1 });
-        !matches!(self.use_of(at), Use::Value(_))
-            && readings.into_iter().any(|word| part.words().any(|it| it == word))
-    }
-
-    /// Whether a verb in the imperative is not inflected, as "transfers" would be.
-    fn is_exact(&self, part: Option<&Part>, at: usize) -> bool {
-        let Some(part @ Part::Word(_)) = part else { return true };
-        self.text.readings(at).first().is_some_and(|word| part.words().any(|it| it == word))
-    }
-
     /// Keeps a match, unless it would give a token two roles or a role two values.
     fn keep(&mut self, pattern: &Pattern, at: usize, trail: Trail, mark: Use) -> bool {
-        let Trail { words, links, mut values } = trail;
+        let Trail { words, links, mut values, has_verb, .. } = trail;
         values.retain(|(role, it)| !self.taken.contains(&(role.name, Some(it.tokens.clone()))));
         let is_open = |role: &Role| {
             role.takes_many || role.name.is_empty() || !self.taken.contains(&(role.name, None))
@@ -229,6 +104,9 @@ impl<'a> Matcher<'a> {
         let constants: Vec<_> = pattern.constants.iter().filter(|it| !is_given(it)).collect();
         if !fits || !constants.iter().all(|(role, _)| is_open(role)) {
             return false;
+        }
+        if has_verb && mark == Use::Cue {
+            self.verb = Some(self.verb.map_or(at, |first| first.min(at)));
         }
         let constants = constants.into_iter().map(|&(role, value)| Filled {
             role: role.name,

@@ -5,36 +5,36 @@
 //! explains it best has it. A value takes its role from the words around it, never from its place
 //! among the other values.
 
+mod doubt;
 mod forms;
 mod harmless;
 mod inflection;
 mod matcher;
 mod money;
+mod nearest;
 mod parties;
 mod pattern;
 mod range;
 mod reading;
 mod requests;
 mod roles;
+mod search;
 mod slot;
 mod text;
+mod vocabulary;
 mod voice;
 
 use std::collections::HashSet;
 
 use avalanche_ai_types::{Result, Timestamp};
 pub use forms::{BLANK, Built, Forms, Lack, Need, need, say};
-pub use money::{ALL, plain_numbers, share};
+pub use money::{plain_numbers, share};
 pub use reading::Reading;
 pub use requests::Request;
 pub use roles::{Arguments, Roles};
 pub use slot::LAST_TRANSACTION;
 
-use self::{
-    pattern::{Part, Pattern},
-    reading::Tool,
-    text::Text,
-};
+use self::{harmless::Common, pattern::Pattern, reading::Tool, text::Text, vocabulary::Vocabulary};
 use crate::{Lexicon, Words};
 
 /// The most calls that one request may make.
@@ -67,8 +67,8 @@ pub struct Entry {
 /// Every tool's forms, ready to be matched.
 pub struct Grammar {
     tools: Vec<Tool>,
-    anywhere: Vec<Pattern>,
-    vocabulary: HashSet<&'static str>,
+    common: Common,
+    vocabulary: Vocabulary,
     /// The verbs with which an order starts.
     order_verbs: HashSet<&'static str>,
 }
@@ -76,22 +76,14 @@ pub struct Grammar {
 impl Grammar {
     /// Fails if a pattern is malformed.
     pub fn new(entries: impl IntoIterator<Item = Entry>) -> Result<Self> {
-        let tools = entries.into_iter().map(Tool::new).collect::<Result<Vec<_>>>()?;
-        let anywhere =
-            harmless::ANYWHERE.iter().map(|it| Pattern::parse(it)).collect::<Result<Vec<_>>>()?;
-        let own = tools.iter().flat_map(|tool| tool.vocabulary.iter().copied());
-        let common = anywhere
-            .iter()
-            .flat_map(Pattern::words)
-            .chain(harmless::IN_A_QUESTION.split_ascii_whitespace());
-        let vocabulary = own.chain(common).collect();
+        let mut vocabulary = Vocabulary::default();
+        let common = Common::new(&mut vocabulary)?;
+        let tools = entries.into_iter().map(|entry| Tool::new(entry, &common, &mut vocabulary));
+        let tools = tools.collect::<Result<Vec<_>>>()?;
         let orders = tools.iter().filter(|tool| tool.entry.mood == Mood::Order);
-        let runs = orders.flat_map(|tool| &tool.asks).flat_map(|pattern| &pattern.runs);
-        let verbs = runs.filter_map(|run| {
-            if let [Part::Imperative, verb, ..] = &run[..] { Some(verb) } else { None }
-        });
-        let order_verbs = verbs.flat_map(Part::words).collect();
-        Ok(Self { tools, anywhere, vocabulary, order_verbs })
+        let verbs = orders.flat_map(|tool| &tool.asks).flat_map(Pattern::verbs);
+        let order_verbs = verbs.map(|verb| vocabulary.spelling(verb)).collect();
+        Ok(Self { tools, common, vocabulary, order_verbs })
     }
 
     /// The requests of an objective, in order. `favour` gives what to add to a tool's score, where a
@@ -109,5 +101,11 @@ impl Grammar {
             voice::imperative(&text, &self.order_verbs).map(|it| Words::parse(&it, lexicon));
         let text = turned.as_ref().map_or(text, |words| Text::new(words, self, now));
         requests::Splitter { grammar: self, text: &text, favour }.requests()
+    }
+
+    /// Requests that work, those nearest to `objective` first. None if it has no tool's words.
+    pub fn nearest(&self, objective: &str, lexicon: &Lexicon) -> Vec<&'static str> {
+        let words = Words::parse(objective, lexicon);
+        nearest::examples(self, &Text::new(&words, self, Timestamp::default()))
     }
 }

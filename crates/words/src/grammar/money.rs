@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// What a tool is given for the whole of a balance.
-pub const ALL: &str = "all";
+const ALL: &str = "all";
 const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen \
     fourteen fifteen sixteen seventeen eighteen nineteen";
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";

@@ -16,27 +16,29 @@
 //! | `… => unwrap=true` | The pattern, which then gives that role that value |
 //! | `!…` | The pattern, which counts double when tools are compared |
 
-use std::sync::Arc;
-
 use avalanche_ai_types::{Problem, Result, text::quoted};
 
-use super::slot::Slot;
+use super::{
+    slot::Slot,
+    vocabulary::{Vocabulary, Word, WordSet},
+};
 
 /// One way to say something.
 #[derive(Debug)]
 pub(super) struct Pattern {
-    /// Each run of parts that its brackets allow, the longest first.
-    pub(super) runs: Vec<Vec<Part>>,
+    pub(super) parts: Vec<Part>,
     pub(super) constants: Vec<(Role, &'static str)>,
     pub(super) is_decisive: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) enum Part {
     /// The words that may stand here.
-    Word(Arc<[&'static str]>),
+    Word(Vec<Word>),
     /// With no roles, it only has to be there.
     Slot(Slot, Vec<Role>),
+    /// The runs of parts between a pair of brackets. An empty one makes it optional.
+    Choice(Vec<Vec<Part>>),
     Gap,
     Imperative,
     Verb,
@@ -57,98 +59,129 @@ impl Role {
 }
 
 impl Pattern {
-    pub(super) fn parse(source: &'static str) -> Result<Self> {
+    /// Adds the words that it names to `vocabulary`.
+    pub(super) fn parse(source: &'static str, vocabulary: &mut Vocabulary) -> Result<Self> {
         let (text, constants) = source.split_once(" => ").unwrap_or((source, ""));
-        let mut rest = text.trim_start_matches('!');
-        let runs = sequence(&mut rest, false).filter(|_| rest.is_empty());
+        let mut parser = Parser { rest: text.trim_start_matches('!'), vocabulary };
+        let parts = parser.sequence(false).filter(|_| parser.rest.is_empty());
         let constants = constants
             .split_whitespace()
             .map(|pair| pair.split_once('=').map(|(role, value)| (Role::parse(role), value)));
-        let parsed = runs.zip(constants.collect::<Option<Vec<_>>>());
-        let (mut runs, constants) = parsed.ok_or_else(|| {
+        let parsed = parts.zip(constants.collect::<Option<Vec<_>>>());
+        let (parts, constants) = parsed.ok_or_else(|| {
             Problem::internal(format_args!("{} is not a pattern", quoted(source)))
         })?;
-        runs.retain(|run| !run.is_empty());
-        runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
-        Ok(Self { runs, constants, is_decisive: text.starts_with('!') })
+        Ok(Self { parts, constants, is_decisive: text.starts_with('!') })
+    }
+
+    /// Every part, those inside brackets too.
+    pub(super) fn all_parts(&self) -> impl Iterator<Item = &Part> {
+        let mut unvisited: Vec<_> = self.parts.iter().collect();
+        std::iter::from_fn(move || {
+            let part = unvisited.pop()?;
+            if let Part::Choice(runs) = part {
+                unvisited.extend(runs.iter().flatten());
+            }
+            Some(part)
+        })
     }
 
     /// Every word that it names.
-    pub(super) fn words(&self) -> impl Iterator<Item = &'static str> {
-        self.runs.iter().flatten().flat_map(Part::words)
-    }
-}
-
-impl Part {
-    fn word(listed: &'static str) -> Self {
-        Self::Word(listed.split('|').collect())
-    }
-
-    pub(super) fn words(&self) -> impl Iterator<Item = &'static str> {
-        let listed: &[_] = if let Self::Word(listed) = self { listed } else { &[] };
-        listed.iter().copied()
-    }
-}
-
-/// Reads parts up to the end, or inside brackets up to a `|` or the closing one.
-fn sequence(rest: &mut &'static str, is_inside: bool) -> Option<Vec<Vec<Part>>> {
-    let mut runs = vec![Vec::new()];
-    loop {
-        *rest = rest.trim_start();
-        let choices = match rest.chars().next() {
-            None | Some(')' | ']' | '|') => return Some(runs),
-            Some(opener @ ('(' | '[')) => group(rest, opener)?,
-            Some(_) => {
-                let ends = |c: char| c == ' ' || "()[]".contains(c) || (is_inside && c == '|');
-                let piece;
-                (piece, *rest) = rest.split_at_checked(rest.find(ends).unwrap_or(rest.len()))?;
-                vec![vec![part(piece)?]]
-            }
-        };
-        let longer = |run: &Vec<Part>| -> Vec<_> {
-            choices.iter().map(|choice| [run.as_slice(), choice].concat()).collect()
-        };
-        runs = runs.iter().flat_map(longer).collect();
-    }
-}
-
-fn group(rest: &mut &'static str, opener: char) -> Option<Vec<Vec<Part>>> {
-    let (inside, mut choices) = (rest.get(1..)?, Vec::new());
-    let closer = if opener == '(' { ')' } else { ']' };
-    // Single words stay one part, so that they do not multiply the runs.
-    let plain = inside
-        .split_once(closer)
-        .filter(|(words, _)| words.chars().all(|c| c.is_alphanumeric() || c == '|'));
-    if let Some((words, after)) = plain {
-        (choices, *rest) = (vec![vec![Part::word(words)]], after);
-    } else {
-        *rest = inside;
-        choices.extend(sequence(rest, true)?);
-        while let Some(next) = rest.strip_prefix('|') {
-            *rest = next;
-            choices.extend(sequence(rest, true)?);
-        }
-        *rest = rest.strip_prefix(closer)?;
-    }
-    choices.extend((opener == '[').then(Vec::new));
-    Some(choices)
-}
-
-fn part(piece: &'static str) -> Option<Part> {
-    let Some(slot) = piece.strip_prefix('<') else {
-        return Some(match piece {
-            "*" => Part::Gap,
-            "^" => Part::Imperative,
-            "@" => Part::Verb,
-            "," => Part::Comma,
-            words => Part::word(words),
+    pub(super) fn words(&self) -> impl Iterator<Item = Word> {
+        let listed = self.all_parts().filter_map(|it| match it {
+            Part::Word(words) => Some(words),
+            _ => None,
         });
-    };
-    let slot = slot.strip_suffix('>')?;
-    Some(match slot.split_once(':') {
-        Some((roles, slot)) => {
-            Part::Slot(Slot::named(slot)?, roles.split(',').map(Role::parse).collect())
+        listed.flatten().copied()
+    }
+
+    /// The verbs with which it can start, if it is in the imperative.
+    pub(super) fn verbs(&self) -> Vec<Word> {
+        let mut verbs = Vec::new();
+        if let [Part::Imperative, rest @ ..] = &self.parts[..] {
+            first_words(rest, &mut verbs);
         }
-        None => Part::Slot(Slot::named(slot)?, Vec::new()),
+        verbs
+    }
+
+    /// Whether all the words that it needs are `present`. Most patterns are ruled out by this alone.
+    pub(super) fn could_match(&self, present: &WordSet) -> bool {
+        has_words(&self.parts, present)
+    }
+}
+
+fn has_words(parts: &[Part], present: &WordSet) -> bool {
+    parts.iter().all(|part| match part {
+        Part::Word(words) => present.has_any(words),
+        Part::Choice(runs) => runs.iter().any(|run| has_words(run, present)),
+        _ => true,
     })
+}
+
+fn first_words(parts: &[Part], found: &mut Vec<Word>) {
+    match parts {
+        [Part::Word(words), ..] => found.extend(words),
+        [Part::Choice(runs), rest @ ..] => {
+            runs.iter().for_each(|run| first_words(if run.is_empty() { rest } else { run }, found));
+        }
+        _ => {}
+    }
+}
+
+struct Parser<'a> {
+    rest: &'static str,
+    vocabulary: &'a mut Vocabulary,
+}
+
+impl Parser<'_> {
+    /// Reads parts up to the end, or inside brackets up to a `|` or the closing one.
+    fn sequence(&mut self, is_inside: bool) -> Option<Vec<Part>> {
+        let mut parts = Vec::new();
+        loop {
+            self.rest = self.rest.trim_start();
+            parts.push(match self.rest.chars().next() {
+                None | Some(')' | ']' | '|') => return Some(parts),
+                Some('(') => Part::Choice(self.runs(')')?),
+                Some('[') => Part::Choice(self.runs(']')?.into_iter().chain([vec![]]).collect()),
+                Some(_) => {
+                    let ends =
+                        |c| matches!(c, ' ' | '(' | ')' | '[' | ']') || (is_inside && c == '|');
+                    let length = self.rest.find(ends).unwrap_or(self.rest.len());
+                    let piece;
+                    (piece, self.rest) = self.rest.split_at_checked(length)?;
+                    self.part(piece)?
+                }
+            });
+        }
+    }
+
+    /// Reads from an opening bracket to its `closer`.
+    fn runs(&mut self, closer: char) -> Option<Vec<Vec<Part>>> {
+        let mut runs = Vec::new();
+        while runs.is_empty() || self.rest.starts_with('|') {
+            self.rest = self.rest.get(1..)?;
+            runs.push(self.sequence(true)?);
+        }
+        self.rest = self.rest.strip_prefix(closer)?;
+        Some(runs)
+    }
+
+    fn part(&mut self, piece: &'static str) -> Option<Part> {
+        let Some(slot) = piece.strip_prefix('<') else {
+            return Some(match piece {
+                "*" => Part::Gap,
+                "^" => Part::Imperative,
+                "@" => Part::Verb,
+                "," => Part::Comma,
+                words => Part::Word(words.split('|').map(|it| self.vocabulary.add(it)).collect()),
+            });
+        };
+        let slot = slot.strip_suffix('>')?;
+        Some(match slot.split_once(':') {
+            Some((roles, slot)) => {
+                Part::Slot(Slot::named(slot)?, roles.split(',').map(Role::parse).collect())
+            }
+            None => Part::Slot(Slot::named(slot)?, Vec::new()),
+        })
+    }
 }

@@ -103,6 +103,14 @@ pub(super) fn range(text: &Text<'_>, at: usize) -> Option<Found> {
 }
 
 fn blocks(text: &Text<'_>, at: usize, start: usize, lead: Option<&str>) -> Option<Found> {
+    let all_time = match (text.word(at), text.tokens.next(at + 1)) {
+        ("ever", _) => Some(at + 1),
+        ("all", "time") => Some(at + 2),
+        _ => None,
+    };
+    if let Some(end) = all_time {
+        return Some(found([("from_block", Some(0.to_string()))], at, end));
+    }
     if among(text.word(start), "last past previous latest")
         && text.goes_on_with(start + 2, "blocks")
     {

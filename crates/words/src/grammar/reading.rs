@@ -1,23 +1,24 @@
 //! One request, read as one tool's.
 
-use std::{collections::HashSet, ops::Range};
+use std::ops::Range;
 
 use avalanche_ai_types::{Result, text::shorten};
 
 use super::{
     Entry, Forms, Grammar, Lack, MOST_CALLS, Mood,
+    doubt::Question,
     forms::{BLANK, Built},
-    harmless::{CONJUNCTIONS, HEDGES, IN_A_QUESTION, IN_AN_ORDER},
+    harmless::{CONJUNCTIONS, Common, HEDGES, IN_AN_ORDER},
     matcher::{Matcher, Use},
     pattern::{Part, Pattern},
     roles::{Arguments, Roles},
     slot::Slot,
-    text::{OBJECTS, Text},
+    text::Text,
+    vocabulary::{Vocabulary, WordSet},
 };
 use crate::{
-    Kind, MY_WALLET, OTHER_CHAINS,
+    Kind,
     stem::{among, is_stop_word},
-    token::Gap,
 };
 
 /// What a word that asks for a tool adds to its score. All other weights are set against it.
@@ -30,18 +31,18 @@ const INCOMPLETE: i32 = -14;
 const NO_TOPICS: &str = "pay paid send sent receive earn transfer take move use buy sell";
 /// The most words between two orders, as in "and then can you please".
 const LONGEST_LINK: usize = 8;
-/// What a request can be about.
-pub(super) const SUBJECTS: [Kind; 6] =
-    [Kind::Account, Kind::Hash, Kind::NodeId, Kind::Id, Kind::AvaxAddress, Kind::File];
 
 /// An [`Entry`] with its patterns parsed.
 pub(super) struct Tool {
     pub(super) entry: Entry,
     pub(super) asks: Vec<Pattern>,
     roles: Vec<Pattern>,
-    pub(super) vocabulary: HashSet<&'static str>,
+    /// The words that mean something in a request for it, and so are nobody's name.
+    vocabulary: WordSet,
     /// The words of `asks` that not every question has.
-    topics: HashSet<&'static str>,
+    topics: WordSet,
+    /// The words that it declares harmless.
+    harmless: WordSet,
     /// Whether it is about somebody's wallet, which may be the speaker's.
     is_personal: bool,
 }
@@ -75,7 +76,7 @@ pub struct Reading {
 pub(super) enum Fit {
     /// It has one of the tool's forms.
     Form,
-    /// It is a question with the words of those forms, in any order.
+    /// It is a question with the words of one of those forms, in any order.
     Topic,
 }
 
@@ -83,7 +84,7 @@ pub(super) enum Fit {
 pub(super) struct Clause<'a> {
     pub(super) text: &'a Text<'a>,
     pub(super) tokens: Range<usize>,
-    present: HashSet<&'a str>,
+    present: WordSet,
     /// The tokens of another request that give this one a subject, if it names none.
     pub(super) borrowed: Option<Range<usize>>,
 }
@@ -95,37 +96,68 @@ impl<'a> Clause<'a> {
         borrowed: Option<Range<usize>>,
     ) -> Self {
         let all = tokens.clone().chain(borrowed.clone().unwrap_or_default());
-        let present = all.flat_map(|at| text.readings(at)).map(String::as_str).collect();
+        let present = all.flat_map(|at| text.known_readings(at)).copied().collect();
         Self { text, tokens, present, borrowed }
     }
 }
 
 impl Tool {
-    pub(super) fn new(entry: Entry) -> Result<Self> {
-        let parse = |sources: &[&'static str]| {
-            sources.iter().map(|it| Pattern::parse(it)).collect::<Result<Vec<_>>>()
+    pub(super) fn new(entry: Entry, common: &Common, words: &mut Vocabulary) -> Result<Self> {
+        let mut parse = |sources: &[&'static str]| {
+            sources.iter().map(|it| Pattern::parse(it, words)).collect::<Result<Vec<_>>>()
         };
-        let (asks, roles) = (
-            parse(entry.forms.asks)?,
-            parse(&[entry.forms.roles, entry.forms.common, entry.shared].concat())?,
-        );
-        let named = asks.iter().chain(&roles).flat_map(Pattern::words);
-        let vocabulary = named.chain(entry.forms.harmless.split_ascii_whitespace()).collect();
-        let topics = asks.iter().flat_map(Pattern::words);
-        let topics = topics
-            .filter(|it| !is_stop_word(it) && !among(it, IN_A_QUESTION) && !among(it, NO_TOPICS))
-            .collect();
-        let mut parts = roles.iter().flat_map(|pattern| pattern.runs.iter().flatten());
-        let is_personal = parts.any(|part| matches!(part, Part::Slot(Slot::Whose, _)));
-        Ok(Self { entry, asks, roles, vocabulary, topics, is_personal })
+        let asks = parse(entry.forms.asks)?;
+        let roles = parse(&[entry.forms.roles, entry.forms.common, entry.shared].concat())?;
+        let harmless = words.add_all(entry.forms.harmless);
+        let mut vocabulary = match entry.mood {
+            Mood::Question => common.in_a_question.clone(),
+            Mood::Order => WordSet::default(),
+        };
+        vocabulary.extend(entry.forms.harmless.split_ascii_whitespace().map(|it| words.add(it)));
+        vocabulary.extend(asks.iter().chain(&roles).flat_map(Pattern::words));
+        let is_topic = |&word: &_| {
+            let spelling = words.spelling(word);
+            !common.in_a_question.has(word)
+                && !is_stop_word(spelling)
+                && !among(spelling, NO_TOPICS)
+        };
+        let topics = asks.iter().flat_map(Pattern::words).filter(is_topic).collect();
+        let is_whose = |part: &Part| matches!(part, Part::Slot(Slot::Whose, _));
+        let is_personal = roles.iter().flat_map(Pattern::all_parts).any(is_whose);
+        Ok(Self { entry, asks, roles, vocabulary, topics, harmless, is_personal })
+    }
+
+    /// How much the token at `at` has to do with the tool.
+    pub(super) fn affinity(&self, text: &Text<'_>, at: usize) -> usize {
+        let words = text.known_readings(at);
+        let is_asking = self.asks.iter().flat_map(Pattern::words).any(|it| words.contains(&it));
+        let is_taken = text.any_value(at).is_some_and(|it| self.takes(it.kind));
+        2 * usize::from(is_asking)
+            + usize::from(self.harmless.has_any(words))
+            + usize::from(is_taken)
+    }
+
+    fn takes(&self, kind: Kind) -> bool {
+        let mut parts = self.asks.iter().chain(&self.roles).flat_map(Pattern::all_parts);
+        parts.any(|part| match part {
+            Part::Slot(Slot::Value(taken), _) => *taken == kind,
+            Part::Slot(Slot::Transaction, _) => kind == Kind::Hash,
+            Part::Slot(Slot::Money, _) => kind == Kind::Amount,
+            Part::Slot(Slot::Party | Slot::Parties | Slot::Contract, _) => kind == Kind::Account,
+            _ => false,
+        })
     }
 
     /// Reads a clause as a request for this tool. None if nothing in it asks for the tool.
     pub(super) fn read(&self, clause: &Clause<'_>, grammar: &Grammar, fit: Fit) -> Option<Reading> {
         let Clause { text, tokens, present, borrowed } = clause;
         let is_order = self.entry.mood == Mood::Order;
-        let is_topic = |at: usize| text.readings(at).iter().any(|it| self.topics.contains(&**it));
-        if fit == Fit::Topic && (is_order || !tokens.clone().any(is_topic)) {
+        let is_topic = |at: usize| self.topics.has_any(text.known_readings(at));
+        let has_its_words = |it: &Pattern| {
+            it.could_match(present)
+                && it.words().any(|word| self.topics.has(word) && present.has(word))
+        };
+        if fit == Fit::Topic && (is_order || !self.asks.iter().any(has_its_words)) {
             return None;
         }
         let mut matcher = Matcher::new(text, is_order, &self.vocabulary);
@@ -133,7 +165,7 @@ impl Tool {
         if asking.count() == 0 && fit == Fit::Form {
             return None;
         }
-        for pattern in self.roles.iter().chain(&grammar.anywhere) {
+        for pattern in self.roles.iter().chain(&grammar.common.anywhere) {
             matcher.apply(pattern, tokens, present, Use::Named);
         }
         matcher.take_cues(tokens, |at| fit == Fit::Topic && is_topic(at));
@@ -145,20 +177,31 @@ impl Tool {
             }
         }
         let roles = matcher.roles();
-        let is_displaced =
-            |at| !is_order && self.is_personal && is_displaced_speaker(text, &roles, at);
-        let is_left = |&at: &usize| {
-            is_displaced(at) || (matcher.use_of(at) == Use::Free && !self.is_harmless(clause, at))
+        let calls = match self.calls(&roles, text.typed(tokens.clone())) {
+            Err(Lack::Other) => return None,
+            Ok(calls) if calls.is_empty() => return None,
+            calls => calls,
+        };
+        let question = Question {
+            text,
+            tokens: tokens.clone(),
+            roles: &roles,
+            calls: &calls,
+            is_personal: self.is_personal,
+        };
+        let mut misplaced = if is_order { Vec::new() } else { question.misplaced() };
+        misplaced.retain(|&at| !self.harmless.has_any(text.known_readings(at)));
+        misplaced.sort_unstable();
+        let is_left = |at: &usize| {
+            misplaced.binary_search(at).is_ok()
+                || (matcher.use_of(*at) == Use::Free
+                    && !self.is_harmless(clause, &grammar.common, *at))
         };
         let left: Vec<usize> = tokens.clone().filter(is_left).collect();
         let is_hedge = |&at: &usize| {
             !is_order
                 && !matches!(matcher.use_of(at), Use::Value(_))
                 && among(text.word(at), HEDGES)
-        };
-        let calls = match self.calls(&roles, text.typed(tokens.clone())) {
-            Err(Lack::Other) => return None,
-            calls => calls,
         };
         let lacks = matches!(calls, Err(Lack::Question { .. }));
         let mut unexplained = runs(text, &left);
@@ -175,7 +218,8 @@ impl Tool {
             hedges: runs(text, &tokens.clone().filter(is_hedge).collect::<Vec<_>>()),
             is_doubtful: !is_order
                 && !matches!(calls, Err(Lack::Refusal { .. }))
-                && left.iter().any(|&at| is_displaced(at) || could_be_the_point(text, grammar, at)),
+                && (!misplaced.is_empty()
+                    || left.iter().any(|&at| question.hinges_on(at, grammar))),
             verb: matcher.verb,
             roles,
             calls,
@@ -184,7 +228,7 @@ impl Tool {
         })
     }
 
-    fn is_harmless(&self, clause: &Clause<'_>, at: usize) -> bool {
+    fn is_harmless(&self, clause: &Clause<'_>, common: &Common, at: usize) -> bool {
         let (text, own) = (clause.text, self.entry.forms.harmless);
         if self.entry.mood == Mood::Order {
             let word = text.word(at);
@@ -198,13 +242,15 @@ impl Tool {
             return is_word
                 && (among(word, IN_AN_ORDER) || among(word, own) || (is_link(at) && is_at_an_end));
         }
-        let is_known = || text.readings(at).iter().any(|it| self.vocabulary.contains(&**it));
+        let is_in = |words: &WordSet| words.has_any(text.known_readings(at));
         match text.any_value(at) {
             Some(value) => {
                 value.kind == Kind::Network
                     || (value.kind == Kind::Symbol && among(text.word(at), own))
             }
-            None => text.is_among(at, IN_A_QUESTION) || text.is_among(at, HEDGES) || is_known(),
+            None if is_in(&self.harmless) => true,
+            None if is_in(&common.qualifiers) => false,
+            None => is_in(&common.in_a_question) || is_in(&self.topics),
         }
     }
 
@@ -246,30 +292,6 @@ impl Entry {
     pub fn say(&self, arguments: &Arguments) -> String {
         Forms::say(self.forms, arguments) + &super::say(self.shared_says, arguments)
     }
-}
-
-/// Whether the speaker is a party to a question, as in "have I sent carol…" or "acme's allowance on
-/// my USDC", and a reading has given a role only to the other party.
-fn is_displaced_speaker(text: &Text<'_>, roles: &Roles, at: usize) -> bool {
-    let mut others =
-        roles.0.iter().filter(|it| text.value(it.tokens.start, Kind::Account).is_some());
-    let has_other = match text.word(at) {
-        "i" | "we" => among(text.tokens.before(at, 1), "did have had") && others.next().is_some(),
-        "my" | "our" => others.any(|it| it.tokens.clone().any(|at| text.is_possessive(at))),
-        _ => false,
-    };
-    has_other && roles.in_order().all(|(_, value)| value != MY_WALLET)
-}
-
-fn could_be_the_point(text: &Text<'_>, grammar: &Grammar, at: usize) -> bool {
-    let word = text.word(at);
-    let is_subject = text.any_value(at).is_some_and(|it| SUBJECTS.contains(&it.kind));
-    let has_object = text.goes_on_with(at + 1, OBJECTS)
-        || (text.tokens.gap(at + 1) == Gap::Space && text.any_value(at + 1).is_some());
-    let is_bare_verb = text.readings(at).len() == 1 && text.any_value(at).is_none() && has_object;
-    is_subject
-        || among(word, OTHER_CHAINS)
-        || (text.is_imperative(at) && (is_bare_verb || grammar.order_verbs.contains(word)))
 }
 
 fn score(clause: &Clause<'_>, matcher: &Matcher<'_>, left: &[usize]) -> i32 {

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::{
-    Grammar, Lack, Mood, parties,
-    reading::{Clause, Fit, Reading, SUBJECTS},
+    Grammar, Lack, Mood,
+    doubt::SUBJECTS,
+    parties,
+    reading::{Clause, Fit, Reading},
     roles::Filled,
     text::Text,
 };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use avalanche_ai_types::{Decimal, U256};
 
-use super::{money, parties, range, text::Text};
+use super::{money, parties, pattern::Role, range, roles::Filled, text::Text};
 use crate::{
     Kind, number,
     stem::among,
@@ -103,6 +103,18 @@ pub(super) struct Taken {
     pub(super) tokens: Range<usize>,
     /// Whether it is a name that nothing is known by.
     pub(super) is_unknown: bool,
+}
+
+impl Taken {
+    /// The value in its role, given the roles that a pattern has for the slot.
+    pub(super) fn cast(self, roles: &[Role]) -> Option<(Role, Filled)> {
+        let Self { role, text, tokens, is_unknown } = self;
+        let role = match role {
+            Ok(place) => *roles.get(place)?,
+            Err(name) => Role { name, takes_many: false },
+        };
+        Some((role, Filled { role: role.name, text, tokens, is_unknown }))
+    }
 }
 
 impl Found {

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use avalanche_ai_types::Timestamp;
 
-use super::{Grammar, inflection::with_roots};
+use super::{Grammar, inflection::with_roots, vocabulary::Word};
 use crate::{
     Kind, MY_WALLET, Value, Words, request,
-    stem::{among, is_slip},
+    stem::among,
     token::{Gap, Shape, Tokens},
 };
 
@@ -28,6 +28,8 @@ pub(super) struct Text<'a> {
     values: Vec<Option<&'a Value>>,
     /// For each token, the word as typed or as corrected, then the words that it may inflect.
     readings: Vec<Vec<String>>,
+    /// For each token, its first reading and all of them, as far as the grammar has such words.
+    known: Vec<(Option<Word>, Vec<Word>)>,
     imperative: Vec<bool>,
     /// Whether each token is in a question or an order, and not in the story around it.
     asked: Vec<bool>,
@@ -75,17 +77,15 @@ impl<'a> Text<'a> {
             }
             let readings = with_roots(&token.lower);
             let is_value = values.get(at).is_some_and(Option::is_some);
-            if !token.doubtful || is_value || readings.iter().any(|it| vocabulary.contains(&**it)) {
+            if !token.doubtful || is_value || readings.iter().any(|it| vocabulary.get(it).is_some())
+            {
                 return readings;
             }
-            let meant = |typed: &String| vocabulary.iter().filter(|it| is_slip(typed, it)).min();
-            match readings
-                .iter()
-                .enumerate()
-                .find_map(|(place, typed)| Some((place, meant(typed)?)))
-            {
+            let meant =
+                |(place, typed): (usize, &String)| Some((place, vocabulary.meant_by(typed)?));
+            match readings.iter().enumerate().find_map(meant) {
                 Some((0, meant)) => with_roots(meant),
-                Some((_, meant)) => vec![token.lower.clone(), (*meant).to_owned()],
+                Some((_, meant)) => vec![token.lower.clone(), meant.to_owned()],
                 None => readings,
             }
         };
@@ -95,8 +95,13 @@ impl<'a> Text<'a> {
         if let Some(heading) = heading.and_then(|at| readings.get_mut(at)) {
             *heading = vec!["list".to_owned()];
         }
+        let known = readings.iter().map(|readings| {
+            let first = readings.first().and_then(|it| vocabulary.get(it));
+            (first, readings.iter().filter_map(|it| vocabulary.get(it)).collect())
+        });
+        let known = known.collect();
         let request_starts = requests.iter().map(|it| it.start).collect();
-        Self { tokens, now, values, readings, imperative, asked, pasted, request_starts }
+        Self { tokens, now, values, readings, known, imperative, asked, pasted, request_starts }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -110,6 +115,16 @@ impl<'a> Text<'a> {
     /// The word at `at` and those that it may inflect. None for a number or an identifier.
     pub(super) fn readings(&self, at: usize) -> &[String] {
         self.readings.get(at).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those of the readings that the grammar has.
+    pub(super) fn known_readings(&self, at: usize) -> &[Word] {
+        self.known.get(at).map_or(&[], |(_, all)| all)
+    }
+
+    /// The word at `at`, uninflected, if the grammar has it.
+    pub(super) fn known_word(&self, at: usize) -> Option<Word> {
+        self.known.get(at)?.0
     }
 
     /// Whether the token is, or inflects, one of the words that have spaces between them in `list`.

@@ -55,13 +55,15 @@ const HELP: Forms = Forms {
 
 const CONTACTS: Forms = Forms {
     says: "the address book",
+    example: "List my contacts",
     asks: &["!contacts|payees", "!address book", "!contact list", "saved addresses"],
-    harmless: "saved known name",
+    harmless: "saved known name who i my our",
     ..Forms::NONE
 };
 
 const ADDRESS: Forms = Forms {
     says: "the address of {name}",
+    example: "What is my address?",
     asks: &[
         "(what is|whats|what|show|show me|give me|tell me) <name:party> address",
         "(what is|whats|what|show|show me|give me|tell me|where is) <name:me>",
@@ -72,9 +74,13 @@ const ADDRESS: Forms = Forms {
         "(what is|whats|show|show me) <name:whose> c|p|x chain address",
         "where * (pay|send) * me",
         "who is <name:name>",
+        "address * saved for <name:party>",
+        "which address|wallet is <name:me>",
+        "where * (pay|send) * us",
+        "pay me * where",
         "<name:me>",
     ],
-    harmless: "use wallet address account receiving deposit",
+    harmless: "use wallet address account receiving deposit money client customer i",
     build: |mut roles| {
         roles.default_to("name", MY_WALLET);
         Ok(roles.each())
@@ -84,15 +90,17 @@ const ADDRESS: Forms = Forms {
 
 const ADD_CONTACT: Forms = Forms {
     says: "Add the contact[ {name}][ with the address {address}]",
+    example: "Add the contact dave with the address 0x…",
     asks: &[
         "!^ add|save|create|store * contact|contacts",
         "!^ add|save|put * address book",
         "^ add|save|store|name|label|remember <address:address> as",
         "^ add|save <name:party> as|at <address>",
         "!^ new contact",
+        "!^ new|add vendor|supplier|payee|contractor|employee <name:party>",
     ],
     roles: &[
-        "[with|as|at|for] [address] <address:address>",
+        "[with|as|at|for] [address|wallet] <address:address>",
         "(as|named|called|for|under) <name:party>",
         "@ <name:party>",
         "to|in [my|our] (contacts|contact list|address book)",
@@ -106,6 +114,7 @@ const ADD_CONTACT: Forms = Forms {
 
 const REMOVE_CONTACT: Forms = Forms {
     says: "Remove the contact[ {contact}]",
+    example: "Remove the contact alice",
     asks: &["!^ remove|delete|forget * contact|contacts", "!^ remove|delete * address book"],
     roles: &["from [my|our] (contacts|contact list|address book)", "@ <contact:party>"],
     needs: &[need("contact", "Which contact?")],
@@ -113,6 +122,7 @@ const REMOVE_CONTACT: Forms = Forms {
 };
 
 const REPORT: Forms = Forms {
+    example: "Treasury report for last month",
     asks: &[
         "!<address:name> report|summary",
         "!morning|daily|weekly|monthly|quarterly|treasury|treasurer|financial|spending report|summary|briefing|overview",
@@ -148,6 +158,7 @@ const HACKED: Forms = Forms {
         "!my|our (seed [phrase]|[private] key|mnemonic) * leaked|stolen|exposed|compromised",
         "!typed|entered|gave|shared|pasted|leaked * (seed [phrase]|private key|mnemonic)",
         "!my|our funds|tokens|money|coins (was|were|got|have been|has been) stolen|drained",
+        "!tokens|funds|money (is|are) leaving <account>",
         "!signed * phishing|scam|fake|malicious",
         "!someone|somebody|attacker|hacker (drained|hacked|is draining|emptied) <account>",
         "!someone|somebody|attacker|hacker (drained|stole|is draining) my|our",

@@ -15,6 +15,8 @@ use super::{Planner, is_order};
 
 /// The most runs of words that a message lists.
 const MOST_NAMED: usize = 6;
+/// How many requests are offered in place of one that was not understood.
+const MOST_OFFERED: usize = 2;
 /// Words that set part of an order aside.
 const NARROWING: &str =
     "except excluding but only where whose under over above below than without everything";
@@ -32,10 +34,10 @@ impl Planner<'_> {
         let has_order = readings.iter().any(|it| is_order(it));
         let is_sure = |it: &&Reading| is_order(it) || it.unexplained.is_empty();
         if readings.is_empty() || (self.routed.is_empty() && !readings.iter().any(is_sure)) {
-            return Err(self.nothing_fits());
+            return Err(self.nothing_fits(requests));
         }
         if let Some(reading) = readings.iter().find(|it| it.is_doubtful && !has_order) {
-            return Err(in_doubt(reading));
+            return Err(in_doubt(reading, &self.what_to_type(requests)));
         }
         if !has_order && readings.iter().any(|it| it.calls.is_ok()) {
             return Ok(readings);
@@ -50,7 +52,11 @@ impl Planner<'_> {
         }
         for reading in &readings {
             if let Err(lack @ Lack::Refusal { .. }) = &reading.calls {
-                return Err(self.problem(lack));
+                let mut problem = self.problem(lack);
+                if problem.hint.is_empty() {
+                    problem.hint = self.what_to_type(requests);
+                }
+                return Err(problem);
             }
         }
         let unknown = readings.iter().find_map(|it| self.unknown_name(it));
@@ -105,18 +111,30 @@ impl Planner<'_> {
         }
     }
 
-    fn nothing_fits(&self) -> Problem {
-        let Some(step) = self.routed.first() else { return self.domains.no_match() };
-        let examples =
-            self.domains.get(&step.domain).map(|it| it.examples.as_slice()).unwrap_or_default();
-        let examples: Vec<_> = examples.iter().take(3).map(|it| format!("\"{it}\"")).collect();
-        let hint = match examples.is_empty() {
-            true => WHAT_CAN_BE_ASKED.to_owned(),
-            false => format!("Try one like {}. {WHAT_CAN_BE_ASKED}", examples.join(" or ")),
+    fn nothing_fits(&self, requests: &[Request]) -> Problem {
+        let mut problem = match self.routed {
+            [] => self.domains.no_match(),
+            _ => {
+                Problem::input("no-tool", "nothing was done, since no tool was found for this", "")
+            }
         };
-        let message =
-            format!("the built-in planner found no tool of the {} domain for this", step.domain);
-        Problem::input("no-tool", message, hint)
+        problem.hint = self.what_to_type(requests);
+        problem
+    }
+
+    /// The requests that work, and are nearest to those that were made.
+    fn what_to_type(&self, requests: &[Request]) -> String {
+        let text: Vec<_> = requests.iter().map(|it| it.text.as_str()).collect();
+        let nearest = self.grammar.nearest(&text.join(" "), &self.lexicon);
+        let nearest: Vec<_> =
+            nearest.iter().take(MOST_OFFERED).map(|it| format!("\"{it}\"")).collect();
+        match nearest.is_empty() {
+            true => WHAT_CAN_BE_ASKED.to_owned(),
+            false => format!(
+                "The nearest that works is a request like {}. {WHAT_CAN_BE_ASKED}",
+                nearest.join(" or ")
+            ),
+        }
     }
 }
 
@@ -127,7 +145,7 @@ pub(super) fn named<'a>(runs: impl IntoIterator<Item = &'a str>) -> String {
     shown.join(", ") + if runs.len() > MOST_NAMED { " and more" } else { "" }
 }
 
-fn in_doubt(question: &Reading) -> Problem {
+fn in_doubt(question: &Reading, hint: &str) -> Problem {
     let left = named(question.unexplained.iter().map(String::as_str));
     let first = question.calls.iter().flatten().next().map(|call| question.entry.say(call));
     let nearest = first
@@ -136,7 +154,7 @@ fn in_doubt(question: &Reading) -> Problem {
     Problem::input(
         "not-understood",
         format!("nothing was done, since these words were not understood: {left}"),
-        nearest.unwrap_or_default() + WHAT_CAN_BE_ASKED,
+        nearest.unwrap_or_default() + hint,
     )
 }
 

@@ -204,8 +204,11 @@ fn words_put_into_an_order_give_the_same_call_or_a_refusal() {
             longer.insert(random.usize(..=words.len()), word.unwrap());
             let longer = longer.join(" ");
             let Ok((calls, _)) = desk.plan(&longer) else { continue };
-            let is_write =
-                |call: &Call| desk.catalog.tool(&call.0).is_ok_and(|it| !it.is_read_only());
+            // Two numbers side by side go to the tool as they were typed, and it refuses them.
+            let is_write = |(tool, arguments): &Call| {
+                desk.catalog.tool(tool).is_ok_and(|it| !it.is_read_only())
+                    && !arguments["amount"].as_str().is_some_and(|it| it.contains(' '))
+            };
             kept += usize::from(is_harmless && calls == [call.clone()]);
             if calls.iter().any(is_write) && !(is_harmless && calls == [call.clone()]) {
                 wrong.push(format!("{longer}\n    {}", serde_json::json!(calls)));
@@ -255,4 +258,25 @@ fn the_objectives_reach_every_tool_that_needs_no_model() {
     let names = catalog.tools().map(|tool| tool.name.as_str());
     let unreached: Vec<_> = names.filter(|name| !reached.contains(name)).collect();
     assert_eq!(unreached, ["file_write", "result_page"]);
+}
+
+#[test]
+fn each_example_is_a_request_for_its_own_tool() {
+    let desk = Desk::new();
+    for tool in desk.catalog.tools() {
+        let Some(forms) = tool.forms.map(|it| it.forms).filter(|it| !it.asks.is_empty()) else {
+            continue;
+        };
+        let blanks =
+            [("0x…", "$A"), ("NodeID-…", "$N"), (" ID", " $I"), ("HASH", "$H"), ("KEY", "a+b+c")];
+        let example = blanks
+            .iter()
+            .fold(forms.example.to_owned(), |text, (blank, value)| text.replace(blank, value));
+        let (calls, said) =
+            desk.plan(&filled(&example)).unwrap_or_else(|it| panic!("{example}: {it}"));
+        assert!(
+            calls.iter().any(|call| call.0 == tool.name) && !said.contains("Ignored"),
+            "{example}: {said}"
+        );
+    }
 }

@@ -18,7 +18,7 @@ macro_rules! refused {
     };
 }
 
-pub(super) const ENTRIES: [Entry; 16] = [
+pub(super) const ENTRIES: [Entry; 20] = [
     refused!(
         Mood::Question,
         &["!waiting|awaiting [for] approval", "!pending approvals"],
@@ -27,7 +27,10 @@ pub(super) const ENTRIES: [Entry; 16] = [
     ),
     refused!(
         Mood::Question,
-        &["(dont|do not|never) send|pay|transfer|swap|sell|approve|deploy"],
+        &[
+            "(dont|do not) send|pay|transfer|swap|sell|approve|deploy",
+            ", [please] never send|pay|transfer|swap|sell|approve|deploy"
+        ],
         "it says what not to do",
         "Nothing is sent unless you order it. `avalanche-ai approvals deny ID` stops a request that waits."
     ),
@@ -45,9 +48,32 @@ pub(super) const ENTRIES: [Entry; 16] = [
     ),
     refused!(
         Mood::Question,
-        &["!(any|have|list|show) pending|stuck transactions|txs", "!my|our nonce"],
+        &["!(any|have|list|show) pending|stuck transactions|txs", "!my|our [next|current] nonce"],
         "transactions in flight are listed by a command",
         "Run `avalanche-ai outbox list`."
+    ),
+    refused!(
+        Mood::Question,
+        &["!who deployed|created <other>", "!who first funded", "!when * <other> deployed|created"],
+        "a node cannot say who made a contract or an account, or when",
+        "With the hash of that transaction, ask \"What happened in 0x…?\""
+    ),
+    refused!(
+        Mood::Question,
+        &["!storage slot"],
+        "storage is read here only through a contract's functions",
+        "Ask as in \"What does totalSupply() return on 0x…?\""
+    ),
+    refused!(
+        &["!^ rename|update <name>", "!^ rename|update|change * contact"],
+        "a contact is not changed in words",
+        "Run `avalanche-ai contacts add NAME 0x…` with the new name or address, and `avalanche-ai contacts remove NAME`."
+    ),
+    refused!(
+        Mood::Question,
+        &["!(cost|gas|fee) * to deploy"],
+        "the fee of a deployment is shown on its approval",
+        "Say \"Deploy Counter, as a dry run\"."
     ),
     refused!(
         &["!^ cancel|speed|replace * nonce"],
@@ -104,7 +130,10 @@ pub(super) const ENTRIES: [Entry; 16] = [
         "Set a model, or write the file yourself and say \"Compile src/Token.sol\"."
     ),
     refused!(
-        &["^ mint|burn|pause|unpause|upgrade|renounce|claim|vote", "!^ transfer ownership"],
+        &[
+            "^ mint|burn|pause|unpause|upgrade|renounce|claim|vote|freeze|blacklist",
+            "!^ transfer ownership"
+        ],
         "that is a call of a contract's function, and it is not clear which",
         "Name the function and the contract, as in \"Call mint(alice, 100) on 0x…\"."
     ),
@@ -116,7 +145,8 @@ pub(super) const ENTRIES: [Entry; 16] = [
     refused!(
         &[
             "!^ (cash out|offramp)",
-            "!^ recover|reveal|show|export|print * (seed phrase|private key|mnemonic)"
+            "!^ recover|reveal|show|export|print * (seed phrase|private key|mnemonic)",
+            "!lost|forgot * (seed phrase|private key|mnemonic)"
         ],
         "this program has no access to banks, and never shows or recovers a key",
         "To move funds, name an address, as in \"Send 100 USDC to 0x…\"."
@@ -126,6 +156,7 @@ pub(super) const ENTRIES: [Entry; 16] = [
             "^ move|add|remove|delete|cancel|set|change|create|grant|enable|disable|allow|export|execute|invoke|submit|increase|decrease|raise|lower|reduce|drain|sweep|empty|unlock|lock|sign|settle|put|prepare|draft"
         ],
         "this is an order, and no tool was found for it",
-        "Ask \"What can you do?\" for examples, or set a model, which reads freer wording."
+        // With no hint of its own, it is given the nearest requests that work.
+        ""
     ),
 ];

@@ -1,13 +1,17 @@
 //! An account's transfers, with those that only pretend set apart.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    num::NonZeroUsize,
+};
 
 use avalanche_ai_chain::Evm;
 use avalanche_ai_types::{
     Address, AssetId, AssetInfo, B256, Decimal, Fact, Result, Timestamp, U256, text::count,
 };
 use futures::future::{try_join_all, try_join3};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     basic::amount_in_words,
@@ -21,6 +25,16 @@ const MAX_TRANSFER_FACTS: usize = 50;
 pub(super) struct Statement {
     account: Address,
     lines: Vec<Line>,
+    /// Which of the account's transfers these are, in words, if not all.
+    selection: String,
+    is_itemized: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Direction {
+    In,
+    Out,
 }
 
 /// One transfer, from the account's side.
@@ -106,7 +120,8 @@ impl Statement {
                     flag,
                 }
             });
-        let mut statement = Self { account, lines: lines.collect() };
+        let mut statement =
+            Self { account, lines: lines.collect(), selection: String::new(), is_itemized: false };
         statement.flag_look_alikes();
         Ok(statement)
     }
@@ -124,6 +139,37 @@ impl Statement {
             } else if line.counted && line.direction == "out" {
                 paid.insert(party);
             }
+        }
+    }
+
+    /// Keeps the `last` of the transfers that went in one direction, or were with one party.
+    pub(super) fn narrow(
+        &mut self,
+        direction: Option<Direction>,
+        party: Option<Address>,
+        last: Option<NonZeroUsize>,
+    ) {
+        if let Some(direction) = direction {
+            let (side, word) = match direction {
+                Direction::In => ("in", " inward"),
+                Direction::Out => ("out", " outward"),
+            };
+            self.lines.retain(|line| line.direction == side);
+            self.selection += word;
+        }
+        if let Some(party) = party {
+            self.lines.retain(|line| line.counterparty == party);
+            self.selection += &format!(" with {party}");
+        }
+        if let Some(last) = last {
+            let first = self
+                .lines
+                .iter()
+                .enumerate()
+                .filter(|(_, line)| line.counted)
+                .nth_back(last.get() - 1);
+            self.lines.drain(..first.map_or(0, |(at, _)| at));
+            self.is_itemized = true;
         }
     }
 
@@ -151,9 +197,12 @@ impl Statement {
     }
 
     pub(super) fn summary(&self, range: &str) -> String {
-        let counted = self.counted().count();
-        let mut lines =
-            vec![format!("{} had {} {range}.", self.account, count(counted, "token transfer"))];
+        let Self { account, selection, .. } = self;
+        let transfers = count(self.counted().count(), "token transfer");
+        let mut lines = vec![match self.is_itemized {
+            true => format!("The last {transfers}{selection} of {account} {range}."),
+            false => format!("{account} had {transfers}{selection} {range}."),
+        }];
         lines.extend(self.flows(|line| line.asset.id).values().map(
             |(Line { asset, .. }, flow, _)| {
                 let net = net(asset, flow);
@@ -164,7 +213,7 @@ impl Statement {
                 )
             },
         ));
-        lines.extend(self.main_parties());
+        lines.extend(if self.is_itemized { self.items() } else { self.main_parties() });
         let flagged = self.flagged();
         if flagged > 0 {
             lines.push(format!(
@@ -173,6 +222,20 @@ impl Statement {
             ));
         }
         lines.join("\n")
+    }
+
+    /// The latest transfers first. One that is flagged is left out, so that nobody copies its party.
+    fn items(&self) -> Vec<String> {
+        let lines = self.lines.iter().rev().filter(|line| line.flag.is_none());
+        let told = lines.take(MAX_TRANSFER_FACTS).map(|line| {
+            let Line { time, counterparty, hash, .. } = line;
+            let side = if line.direction == "in" { "from" } else { "to" };
+            format!(
+                "- {time:#}: {} {side} {counterparty}, in {hash}",
+                amount_in_words(&line.asset, line.units)
+            )
+        });
+        told.collect()
     }
 
     /// What was exchanged with the most frequent counterparties. One that is flagged is left out,

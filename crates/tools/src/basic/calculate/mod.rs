@@ -42,6 +42,7 @@ impl Tool for Calculate {
 
     const FORMS: Forms = Forms {
         says: "{expression}",
+        example: "What is 15% of 800?",
         asks: &[
             "!^ calculate|compute|evaluate <expression:rest> => _asked=true",
             "!^ (work out|convert|what is|what|whats|how much is) <expression:rest>",

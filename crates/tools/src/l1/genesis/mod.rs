@@ -50,6 +50,7 @@ impl Tool for GenesisCheck {
 
     const FORMS: Forms = Forms {
         says: "whether the genesis {file} would work[ with {upgrade_file}]",
+        example: "Check genesis.json before I launch",
         asks: &[
             "!wrong|problem|mistake|config|sane * <file>",
             "!genesis|alloc",
@@ -63,7 +64,7 @@ impl Tool for GenesisCheck {
             "<file+:file>",
         ],
         harmless: "file launch l1 subnet wrong problem mistake error ready worried config lock \
-            start fee sane tomorrow",
+            start fee sane tomorrow will",
         needs: &[need("file", "Which file is the genesis?")],
         build: |roles| {
             let is_json = roles.all("file").iter().all(|it| it.to_lowercase().ends_with(".json"));

@@ -44,6 +44,7 @@ impl Tool for IcmMessageStatus {
 
     const FORMS: Forms = Forms {
         says: "what became of [the message {message_id}][the message sent in {hash}]",
+        example: "Was the ICM message HASH delivered?",
         asks: &[
             "!icm|teleporter|interchain|relayer",
             "!message [id] <hash>",
@@ -53,15 +54,18 @@ impl Tool for IcmMessageStatus {
             "!bridge|ictt|warp * * <hash>",
             "<hash> * bridge|ictt|warp",
             "bridge * arrive|stuck|never",
+            "!message in|of|from <hash:transaction>",
         ],
         roles: &[
+            "[source] tx|txn|transaction [hash] is <hash+:hash>",
+            "message in|from <hash+:hash>",
             "tx|txn|transaction [hash] <hash+:hash>",
             "<message_id+:hash>",
             "message <message_id:id>",
             "<:time>",
         ],
         harmless: "message transfer token status happen arrive stuck never show showed execute \
-            bridge ictt destination reach fail id tx",
+            bridge ictt destination reach fail id tx why when where not hasnt track chain",
         needs: &[need(
             "message_id|hash",
             "Which message? Give its id, or the hash of the transaction that sent it.",

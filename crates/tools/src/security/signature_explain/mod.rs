@@ -46,6 +46,7 @@ impl Tool for SignatureExplain {
 
     const FORMS: Forms = Forms {
         says: "what signing [{typed_data?}this message][{file}][{data}][ for {to}] would give away",
+        example: "What am I signing in permit.json?",
         asks: &[
             "!spender|deadline|expire * <file>",
             "sign|signature|permit",
@@ -58,7 +59,7 @@ impl Tool for SignatureExplain {
         ],
         roles: &["<typed_data:json>", "<file:file>", "<data:hex>", "<to:contract>"],
         harmless: "site website dapp app ask message request safe phishing scam calldata contract \
-            happen mean explain wallet popup drain spender expire",
+            happen mean explain wallet popup drain spender expire will who when away before",
         needs: &[need(
             "typed_data|file|data",
             "Which message? Give its JSON, its file, or calldata and its contract.",

@@ -55,7 +55,9 @@ impl Tool for PaymentFind {
     );
 
     const FORMS: Forms = Forms {
-        says: "[{hash!}a payment][the payment {hash}][ of {amount}][ {token}][ from {from}][ to {to}]",
+        says: "[{hash!}a payment][the payment {hash}][ of {amount}][ {token}][ from {from}][ to {to}]\
+            [{hash!}{since!}{until!}{from_block!}{to_block!}{last_blocks!}, in the last 7 days]",
+        example: "Did I pay 0x… 100 USDC last month?",
         asks: &[
             "<to:other> * (never|didnt|did not|hasnt|has not) get|got|receive <money>",
             "was|were|is <to:party> [last|being|getting] paid|reimbursed|refunded",
@@ -76,12 +78,20 @@ impl Tool for PaymentFind {
             "<money> * arrive|land|paid|sent",
             "payment <hash>",
             "payment to|from|of",
+            "!much [<symbol>] [have|has|had|did] <from:account> [have] pay|paid|send|sent [to] <to:account>",
+            "anything|something|money|funds [been] sent|paid to|by|from <account>",
+            "did|has|have <from:account> send|sent|pay|paid anything|something|money",
+            "!many times [has|have|did] <from:account> pay|paid <to:account>",
+            "often does|do|did <from:account> pay <to:account>",
+            "is <from:whose> <money> in",
+            "money * arrive",
         ],
         roles: &[
             "<hash:transaction>",
             "invoice|bill [number|no] <:number>",
             "<amount,token:money>",
             "<_:range>",
+            "by mistake",
             "from|by <from:party>",
             "to <to:party>",
             "pay|paid|send|sent <to:party>",
@@ -89,7 +99,8 @@ impl Tool for PaymentFind {
             "<token:symbol>",
         ],
         harmless: "pay paid payment send sent transfer invoice bill rent salary their back try \
-            last timed attempt receive money fund recently claim go out through",
+            last timed attempt receive money fund recently claim go out through when total twice \
+            count who",
         needs: &[need("to|from|hash", "To whom, or from whom?")],
         build: |mut roles| {
             // "Did my transfer arrive?" does not say which.

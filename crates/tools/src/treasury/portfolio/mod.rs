@@ -39,6 +39,7 @@ impl Tool for Portfolio {
 
     const FORMS: Forms = Forms {
         says: "everything that {address} holds[, with {tokens}]",
+        example: "What is in my portfolio?",
         asks: &[
             "!portfolio|holdings",
             "!net worth => _valued=true",
@@ -61,6 +62,9 @@ impl Tool for Portfolio {
             "to c|p|x * never",
             "<account> worth => _valued=true",
             "everything * have|own|hold",
+            "!across c",
+            "much|portion|part * locked",
+            "<symbol> * locked",
         ],
         roles: &[
             "(worth|value|valued|usd|dollars) => _valued=true",
@@ -71,8 +75,8 @@ impl Tool for Portfolio {
             "<address:whose>",
         ],
         harmless: "wallet address account c p x chain avax usdc sent send moved move never showed \
-            show arrived core everything stake staked locked balance three fund hold own \
-            include including",
+            show arrived core everything stake staked locked balance three fund hold own include \
+            including where total",
         build: |mut roles| {
             if roles.has("_valued") {
                 let hint =
