@@ -18,11 +18,11 @@ const CHAIN_WRITE: &[&str] = &[
     "as [a] <from:multisig> batch|transaction [builder] [file] => export=true",
     "for <from:multisig> [to sign] => export=true",
     "for <from:other> to sign => export=true",
-    "(so [that] (i|we) can|i|i will|we will|to) sign [it] [myself|offline|later] [(with|in) [my|our] [own] (wallet|metamask|ledger|core|rabby)] => export=true",
+    "(so [that] (i|we) can|i|i will|we will|to) sign [it] [myself|offline|later] [(with|in|on|from) [my|our] [own] (wallet|metamask|ledger|core|rabby)] => export=true",
     "[and] exported => export=true",
     "as [an|a] (export|unsigned (transaction|tx)|safe batch|safe transaction) => export=true",
     "unsigned => export=true",
-    "(for signing|without signing [it]|for me to sign|for us to sign) => export=true",
+    "(for [offline] signing|without signing [it]|for me to sign|for us to sign) => export=true",
     "with [the] idempotency key <idempotency_key:token>",
 ];
 const CHAIN_WRITE_SAYS: &str = "[ from {from}][ with the idempotency key {idempotency_key}]\

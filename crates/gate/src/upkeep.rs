@@ -57,16 +57,22 @@ impl<const SAME_CALL: bool> Tool for Replace<SAME_CALL> {
         } else {
             "Cancel the transaction[ {hash}]"
         },
+        example: if SAME_CALL {
+            "Speed up my last transaction"
+        } else {
+            "Cancel my last transaction"
+        },
         asks: if SAME_CALL {
             &[
                 "^ (speed up|speedup|accelerate|bump|unstick)",
                 "^ speed <hash:transaction> up",
                 "^ (speed it up|push * through)",
+                "^ resubmit|resend <hash:transaction> with (higher|more) fee|gas",
             ]
         } else {
             &[
                 "^ cancel|abort|stop <hash:transaction>",
-                "^ cancel|abort|stop * transaction|tx|txn|payment|transfer",
+                "^ cancel|abort|stop|kill * transaction|tx|txn|payment|transfer",
             ]
         },
         roles: &[

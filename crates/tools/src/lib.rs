@@ -18,6 +18,7 @@ mod validator;
 use avalanche_ai_gate::Catalog;
 pub use basic::is_arithmetic;
 pub use developer::calls::MAY_ONLY_READ;
+pub use history::has_range;
 
 /// Every built-in tool.
 pub fn catalog() -> Catalog {

@@ -138,7 +138,7 @@ fn a_terminal_asks_for_what_is_missing_and_then_for_approval() {
         .type_at(&["run", "Send 5", "--network", "sandbox"], &format!("{PAYEE}\nAVAX\ny\n"))
         .ok();
 
-    for shown in ["Who is to be paid?", "Of which asset", "Approve? [y/N]"] {
+    for shown in ["Who is to be paid?", "Of which asset", "Approve?"] {
         assert!(ran.stdout.contains(shown), "{}", ran.stdout);
     }
     let held = world.run(&format!("How much AVAX does {PAYEE} have on the sandbox?")).ok();

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use statement::{Direction, Statement};
 
-use crate::history::{Format, Stretch, TokenTransfer, scan};
+use crate::history::{Format, Stretch, TokenTransfer, scan, widen_for_total};
 
 const MAX_TRANSFERS: usize = 2000;
 
@@ -75,6 +75,11 @@ impl Tool for AddressActivity {
             "anything|something [new] from|to <other>",
             "last thing|payment|transfer <account> sent|paid|received",
             "last|latest|recent <last,token:money> transactions|transfers|txs|payments",
+            "has|have|did <address+:other> move [any] <symbol>",
+            "last|latest few [token] transfers|transactions|txs|payments",
+            "!<symbol> [been] received by <address+:account> => direction=in",
+            "!<symbol> [been] sent by <address+:account> => direction=out",
+            "transfers|transactions touch|involve <address+:account>",
         ],
         roles: &[
             "<_:range>",
@@ -92,7 +97,9 @@ impl Tool for AddressActivity {
             "into <address+:account> => direction=in",
             "(between|have|has|did) <address:account> and <counterparty:account>",
             "<address:whose>",
-            "of|for <address+:parties>",
+            "of <address+:parties>",
+            "activity|history|statement|transfers|transactions|txs|payments|flow for <address+:parties>",
+            "for <address+:other>",
             "from|by <_payer:party>",
             "to <_payee:party>",
             "pay|paid|send|sent <_payee:account>",
@@ -101,10 +108,12 @@ impl Tool for AddressActivity {
             "(incoming|inflow|income|came in|come in|received) => direction=in",
             "<address:other>",
             "<token+:symbol>",
+            "<whose> [last|latest|recent] [<count>] [<symbol>] payments => direction=out",
+            "(in total|altogether|so far|overall) => _total=true",
         ],
         harmless: "token wallet account address transfer transaction payment lately recently \
-            recent money fund over past during move who whom when total count many sent send pay \
-            paid receive",
+            recent money fund over past during move who whom when count many sent send pay paid \
+            receive",
         build: calls,
         ..Forms::NONE
     };
@@ -136,6 +145,7 @@ fn calls(mut roles: Roles) -> Built {
     if roles.one("direction") == Some("both") {
         roles.take("direction");
     }
+    widen_for_total(&mut roles);
     roles.default_to("address", MY_WALLET);
     Ok(roles.each())
 }

@@ -70,7 +70,7 @@ impl Tool for LogsScan {
         says: "the [{event} ]events[ of {address}][, as {format}]",
         example: "Show the Transfer events of USDC in the last 500 blocks",
         asks: &[
-            "!event|logs|emit",
+            "!event|log|emit",
             "^ transfer events|logs => event=Transfer",
             "all|biggest|largest <symbol> transfers => event=Transfer",
             "^ export * events|logs => format=csv",

@@ -52,8 +52,12 @@ impl Tool for BalanceGet {
             "have|has|got|own [any] <symbol>",
             "have|has enough",
             "<other>",
+            "have|has|got (at least|more than|over) <_needed,token:money>",
+            "any <symbol> on|in <account>",
+            "anything * on|in [my|our] c|p|x chain",
         ],
         roles: &[
+            "today => _today=true",
             "token <token+:address>",
             "much|many [of] <token+:address> does|do|did|is|tokens",
             "<token+:address> balance|tokens of|does|for",
@@ -63,6 +67,7 @@ impl Tool for BalanceGet {
             "(x chain|xchain) => chain=X",
             "(c chain|cchain) => chain=C",
             "to send|pay|cover [<:other>] <:quantity> [to <:other>]",
+            "to send|pay|cover [<:other>] <_needed,token:money> [to <:other>]",
             "to send|pay <:other>",
             "do|did <address+:me> have|hold|own",
             "balance of|for|in|on <address+:parties>",
@@ -75,12 +80,12 @@ impl Tool for BalanceGet {
             "for <:quantity>",
         ],
         harmless: "wallet account address token coin native fund money available remaining sit \
-            stand faucet work total left enough",
+            stand faucet work total left enough gas compare",
         build: |mut roles| {
-            if ["since", "until", "from_block", "to_block", "last_blocks"]
-                .iter()
-                .any(|it| roles.has(it))
-            {
+            if roles.has("_today") && !roles.has("until") {
+                roles.take("since");
+            }
+            if crate::history::has_range(&roles) {
                 let hint = "Ask \"Which block was current at …?\", and then for the balance at that block.";
                 return Err(Lack::refusal("a past balance needs a block number", hint));
             }

@@ -57,6 +57,7 @@ impl Tool for ContractCall {
             "<_call+:call>",
             "!total supply => _call=totalSupply()",
             "!decimals => _call=decimals()",
+            "(current|value of) <_call+:word> on|in|at <other>",
         ],
         roles: &[
             "at|in block [number] <block:block>",

@@ -48,6 +48,7 @@ impl Tool for NetworkStatus {
             "(much is|what|whats) gas",
             "!(which|what) network (am i|are we)",
             "expensive|cheap * send|transact|transaction",
+            "^ check gas",
         ],
         harmless: "high low expensive cheap connected use gwei avalanche c transaction price",
         ..Forms::NONE

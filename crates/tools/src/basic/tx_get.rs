@@ -56,12 +56,10 @@ impl Tool for TxGet {
             "transaction|tx|txn <transaction>",
             "fee|gas|cost * <transaction>",
             "<transaction> cost",
-            "confirmations * <transaction>",
-            "<transaction> * confirmations",
             "when * <transaction>",
         ],
         roles: &["<hash+:transaction>", "<abi:file>"],
-        harmless: "transaction tx txn hash success pay paid use abi block confirmation when",
+        harmless: "transaction tx txn hash success pay paid use abi block when time",
         needs: &[need("hash", "Which transaction? Give its hash.")],
         ..Forms::NONE
     };
@@ -165,7 +163,7 @@ async fn mined(
         receipt.effective_gas_price.map(|it| Fact::new(hash, "gas_price", gwei(it)).unit("gwei")),
     );
     if let Some(fee) = receipt.fee() {
-        summary.push(format!("Its fee was {fee} {symbol}."));
+        summary.push(format!("It used {} gas, and its fee was {fee} {symbol}.", receipt.gas_used));
         facts.push(Fact::new(hash, "fee", fee).unit(symbol));
     }
     if let Some(contract) = receipt.contract_address.filter(|_| receipt.succeeded) {

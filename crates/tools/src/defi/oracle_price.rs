@@ -66,6 +66,7 @@ impl Tool for OraclePrice {
             "cost of <symbol>",
             "<symbol> usd",
             "<symbol> at",
+            "many <symbol> is|are <money>",
         ],
         roles: &[
             "feed|oracle [at] <_feed:address>",

@@ -55,7 +55,7 @@ impl Tool for PoolState {
         ],
         common: super::trade::EXCHANGES,
         harmless: "price fee pair hold locked deep dex exchange big size state deepest biggest \
-            largest best charge total where",
+            largest best charge total where token",
         needs: &[need("_token|address", "Which pair, such as AVAX/USDC, or which pool?")],
         build: |mut roles| {
             match roles.all("_token")[..] {

@@ -59,8 +59,8 @@ impl Tool for Swap {
         says: "Swap[ {amount}][ {sell}][ for {buy}][ with at least {min_output} {buy}][ with {slippage}% slippage][ on {exchange}][ with a deadline of {deadline}]",
         example: "Swap 10 AVAX for USDC",
         asks: &[
-            "^ swap|sell|trade|dump",
-            "^ exchange|convert|turn|change <money>",
+            "^ swap|sell|trade",
+            "^ exchange|convert|turn|change|dump <money>",
             "^ buy|purchase",
             "^ use|spend <amount,sell:money> (to buy|to get|on) [some] <buy:asset>",
             "^ (export|prepare) swap [of] => export=true",

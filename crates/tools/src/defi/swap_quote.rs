@@ -44,7 +44,8 @@ impl Tool for SwapQuote {
             "price impact",
             "best route|rate|price",
             "swap|sell|sold|trade|convert <money>",
-            "<money> in|to|into|for <asset>",
+            "<money> in|into|for <asset>",
+            "<money> to <symbol>",
             "much|many <asset> for <money>",
         ],
         roles: &[
@@ -55,7 +56,7 @@ impl Tool for SwapQuote {
         ],
         common: super::trade::EXCHANGES,
         harmless: "swap sell trade receive worth rate price dex exchange good deal slippage back \
-            dont only will execute",
+            dont only will execute best",
         needs: &[
             need("amount", "How much of which token would be sold?"),
             need("buy", "For which token?"),

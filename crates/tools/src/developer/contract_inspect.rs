@@ -74,6 +74,8 @@ impl Tool for ContractInspect {
             "what is <address>",
             "<address>",
             "<other> [a] contract or [just] [a] wallet|eoa",
+            "contract at <other>",
+            "<other> * wallet|eoa or * contract",
         ],
         roles: &[
             "at block <block:block>",
@@ -83,7 +85,7 @@ impl Tool for ContractInspect {
             "<abi:file>",
         ],
         harmless: "contract token address deployed behind point support implement expose code \
-            smart 20 721 1155 name symbol where who",
+            smart 20 721 1155 name symbol where who call normal",
         needs: &[need("address", "Which contract?")],
         ..Forms::NONE
     };

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use avalanche_ai_chain::{
+    Network,
     abi::{Abis, Function, decode_values},
     interfaces::Erc20::transferCall,
 };
 use avalanche_ai_gate::{Account, Context, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_simulate::{Call, Fork, Outcome, Simulation};
 use avalanche_ai_types::{
-    Address, AssetId, Capability, Decimal, Fact, Problem, Result, U256,
+    Address, AssetId, Capability, Decimal, Fact, Problem, Result, U256, Wei,
     text::{count, quoted},
 };
 use avalanche_ai_words::grammar::{Forms, Lack, need};
@@ -120,6 +121,8 @@ impl Tool for Simulate {
             "much [gas] * would|will|does * cost|take|use|need",
             "gas|fee|cost * to send|transfer|call",
             "can <account> call <call>",
+            "if <account> send|sent|pay|paid <money> * cost",
+            "what send|pay * would do",
         ],
         roles: &[
             "<_call:call>",
@@ -137,7 +140,7 @@ impl Tool for Simulate {
             "(dont|do not|without) [actually] send|execute",
         ],
         harmless: "send sent pay paid payment transfer transaction tx call function contract \
-            execute gas invoke try will",
+            execute gas invoke try will total cost",
         needs: &[
             need("_call|data|amount", "Of what? Give a payment, or a call such as mint(0x…, 5)."),
             need("to|_other", "To whom, or on which contract?"),
@@ -183,7 +186,14 @@ impl ReadTool for Simulate {
         let mut fork = Fork::latest(&evm).await?;
         overrides.iter().try_for_each(|it| it.apply(&context, &mut fork))?;
         let simulation = fork.run(&calls).await?;
-        Ok(report(&simulation, &functions, &abis, context.network().name(), !overrides.is_empty()))
+        Ok(report(
+            &simulation,
+            &functions,
+            &abis,
+            context.network(),
+            fork.base_fee(),
+            !overrides.is_empty(),
+        ))
     }
 }
 
@@ -288,14 +298,16 @@ fn report(
     simulation: &Simulation,
     functions: &[Option<Function>],
     abis: &Abis,
-    network: &str,
+    network: &Network,
+    base_fee: u64,
     pretended: bool,
 ) -> Output {
     let Simulation { block, outcomes, .. } = simulation;
     let names: Vec<String> = (1..=outcomes.len()).map(|number| format!("call {number}")).collect();
+    let (name, coin) = (network.name(), network.symbol());
     let pretended = if pretended { " with overrides" } else { "" };
     let mut sentences =
-        vec![format!("Simulated on {network} at block {block}{pretended}; nothing was sent.")];
+        vec![format!("Simulated on {name} at block {block}{pretended}; nothing was sent.")];
     let (mut facts, mut text, mut details) = (Vec::new(), Vec::new(), Vec::new());
     for ((outcome, function), name) in outcomes.iter().zip(functions).zip(&names) {
         let failure = outcome.failure_with(abis);
@@ -306,7 +318,11 @@ fn report(
             None if carried.has_failed() => {
                 format!("{subject} does not revert, and uses {} gas.", outcome.gas_used)
             }
-            None => format!("{subject} succeeds, and uses {} gas.", outcome.gas_used),
+            None => {
+                let fee = Wei(U256::from(outcome.gas_charged) * U256::from(base_fee));
+                facts.push(Fact::new(name, "cost_at_base_fee", fee).unit(coin));
+                format!("{subject} succeeds, and uses {} gas. At the base fee, that costs {fee} {coin}.", outcome.gas_used)
+            }
             Some(why) => format!("{subject} fails: {why:?} (untrusted text)."),
         });
         sentences.extend(carried.sentences());

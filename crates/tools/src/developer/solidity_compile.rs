@@ -43,7 +43,7 @@ impl Tool for SolidityCompile {
             "!<file> build|compile",
             "!size|big|large * <file>",
             "!<file> * size|limit",
-            "compile|solc",
+            "compile|recompile|solc",
             "^ compile|build <file>",
             "!abi|constructor|functions * <file>",
             "!<file> constructor|abi",

@@ -64,11 +64,12 @@ impl Tool for TxExplain {
             "walk * through",
             "<transaction>",
             "!events|logs * <transaction>",
+            "!approve anything in <transaction>",
         ],
         roles: &["<hash+:transaction>", "<abi:file>"],
         harmless: "transaction tx txn hash swap transfer deployment deploy call reason error \
             cause keep abi use input data calldata money receive sent why who whom whose where \
-            when not emit token move gas pay",
+            when not emit token move gas pay function movement block nonce cost",
         needs: &[need("hash", "Which transaction? Give its hash.")],
         ..Forms::NONE
     };

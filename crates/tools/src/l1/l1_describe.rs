@@ -76,7 +76,7 @@ impl Tool for L1Describe {
             "<id>",
         ],
         common: super::subnet::IDS,
-        harmless: "subnet l1 blockchain run use id enabled config configuration who",
+        harmless: "subnet l1 blockchain run use id enabled config configuration who where",
         ..Forms::NONE
     };
 }

@@ -71,11 +71,15 @@ impl Tool for L1Validators {
             "cost * validator",
             "validator of <id>",
             "who validate <id>",
+            "!validator on|of|for|in|does <id>",
+            "<id> validator",
+            "!<node-id> on|in|of <id>",
+            "!<node-id> part of <id>",
         ],
-        roles: &["<days:days>"],
+        roles: &["<days:days>", "<:node-id>"],
         common: super::subnet::IDS,
         harmless: "subnet l1 avax money fund fee balance keep left until before validator more \
-            last cover cost when will first who remaining next",
+            last cover cost when will first who remaining next day each within weight flag",
         ..Forms::NONE
     };
 }

@@ -62,6 +62,7 @@ impl Tool for ApprovalsScan {
             "can|could * [still] take|spend|drain <whose> tokens|funds",
             "!did|have <address:me> revoke <spender:other>",
             "<spender:other> can|could [still] spend|take|move <whose>",
+            "is <spender:other> [still] allowed to take|pull|move|use",
         ],
         roles: &[
             "who|whom has|have|did <address:account> approve|grant",

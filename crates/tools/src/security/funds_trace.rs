@@ -74,6 +74,8 @@ impl Tool for FundsTrace {
             "where did * go|end",
             "end up",
             "stolen|stole|launder|drained",
+            "track * stolen|funds|money",
+            "funds|money|loot * pass through",
         ],
         roles: &[
             "<_:range>",
@@ -86,7 +88,7 @@ impl Tool for FundsTrace {
             "<token:symbol>",
         ],
         harmless: "fund money token wallet hack hacked attacker thief transaction tx move moved \
-            sent left trace where who went go taken",
+            sent left trace where who went go taken address",
         build: |mut roles| {
             if roles.has("hash") {
                 roles.take("address");

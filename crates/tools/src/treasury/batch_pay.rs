@@ -68,7 +68,7 @@ impl Tool for BatchPay {
 
     const FORMS: Forms = Forms {
         says: "Pay[ {file}][ in {token}][ only to {only}][ except {except}][, only the first {first} rows][, only the last {last} rows][, only rows {rows}][ with the memo \"{memo}\"]",
-        example: "Pay payroll.csv, as a dry run",
+        example: "Pay payroll.csv except bob, as a dry run",
         asks: &[
             "^ check|validate|verify <file:file> [for mistakes|for errors|for problems|for duplicates] [before (i|we) (pay|run|send) [it]] => dry_run=true",
             "^ turn|convert <file:file> into <from:multisig> batch => export=true",
@@ -83,6 +83,7 @@ impl Tool for BatchPay {
             "are there [any] (bad rows|errors|mistakes|problems|duplicates) in <file:file> => dry_run=true",
         ],
         roles: &[
+            "dry run [of] <file:file> first => dry_run=true",
             "[but] (only|just) <only+:whose> row|line|payment|salary",
             "(do|run) a dry run of <file:file> [first] => dry_run=true",
             "[in|from|of|using|as per|listed in|according to] [file|spreadsheet|sheet|csv] <file:file>",

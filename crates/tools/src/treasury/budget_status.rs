@@ -34,9 +34,11 @@ impl Tool for BudgetStatus {
             "!standing approval",
             "my|our caps|limits",
             "agent * spend",
+            "close|near * spend cap|limit",
         ],
         harmless: "spend spent left remaining remain used policy week month day daily limit cap \
-            under before hit allowance usdc avax status more close near i we my our when will",
+            under before hit allowance usdc avax status more close near i we my our when will \
+            against",
         ..Forms::NONE
     };
 }

@@ -50,8 +50,11 @@ impl Tool for SafeInspect {
             "^ inspect safe",
             "control * safe",
             "!is|am <account> [not|still] [a|an] owner|signer of|on <address:party>",
+            "!who can sign for <address:other>",
+            "!<account> is [a|an] owner|signer of|on [safe] <address:party>",
         ],
         roles: &[
+            "<:other> is [a|an] owner|signer",
             "is <:other> [a] signer|owner",
             "safe|multisig [at] <address+:other>",
             "<address+:other>",

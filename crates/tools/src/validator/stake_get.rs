@@ -56,7 +56,7 @@ impl Tool for StakeGet {
             "of|for <address:party>",
         ],
         harmless: "avax p reward pending earn earned validator active ended locked expect when \
-            will who total",
+            will who total hold",
         build: |mut roles| {
             // "When does NodeID-…'s stake end?" is about the validator's own.
             if roles.has("node_id") && !roles.has("address") {

@@ -48,10 +48,12 @@ impl Tool for ValidatorGet {
             "validator|node|about <node-id>",
             "<node-id>",
             "uptime",
+            "!health * <node-id>",
         ],
         roles: &["<node_id+:node-id>"],
         harmless: "validator node stop delegation period enough active primary good reliable \
-            healthy left free space charge when will why due behind unlock until day more",
+            healthy left free space charge when will why due behind unlock until day more expect \
+            own connected",
         needs: &[need("node_id", "Which validator? Give its NodeID.")],
         ..Forms::NONE
     };

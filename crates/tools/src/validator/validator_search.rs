@@ -50,7 +50,7 @@ impl Tool for ValidatorSearch {
     );
 
     const FORMS: Forms = Forms {
-        says: "[{ending_within_days!}validators to delegate to][validators whose period ends within {ending_within_days} days][ among {node_ids}][, for {amount} AVAX][, for {days} days][, with a fee of at most {max_fee}%][, with an uptime of at least {min_uptime}%]",
+        says: "[{ending_within_days!}how many validators there are, and which to delegate to][validators whose period ends within {ending_within_days} days][ among {node_ids}][, for {amount} AVAX][, for {days} days][, with a fee of at most {max_fee}%][, with an uptime of at least {min_uptime}%]",
         example: "Who should I delegate 500 AVAX to for 90 days?",
         asks: &[
             "!much * staked * (network|total|overall|altogether) wide",
@@ -85,7 +85,8 @@ impl Tool for ValidatorSearch {
             "uptime (above|over|of) <min_uptime:quantity>",
         ],
         harmless: "stake delegate delegation avax earn good low high uptime fee another next \
-            within soon reward better active capacity take cheap left wide who where best",
+            within soon reward better active capacity take cheap left wide who where best whose \
+            primary",
         build: |mut roles| {
             if roles.all("node_ids").len() == 1 {
                 return Err(Lack::Other);

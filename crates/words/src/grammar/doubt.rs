@@ -1,5 +1,5 @@
-//! Whether what a question leaves unexplained could be its very point, so that an answer would be
-//! to something that was not asked.
+//! Whether what a request leaves unexplained could be its very point, so that the rest would be
+//! something that was not asked for.
 
 use std::ops::Range;
 
@@ -20,8 +20,26 @@ const REVERSING: &str =
     "not except excluding without besides apart than under below above minus ignoring";
 /// How far after such a word that value may stand.
 const REACH: usize = 3;
+/// Words that set part of an order aside, or take it back.
+const NARROWING: &str = "except excluding but only where whose under over above below than without \
+    everything or instead mean actually";
+/// Verbs in the past that have no ending. They start a story, and give no order.
+const PAST: &str = "saw found heard lost forgot went came thought";
 /// What people have of their own on a chain.
 const RECORDS: &str = "transaction transfer payment wallet balance";
+
+/// Whether the unexplained token at `at` could give an order another party, amount or chain than
+/// those in its `roles`, as in "to alice or bob", "to alice's brother" or "10 or 20 USDC".
+pub(super) fn could_redirect(text: &Text<'_>, roles: &Roles, at: usize) -> bool {
+    let is_other = |value: &crate::Value| {
+        matches!(value.kind, Kind::Account | Kind::AvaxAddress | Kind::Amount)
+            && roles.in_order().all(|it| it.1 != value.text)
+    };
+    text.any_value(at).is_some_and(is_other)
+        || (at > 0 && text.is_possessive(at - 1) && text.value(at - 1, Kind::Account).is_some())
+        || among(text.word(at), OTHER_CHAINS)
+        || among(text.word(at), NARROWING)
+}
 
 /// A question, as one tool has read it.
 pub(super) struct Question<'a> {
@@ -118,6 +136,7 @@ impl Question<'_> {
         let is_bare_verb = text.readings(at).len() == 1
             && text.any_value(at).is_none()
             && !grammar.common.qualifiers.has_any(text.known_readings(at))
+            && !among(word, PAST)
             && has_object;
         let is_near = |value: &Filled| {
             (at + 1..=at + REACH).contains(&value.tokens.start) && !value.tokens.is_empty()
@@ -126,5 +145,16 @@ impl Question<'_> {
             || among(word, OTHER_CHAINS)
             || (among(word, REVERSING) && self.roles.0.iter().any(is_near))
             || (text.is_imperative(at) && (is_bare_verb || grammar.order_verbs.contains(word)))
+            || self.is_demanded(at, grammar)
+    }
+
+    /// Whether the word at `at` is what is to be done, as in "it needs to be built and deployed".
+    fn is_demanded(&self, at: usize, grammar: &Grammar) -> bool {
+        let (text, before) = (self.text, |back| self.text.tokens.before(at, back));
+        let is_passive = before(1) == "be" && among(before(2), "to should must");
+        let is_further_verb = before(1) == "and"
+            && text.readings(at).iter().any(|it| grammar.order_verbs.contains(&**it));
+        let is_stated = !text.between(self.tokens.end).contains('?');
+        text.word(at) == "unsigned" || (is_stated && (is_passive || is_further_verb))
     }
 }

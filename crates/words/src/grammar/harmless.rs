@@ -32,11 +32,15 @@ impl Common {
 
 /// Courtesies, and the network, which is chosen before a request is read.
 const ANYWHERE: &[&str] = &[
-    "please|pls|plz|kindly|thanks|thx|cheers|hey|hi|hello|ok|okay",
+    "please|pls|plz|kindly|thanks|thx|cheers|hey|hi|hello|yo|gm|ok|okay",
+    ", [good] morning|afternoon|evening ,",
+    ", good morning|afternoon|evening",
     "thank you",
     "^ (can|could|would|will) you",
     "^ i|we|id (want|wanna|need|would like|like|wish) [you] [to]",
     "^ id like [you] [to]",
+    "^ take|have a look",
+    "^ i|we would like that you",
     "^ (go ahead [and]|help me [to]|lets|let|just|now|first|also|next|so|quickly)",
     "(right now|right away|straight away|at once|immediately|asap|now|today|for me)",
     "(on|in|via|using|over) [avalanche|avax] <:network> [c chain] [network|testnet|chain|net|l1]",
@@ -51,7 +55,7 @@ pub(super) const IN_AN_ORDER: &str = "the a an exactly";
 pub(super) const CONJUNCTIONS: &str = "and then also afterwards finally";
 
 /// What a question is made of, besides its subject.
-const IN_A_QUESTION: &str = "a ability able about across actually all already also am an analyse \
+const IN_A_QUESTION: &str = "a ability able about across actually again all already also am an analyse \
     analyze and any anybody anymore anyone anything approximately are as ask assess at avalanche \
     be been being belong break breakdown but by calculate can chain check compute confirm could \
     curious current currently describe detail determine did display do does done down easy english \
@@ -71,7 +75,7 @@ const IN_A_QUESTION: &str = "a ability able about across actually all already al
 /// tool declares that its answer covers it.
 const QUALIFIERS: &str = "not no never none nothing without except only other else instead first \
     last oldest newest most least largest biggest smallest highest lowest best worst top total \
-    count average each per twice often again compare than more less over under above below before \
+    count average each per twice often compare than more less over under above below before \
     after between why when where who whom whose will next";
 
 /// Words of a question that could make an order beside it depend on the answer.

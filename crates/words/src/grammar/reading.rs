@@ -6,7 +6,7 @@ use avalanche_ai_types::{Result, text::shorten};
 
 use super::{
     Entry, Forms, Grammar, Lack, MOST_CALLS, Mood,
-    doubt::Question,
+    doubt::{Question, could_redirect},
     forms::{BLANK, Built},
     harmless::{CONJUNCTIONS, Common, HEDGES, IN_AN_ORDER},
     matcher::{Matcher, Use},
@@ -60,8 +60,8 @@ pub struct Reading {
     pub unexplained: Vec<String>,
     /// The words, such as "if", that could make an order beside this request depend on its answer.
     pub hedges: Vec<String>,
-    /// Whether what a question leaves unexplained could be its very point: its subject, or a verb
-    /// that gives an order. An answer would then be to something that was not asked.
+    /// Whether what is unexplained could be the request's very point. Such a question is not
+    /// answered, and such an order is not offered back without those words.
     pub is_doubtful: bool,
     pub(super) score: i32,
     /// Where its verb stands, if it has one in the imperative.
@@ -216,10 +216,14 @@ impl Tool {
                 .filter(|&at| matches!(matcher.use_of(at), Use::Cue | Use::Decisive))
                 .collect(),
             hedges: runs(text, &tokens.clone().filter(is_hedge).collect::<Vec<_>>()),
-            is_doubtful: !is_order
-                && !matches!(calls, Err(Lack::Refusal { .. }))
-                && (!misplaced.is_empty()
-                    || left.iter().any(|&at| question.hinges_on(at, grammar))),
+            is_doubtful: match is_order {
+                true => left.iter().any(|&at| could_redirect(text, &roles, at)),
+                false => {
+                    !matches!(calls, Err(Lack::Refusal { .. }))
+                        && (!misplaced.is_empty()
+                            || left.iter().any(|&at| question.hinges_on(at, grammar)))
+                }
+            },
             verb: matcher.verb,
             roles,
             calls,

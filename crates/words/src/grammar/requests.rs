@@ -17,6 +17,9 @@ const MOST_REQUESTS: usize = 24;
 /// Two parts that are longer than this together are not tried as one request, which keeps the work
 /// linear in the text.
 const MOST_TOKENS_TO_JOIN: usize = 200;
+/// An address with hardly a word beside it, as in "what about 0x…?", asks for the tool that takes
+/// addresses. With more words, it asks for something in particular.
+const MOST_TOKENS_IF_BARE: usize = 5;
 
 /// One question or order of an objective.
 #[derive(Clone, Debug)]
@@ -153,10 +156,11 @@ impl Splitter<'_> {
         // A transaction or a validator has one account to give of it. An address has many.
         let is_telling =
             |at| [Kind::Hash, Kind::NodeId].iter().any(|&kind| self.text.value(at, kind).is_some());
+        let is_bare = |it: &Reading| it.left.is_empty() && tokens.len() <= MOST_TOKENS_IF_BARE;
         readings.retain(|it| match ordered {
             _ if may_be_question => !is_order(it),
             Some(ordered) => is_order(it) || it.verb.is_some_and(|verb| verb <= ordered),
-            None => !it.cues.is_empty() || it.left.is_empty() || tokens.clone().any(is_telling),
+            None => !it.cues.is_empty() || is_bare(it) || tokens.clone().any(is_telling),
         });
         let is_alone = tokens.len() == self.text.len();
         if is_alone

@@ -23,7 +23,8 @@ const PURPOSES: &str = "invoice inv bill po order rent salary wage payroll bonus
     reimbursement refund grant bounty tip gift donation service work consulting design development \
     audit hosting marketing legal travel lunch dinner coffee groceries gas milestone retainer \
     subscription sponsorship commission payment contribution deposit stipend hotel flight ticket \
-    conference meal trip equipment laptop software license licence server maintenance support";
+    conference meal trip equipment laptop software license licence server maintenance support \
+    logo website translation";
 const MONTHS: &str = "january february march april may june july august september october november \
     december q1 q2 q3 q4";
 

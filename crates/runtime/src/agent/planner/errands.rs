@@ -2,6 +2,7 @@
 //! several tools.
 
 use avalanche_ai_gate::{CANCEL, MY_WALLET, SPEED_UP};
+use avalanche_ai_tools::has_range;
 use avalanche_ai_types::{Problem, Result};
 use avalanche_ai_words::grammar::{Arguments, Entry, Forms, Mood, Reading, need};
 
@@ -27,13 +28,14 @@ pub(super) const fn entry(name: &'static str, mood: Mood, forms: &'static Forms)
     Entry { name, mood, forms, shared: &[], shared_says: "" }
 }
 
-pub(super) const ENTRIES: [Entry; 7] = [
+pub(super) const ENTRIES: [Entry; 8] = [
     entry("help", Mood::Question, &HELP),
     entry("contacts", Mood::Question, &CONTACTS),
     entry("address", Mood::Question, &ADDRESS),
     entry("add contact", Mood::Order, &ADD_CONTACT),
     entry("remove contact", Mood::Order, &REMOVE_CONTACT),
     entry("report", Mood::Question, &REPORT),
+    entry("confirmations", Mood::Question, &CONFIRMATIONS),
     entry("hacked", Mood::Question, &HACKED),
 ];
 
@@ -56,8 +58,16 @@ const HELP: Forms = Forms {
 const CONTACTS: Forms = Forms {
     says: "the address book",
     example: "List my contacts",
-    asks: &["!contacts|payees", "!address book", "!contact list", "saved addresses"],
-    harmless: "saved known name who i my our",
+    asks: &[
+        "!contacts|payees",
+        "!address book",
+        "!contact list",
+        "saved addresses",
+        "<address> saved",
+        "whose address is <address>",
+    ],
+    roles: &["is <:name> in", "<:address> saved", "address is <:address>"],
+    harmless: "saved known name who whose i my our",
     ..Forms::NONE
 };
 
@@ -74,7 +84,7 @@ const ADDRESS: Forms = Forms {
         "(what is|whats|show|show me) <name:whose> c|p|x chain address",
         "where * (pay|send) * me",
         "who is <name:name>",
-        "address * saved for <name:party>",
+        "address * saved|stored for|as|under <name:party>",
         "which address|wallet is <name:me>",
         "where * (pay|send) * us",
         "pay me * where",
@@ -140,14 +150,18 @@ const REPORT: Forms = Forms {
     harmless: "morning treasurer treasury run prepare generate over past last",
     build: |mut roles| {
         roles.default_to("address", MY_WALLET);
-        if !["since", "until", "from_block", "to_block", "last_blocks"]
-            .iter()
-            .any(|it| roles.has(it))
-        {
+        if !has_range(&roles) {
             roles.set("since", roles.one("_back").unwrap_or("24h").to_owned() + " ago");
         }
         Ok(roles.each())
     },
+    ..Forms::NONE
+};
+
+const CONFIRMATIONS: Forms = Forms {
+    asks: &["!confirmations * <transaction>", "!<transaction> * confirmations"],
+    roles: &["<hash:transaction>"],
+    harmless: "transaction tx txn hash",
     ..Forms::NONE
 };
 
@@ -188,6 +202,7 @@ pub(super) fn calls(name: &'static str, arguments: &Arguments) -> Vec<(&'static 
             ("address_activity", arguments.clone()),
             holdings(),
         ],
+        "confirmations" => vec![("tx_get", arguments.clone())],
         tool => vec![(tool, arguments.clone())],
     }
 }
@@ -201,6 +216,9 @@ pub(super) fn advice(name: &str) -> &'static str {
             2. If you only signed something, \"Revoke all my approvals\" stops further losses.\n\
             3. \"Trace the funds that left my wallet\" shows where they went, for a report to exchanges or the police.\n\
             Never give your seed phrase to anybody, this program included."
+        }
+        "confirmations" => {
+            "On Avalanche, a transaction is final as soon as it is in a block, so confirmations are not counted."
         }
         _ => "",
     }

@@ -6,20 +6,14 @@ use avalanche_ai_types::{
     Problem, Result,
     text::{one_line, quoted, shorten},
 };
-use avalanche_ai_words::{
-    among,
-    grammar::{BLANK, Lack, Reading, Request},
-};
+use avalanche_ai_words::grammar::{BLANK, Lack, Reading, Request};
 
-use super::{Planner, is_order};
+use super::{Planner, is_order, unsupported::UNKNOWN_ORDER};
 
 /// The most runs of words that a message lists.
 const MOST_NAMED: usize = 6;
 /// How many requests are offered in place of one that was not understood.
 const MOST_OFFERED: usize = 2;
-/// Words that set part of an order aside.
-const NARROWING: &str =
-    "except excluding but only where whose under over above below than without everything";
 const WHAT_CAN_BE_ASKED: &str =
     "Ask \"What can you do?\" for examples, or set a model, which reads freer wording.";
 
@@ -29,7 +23,7 @@ impl Planner<'_> {
     /// If there is an order among them, every word of the whole objective must be understood: a
     /// word in another sentence can change an order as well as one in its own.
     pub(super) fn accept<'r>(&self, requests: &'r [Request]) -> Result<Vec<&'r Reading>> {
-        let readings: Vec<&Reading> =
+        let mut readings: Vec<&Reading> =
             requests.iter().filter_map(|it| it.reading.as_ref()).collect();
         let has_order = readings.iter().any(|it| is_order(it));
         let is_sure = |it: &&Reading| is_order(it) || it.unexplained.is_empty();
@@ -42,9 +36,15 @@ impl Planner<'_> {
         if !has_order && readings.iter().any(|it| it.calls.is_ok()) {
             return Ok(readings);
         }
+        // Beside an order that is understood, one that is not is only more words.
+        let is_unknown = |it: &Reading| it.entry.name == UNKNOWN_ORDER;
+        readings.retain(|it| !is_unknown(it));
+        if !readings.iter().any(|it| is_order(it)) && has_order {
+            return Err(self.nothing_fits(requests));
+        }
         let mut left: Vec<&str> = Vec::new();
         for request in requests.iter().filter(|_| has_order) {
-            match &request.reading {
+            match request.reading.as_ref().filter(|it| !is_unknown(it)) {
                 Some(reading) => left
                     .extend(reading.unexplained.iter().chain(&reading.hedges).map(String::as_str)),
                 None => left.push(&request.text),
@@ -52,11 +52,7 @@ impl Planner<'_> {
         }
         for reading in &readings {
             if let Err(lack @ Lack::Refusal { .. }) = &reading.calls {
-                let mut problem = self.problem(lack);
-                if problem.hint.is_empty() {
-                    problem.hint = self.what_to_type(requests);
-                }
-                return Err(problem);
+                return Err(self.problem(lack));
             }
         }
         let unknown = readings.iter().find_map(|it| self.unknown_name(it));
@@ -64,10 +60,11 @@ impl Planner<'_> {
         if left.is_empty() {
             unknown.map_or(Ok(()), |(_, problem)| Err(problem))?;
         } else {
-            // An order to somebody who is not known is not worth offering.
-            let offer = Some(&readings[..]).filter(|_| unknown.is_none());
+            // Without such words, the order could be the very opposite of what was meant.
+            let is_offered =
+                unknown.is_none() && !readings.iter().any(|it| is_order(it) && it.is_doubtful);
             left.extend(unknown.map(|(name, _)| name));
-            return Err(not_understood(offer, &left, self.network.name()));
+            return Err(not_understood(&readings, is_offered, &left, self.network.name()));
         }
         readings
             .iter()
@@ -158,17 +155,19 @@ fn in_doubt(question: &Reading, hint: &str) -> Problem {
     )
 }
 
-fn not_understood(offer: Option<&[&Reading]>, left: &[&str], network: &str) -> Problem {
+fn not_understood(
+    readings: &[&Reading],
+    is_offered: bool,
+    left: &[&str],
+    network: &str,
+) -> Problem {
     let words = named(left.iter().copied());
     let message = format!("nothing was done, since these words were not understood: {words}");
-    // The order without such words could be the very opposite of what was meant.
-    let narrows =
-        left.iter().flat_map(|it| it.split(' ')).any(|word| among(&word.to_lowercase(), NARROWING));
-    let Some(readings) = offer.filter(|_| !narrows) else {
-        let hint = "Say just what is to be done, as in \"Send 5 AVAX to alice\". Rows of a file are picked \
-            by name or place, as in \"Pay payroll.csv except bob\" or \"… only the first two rows\".";
+    if !is_offered {
+        let order = readings.iter().find(|it| is_order(it)).map(|it| it.entry.forms.example);
+        let hint = format!("Say just what is to be done, as in \"{}\".", order.unwrap_or_default());
         return Problem::input("not-understood", message, hint);
-    };
+    }
     let said = readings.iter().filter(|it| is_order(it)).flat_map(|reading| match &reading.calls {
         Ok(calls) => calls.iter().map(|call| reading.entry.say(call)).collect(),
         Err(Lack::Question { sentence, .. }) => vec![sentence.clone()],

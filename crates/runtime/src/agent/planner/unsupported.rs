@@ -5,6 +5,9 @@ use avalanche_ai_words::grammar::{Entry, Forms, Lack, Mood};
 
 use super::errands::entry;
 
+/// The name of the entry for an order that no other has.
+pub(super) const UNKNOWN_ORDER: &str = "unknown order";
+
 macro_rules! refused {
     ($asks:expr, $reason:literal, $hint:literal) => {
         refused!(Mood::Order, $asks, $reason, $hint)
@@ -18,7 +21,7 @@ macro_rules! refused {
     };
 }
 
-pub(super) const ENTRIES: [Entry; 20] = [
+pub(super) const ENTRIES: [Entry; 26] = [
     refused!(
         Mood::Question,
         &["!waiting|awaiting [for] approval", "!pending approvals"],
@@ -48,13 +51,18 @@ pub(super) const ENTRIES: [Entry; 20] = [
     ),
     refused!(
         Mood::Question,
-        &["!(any|have|list|show) pending|stuck transactions|txs", "!my|our [next|current] nonce"],
+        &["!(any|have|list|show) pending|stuck transactions|txs"],
         "transactions in flight are listed by a command",
         "Run `avalanche-ai outbox list`."
     ),
     refused!(
         Mood::Question,
-        &["!who deployed|created <other>", "!who first funded", "!when * <other> deployed|created"],
+        &[
+            "!who deployed|created <other>",
+            "!who first funded",
+            "!when * <other> deployed|created",
+            "!when was contract|token at <other> deployed|created"
+        ],
         "a node cannot say who made a contract or an account, or when",
         "With the hash of that transaction, ask \"What happened in 0x…?\""
     ),
@@ -74,6 +82,45 @@ pub(super) const ENTRIES: [Entry; 20] = [
         &["!(cost|gas|fee) * to deploy"],
         "the fee of a deployment is shown on its approval",
         "Say \"Deploy Counter, as a dry run\"."
+    ),
+    refused!(
+        Mood::Question,
+        &[
+            "!biggest|largest|smallest|top * payment|deposit|recipient|payee",
+            "!transfers|payments|transactions over|under|above|below <quantity>",
+            "!transfers|payments|transactions over|under|above|below <money>"
+        ],
+        "transfers cannot be ranked or picked by their amount here",
+        "Ask \"Show my transfers of this month as CSV\", and sort them in a spreadsheet."
+    ),
+    refused!(
+        Mood::Question,
+        &["!top|biggest|largest holders", "!list|which|what|all [avalanche] l1s|subnets"],
+        "a node keeps no such list",
+        "An explorer has it. For one token, ask \"Is the token 0x… safe to buy?\", and for one L1, \"Describe subnet ID\"."
+    ),
+    refused!(
+        Mood::Question,
+        &["!pending|queued|waiting * in|on|for [my|our] safe|multisig"],
+        "a Safe's queue is not on the chain, and cannot be read here",
+        "The Safe's own app shows it. For its owners, ask \"Who are the signers of the Safe 0x…?\""
+    ),
+    refused!(
+        &["!^ bump|increase|decrease|raise|lower|reduce * allowance|approval * by"],
+        "an allowance is set to an amount, and not changed by one",
+        "Ask \"Who can spend my tokens?\" for what it is now, and then say \"Approve 0x… to spend 100 USDC\"."
+    ),
+    refused!(
+        Mood::Question,
+        &["!audit|review <file> for"],
+        "only a model can review source code",
+        "Set a model. For a deployed contract, ask \"Who can upgrade, mint or pause 0x…?\""
+    ),
+    refused!(
+        Mood::Question,
+        &["!my|our [next|current] nonce"],
+        "nonces are chosen by the program, and shown with each transaction",
+        "Run `avalanche-ai outbox list`, or ask \"What is the status of my last transaction?\" with --verbose."
     ),
     refused!(
         &["!^ cancel|speed|replace * nonce"],
@@ -151,12 +198,15 @@ pub(super) const ENTRIES: [Entry; 20] = [
         "this program has no access to banks, and never shows or recovers a key",
         "To move funds, name an address, as in \"Send 100 USDC to 0x…\"."
     ),
-    refused!(
-        &[
-            "^ move|add|remove|delete|cancel|set|change|create|grant|enable|disable|allow|export|execute|invoke|submit|increase|decrease|raise|lower|reduce|drain|sweep|empty|unlock|lock|sign|settle|put|prepare|draft"
-        ],
-        "this is an order, and no tool was found for it",
-        // With no hint of its own, it is given the nearest requests that work.
-        ""
+    entry(
+        UNKNOWN_ORDER,
+        Mood::Order,
+        &Forms {
+            asks: &[
+                "^ move|add|remove|delete|cancel|set|change|create|grant|enable|disable|allow|export|execute|invoke|submit|increase|decrease|raise|lower|reduce|drain|sweep|empty|unlock|lock|sign|settle|put|prepare|draft",
+            ],
+            build: |_| Err(Lack::refusal("no tool has this order", "Ask \"What can you do?\"")),
+            ..Forms::NONE
+        },
     ),
 ];

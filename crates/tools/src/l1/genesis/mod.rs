@@ -57,6 +57,7 @@ impl Tool for GenesisCheck {
             "check|validate|review|lint|verify * <file>",
             "before * launch",
             "<file> * work|valid|ok|correct|wrong|ready",
+            "<file> lock us|me out",
         ],
         roles: &[
             "[with|and] upgrade [file] <upgrade_file:file>",
@@ -64,7 +65,7 @@ impl Tool for GenesisCheck {
             "<file+:file>",
         ],
         harmless: "file launch l1 subnet wrong problem mistake error ready worried config lock \
-            start fee sane tomorrow will",
+            start fee sane tomorrow will allocation sanity own our",
         needs: &[need("file", "Which file is the genesis?")],
         build: |roles| {
             let is_json = roles.all("file").iter().all(|it| it.to_lowercase().ends_with(".json"));

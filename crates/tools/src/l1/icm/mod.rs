@@ -55,6 +55,7 @@ impl Tool for IcmMessageStatus {
             "<hash> * bridge|ictt|warp",
             "bridge * arrive|stuck|never",
             "!message in|of|from <hash:transaction>",
+            "!message sent in|by <hash+:hash>",
         ],
         roles: &[
             "[source] tx|txn|transaction [hash] is <hash+:hash>",
@@ -65,7 +66,8 @@ impl Tool for IcmMessageStatus {
             "<:time>",
         ],
         harmless: "message transfer token status happen arrive stuck never show showed execute \
-            bridge ictt destination reach fail id tx why when where not hasnt track chain",
+            bridge ictt destination reach fail id tx why when where not hasnt track chain decode \
+            sent warp",
         needs: &[need(
             "message_id|hash",
             "Which message? Give its id, or the hash of the transaction that sent it.",

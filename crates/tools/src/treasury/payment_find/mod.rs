@@ -21,7 +21,7 @@ use verdict::{Candidate, Fate, Seen, Wanted};
 
 use crate::{
     carried::Carried,
-    history::{Span, Stretch, TokenTransfer, scan},
+    history::{Span, Stretch, TokenTransfer, scan, widen_for_total},
 };
 
 /// The most token transfers, and the most coin transfers, that one call weighs.
@@ -59,7 +59,7 @@ impl Tool for PaymentFind {
             [{hash!}{since!}{until!}{from_block!}{to_block!}{last_blocks!}, in the last 7 days]",
         example: "Did I pay 0x… 100 USDC last month?",
         asks: &[
-            "<to:other> * (never|didnt|did not|hasnt|has not) get|got|receive <money>",
+            "<to:other> * (never|didnt|did not|hasnt|has not) get|got|receive * <money>",
             "was|were|is <to:party> [last|being|getting] paid|reimbursed|refunded",
             "has|have|did <to:party> been|get|gotten paid|reimbursed|refunded",
             "<to:account> (got|been|get) paid",
@@ -85,8 +85,13 @@ impl Tool for PaymentFind {
             "often does|do|did <from:account> pay <to:account>",
             "is <from:whose> <money> in",
             "money * arrive",
+            "was|were <to:other> sent <money>",
+            "!did|has|have <from:whose> <money> arrive|land|come|clear",
+            "!<money> went|go|gone|moved from <account> to",
+            "!<from:other> swears|says|claims [that] he|she|they paid|sent|payed <money>",
         ],
         roles: &[
+            "<from:whose> <money> payment|transfer",
             "<hash:transaction>",
             "invoice|bill [number|no] <:number>",
             "<amount,token:money>",
@@ -97,10 +102,11 @@ impl Tool for PaymentFind {
             "pay|paid|send|sent <to:party>",
             "<from:whose> payment|transfer",
             "<token:symbol>",
+            "(in total|altogether|so far|overall) => _total=true",
         ],
         harmless: "pay paid payment send sent transfer invoice bill rent salary their back try \
             last timed attempt receive money fund recently claim go out through when total twice \
-            count who",
+            count who true",
         needs: &[need("to|from|hash", "To whom, or from whom?")],
         build: |mut roles| {
             // "Did my transfer arrive?" does not say which.
@@ -113,6 +119,7 @@ impl Tool for PaymentFind {
             {
                 roles.default_to("from", MY_WALLET);
             }
+            widen_for_total(&mut roles);
             Ok(roles.each())
         },
         ..Forms::NONE
