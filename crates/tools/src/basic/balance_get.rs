@@ -55,6 +55,7 @@ impl Tool for BalanceGet {
             "have|has|got (at least|more than|over) <_needed,token:money>",
             "any <symbol> on|in <account>",
             "anything * on|in [my|our] c|p|x chain",
+            "anything left in|on <account>",
         ],
         roles: &[
             "today => _today=true",

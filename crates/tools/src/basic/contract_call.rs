@@ -58,6 +58,7 @@ impl Tool for ContractCall {
             "!total supply => _call=totalSupply()",
             "!decimals => _call=decimals()",
             "(current|value of) <_call+:word> on|in|at <other>",
+            "<_call+:call> give",
         ],
         roles: &[
             "at|in block [number] <block:block>",

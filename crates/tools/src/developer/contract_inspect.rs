@@ -76,6 +76,8 @@ impl Tool for ContractInspect {
             "<other> [a] contract or [just] [a] wallet|eoa",
             "contract at <other>",
             "<other> * wallet|eoa or * contract",
+            "code at <other>",
+            "name|symbol of token at <other>",
         ],
         roles: &[
             "at block <block:block>",
