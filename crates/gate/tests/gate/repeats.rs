@@ -180,3 +180,21 @@ async fn a_file_of_another_name_is_paid_in_full_and_leaves_the_first_to_be_finis
     rig.ask(batch()).await.approve().await.is("done", "");
     assert_eq!(balances(&rig).await, [2, 4]);
 }
+
+#[tokio::test]
+async fn a_second_approved_run_of_a_file_does_not_wait_for_its_own_lock() {
+    let mut rig = Rig::new().await;
+    rig.stall();
+    let [first, second] = [rig.ask(batch()).await, rig.ask(batch()).await];
+    first.approve().await.is("running", "");
+    // The first run ends with a row of which the node has no trace.
+    rig.node.mine(0).await;
+    rig.send(ME, 0).await;
+    rig.send(ME, 0).await;
+    rig.node.rewrite("eth_getTransactionCount", |params, real| match params[1] == "0x1" {
+        true => Err(avalanche_ai_chain::RpcError::new("missing trie node")),
+        false => Ok(real),
+    });
+    first.go().await.is("tx-untraceable", "");
+    second.approve().await.is("tx-untraceable", "1 row of the file");
+}

@@ -70,6 +70,16 @@ impl Runs<'_> {
         self.books.db.list(Query::all(RUNS).tag(file.chain.key(file.from))).await
     }
 
+    /// What the outbox already knows of `run`. Unlike [`Self::tally`] it does not look at the chain,
+    /// which takes the chain's lock, so a caller who holds that lock can use it.
+    pub(crate) async fn stored_tally(&self, run: &Run) -> Result<Tally> {
+        let mut submissions = Vec::new();
+        for approval in run.approvals() {
+            submissions.push((self.outbox.submission(approval).await?, Vec::new()));
+        }
+        Ok(Tally::of(&submissions, &[], &[]))
+    }
+
     /// Holds `run` against `steps`, which are the rows of `file` if there is one.
     pub(crate) async fn tally(
         &self,

@@ -12,7 +12,7 @@ use super::{
 impl Runs<'_> {
     /// Whether another call has sent the same since a request was made, so that the request may
     /// now be a retry. A person who approves a single payment has seen that the other was asked for.
-    /// It fails if a later version of the request's file was paid.
+    /// It fails if a later version of the request's file was paid. The caller holds the chain's lock.
     pub(crate) async fn is_overtaken(
         &self,
         request: &ApprovalRequest,
@@ -33,7 +33,7 @@ impl Runs<'_> {
         let rival = newest.filter(|run| Some(run.latest) != instalment.seen);
         let Some(rival) = rival.filter(|_| !instalment.on_purpose) else { return Ok(false) };
         let Some((own, other)) = own.zip(rival.file()) else { return Ok(is_unattended) };
-        let sent = self.tally(&rival, None, &[]).await?.payees;
+        let sent = self.stored_tally(&rival).await?.payees;
         Ok(own.reads_like(other) || !sent.is_disjoint(&payees_of(request)))
     }
 
@@ -43,7 +43,7 @@ impl Runs<'_> {
             run.asked > request.created && run.file().is_some_and(|it| !it.reads_like(file))
         };
         for run in self.runs_of(file).await?.iter().filter(is_later) {
-            let tally = self.tally(run, None, &[]).await?;
+            let tally = self.stored_tally(run).await?;
             if !tally.payees.is_disjoint(&payees_of(request)) {
                 return Err(Problem::input(
                     "stale-request",
