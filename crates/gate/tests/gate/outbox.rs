@@ -301,3 +301,19 @@ async fn a_wait_asks_the_node_less_and_less_often() {
     // Pauses that double from 10 ms leave room for six looks. A slow machine makes fewer.
     assert!((1..=6).contains(&offers.load(Ordering::Relaxed)), "{offers:?}");
 }
+
+#[tokio::test]
+async fn the_nonce_of_an_untraceable_payment_is_not_given_out_again_on_a_stale_count() {
+    let (rig, lost) = stalled().await;
+    rig.node.mine(0).await;
+    rig.node.rewrite(RECEIPT, |_, _| Ok(Value::Null));
+    rig.node.rewrite(COUNT, |params, real| match params[1] == "0x0" {
+        true => Err(RpcError::new("missing trie node")),
+        false => Ok(real),
+    });
+    lost.go().await.is("tx-untraceable", "");
+    rig.node.heal();
+    rig.node.hold();
+    rig.node.rewrite(COUNT, |_, _| Ok(json!("0x0")));
+    assert_eq!(rig.in_flight(payment(BOB, 1)).await.sent().await[0].nonce, 1);
+}

@@ -16,7 +16,7 @@ const LAST_MINED: &str = "last-mined";
 const LAG: Period = Period::from_seconds(5);
 const PAUSE: Duration = Duration::from_millis(250);
 
-/// The latest transaction of an account that was seen in a block.
+/// The latest transaction of an account whose nonce was seen to be used.
 #[derive(Serialize, Deserialize)]
 struct LastMined {
     hash: B256,
@@ -32,14 +32,15 @@ pub(crate) fn free_nonces(next: u64, open: &[Submission]) -> impl Iterator<Item 
     (next..u64::MAX).filter(move |nonce| !held.contains(nonce))
 }
 
-/// The highest nonce of each account that was seen mined here.
+/// The highest nonce of each account that was seen to be used here.
 pub(crate) struct Nonces<'a>(pub(crate) &'a Database);
 
 impl Nonces<'_> {
-    /// The write that remembers the highest nonce that `submissions`, all of one account, have had mined.
+    /// The write that remembers the highest nonce that the chain has passed, of those of
+    /// `submissions`, which are all of one account. One that cannot be traced is as used as any.
     pub(crate) fn remember_mined(&self, submissions: &[&Submission]) -> Result<Option<Write>> {
         let txs = submissions.iter().flat_map(|it| it.txs.iter().map(move |tx| (it, tx)));
-        let mined = txs.filter(|(_, tx)| tx.status.block.is_some());
+        let mined = txs.filter(|(_, tx)| !tx.is_in_flight());
         let Some((submission, tx)) = mined.max_by_key(|(_, tx)| tx.status.nonce) else {
             return Ok(None);
         };
