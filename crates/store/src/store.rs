@@ -1,14 +1,11 @@
 //! What every backend provides.
 
-use std::{
-    fmt,
-    ops::Range,
-    time::{Duration, Instant},
-};
+use std::{fmt, ops::Range, time::Duration};
 
 use async_trait::async_trait;
 use avalanche_ai_evidence::{Draft, Entry};
 use avalanche_ai_types::{Digest, Problem, Result, TaskId, text::quoted};
+use tokio::time::Instant;
 
 use crate::{Document, Query, Write};
 

@@ -138,6 +138,11 @@ pub(super) fn build(configs: BTreeMap<String, NetworkConfig>) -> Result<Vec<Netw
         .collect()
 }
 
+/// The built-in network `local`, with no settings.
+pub(super) fn local() -> Result<Network> {
+    network("local".to_owned(), BUILT_IN.iter().find(|it| it.name == "local"), None)
+}
+
 fn network(
     name: String,
     built_in: Option<&BuiltIn>,

@@ -14,7 +14,8 @@ use std::{
 };
 
 use avalanche_ai_types::{
-    AssetId, AssetInfo, ChainIdentity, Environment, Id, IdentityKind, Problem, Result, Wei,
+    AssetId, AssetInfo, ChainIdentity, Environment, Id, IdentityKind, Problem, Result,
+    SANDBOX_CHAIN_ID, Wei,
 };
 pub use config::NetworkConfig;
 pub use networks::Networks;
@@ -96,9 +97,9 @@ impl Network {
         self.node.as_ref().map(|node| &*node.host)
     }
 
-    /// Whether it runs inside this process.
+    /// Whether it is the sandbox. The settings give no other network its chain id.
     pub fn is_sandbox(&self) -> bool {
-        matches!(self.peers.first(), Some(Peer::Embedded(_)))
+        self.chain_id == SANDBOX_CHAIN_ID
     }
 
     /// The id of its Avalanche network: 1 for mainnet, 5 for Fuji.

@@ -21,6 +21,13 @@ impl Networks {
         Ok(Self(config::build(configs)?.into_iter().map(Arc::new).collect()))
     }
 
+    /// The network `local` alone, with `node` answering in place of its endpoints, as a simulation
+    /// needs. Unlike the sandbox, it is sent signed transactions.
+    pub fn simulated(node: Arc<dyn Embedded>) -> Result<Self> {
+        let peers = vec![Peer::Embedded(node.into())];
+        Ok(Self(vec![Arc::new(Network { peers, node: None, ..config::local()? })]))
+    }
+
     /// The network with this name or alias, in any letter case, or with this chain id.
     pub fn resolve(&self, name: &str) -> Result<Arc<Network>> {
         let wanted = name.trim().to_ascii_lowercase();

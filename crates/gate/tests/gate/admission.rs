@@ -37,7 +37,7 @@ async fn a_schema_has_no_nulls_formats_or_unions() {
     );
     assert_eq!(
         catalog.tool("transfer").unwrap().usage(),
-        "transfer legs=… [least_back=…] [file=…] [title=…] [continues=…] [from=…] [export=…] [dry_run=…] [idempotency_key=…] [again=…] [network=…]"
+        "transfer legs=… [least_back=…] [file=…] [title=…] [continues=…] [batch=…] [from=…] [export=…] [dry_run=…] [idempotency_key=…] [again=…] [network=…]"
     );
 }
 

@@ -83,7 +83,10 @@ pub(crate) struct Rig {
 
 impl Rig {
     pub(crate) async fn new() -> Self {
-        let folder = TempDir::new().unwrap();
+        Self::within(TempDir::new().unwrap()).await
+    }
+
+    pub(crate) async fn within(folder: TempDir) -> Self {
         let database = avalanche_ai_store::Location::Sqlite(folder.path().join("ledger.db"));
         let store = avalanche_ai_store::open(&database).await.unwrap();
         let sandbox = Sandbox::new(store.clone(), &Networks::new([].into()).unwrap());
@@ -146,6 +149,10 @@ impl Rig {
     pub(crate) fn gate_of(&self, catalog: Catalog) -> Gate {
         let networks = Networks::new([("local".into(), self.local.clone())].into()).unwrap();
         networks.attach("sandbox", self.node.clone()).unwrap();
+        self.gate_on(networks, catalog)
+    }
+
+    pub(crate) fn gate_on(&self, networks: Networks, catalog: Catalog) -> Gate {
         let resources = Resources {
             signer: SignerClient::new(self.signer()),
             sandbox: self.node.sandbox.clone(),
@@ -165,6 +172,10 @@ impl Rig {
 
     /// The operator's own, on the sandbox.
     pub(crate) fn scope(&self) -> Scope {
+        self.scope_in(&self.gate())
+    }
+
+    pub(crate) fn scope_in(&self, gate: &Gate) -> Scope {
         let workspace = Workspace {
             directory: Directory::new(self.names.clone()),
             files: Files::new(self.path(""), Vec::new()),
@@ -172,7 +183,7 @@ impl Rig {
             solc: Some(self.path("solc")),
         };
         Scope {
-            journal: self.gate().journal(TaskId::random().unwrap(), vec![]).unwrap(),
+            journal: gate.journal(TaskId::random().unwrap(), vec![]).unwrap(),
             actor: "operator".into(),
             caller: Caller::Operator { words: String::new() },
             network: "sandbox".into(),

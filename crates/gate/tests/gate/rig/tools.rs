@@ -149,6 +149,9 @@ struct Legs {
     file: Option<String>,
     title: Option<String>,
     continues: Option<TaskId>,
+    /// Makes each leg a payment of its own.
+    #[serde(default)]
+    batch: bool,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -165,15 +168,16 @@ tool!(Transfer, Legs, Spec::write("transfer", ""));
 impl WriteTool for Transfer {
     async fn prepare(&self, permit: Permit<Legs>, from: Address) -> Result<Proposal> {
         let mut proposal = Proposal::new("Pay");
-        let (Legs { legs, least_back, file, title, continues }, _) = permit.open();
+        let (Legs { legs, least_back, file, title, continues, batch }, _) = permit.open();
         let digest = Digest::of(&[format!("{title:?}{legs:?}").as_bytes()]);
         proposal.source = file.map(|path| Source {
             path,
             digest,
             continues,
             filter: None,
-            cells: Cells::default(),
+            cells: Cells { lines: (1..=legs.len()).collect(), ..Cells::default() },
         });
+        proposal.is_batch = batch;
         proposal.minimum =
             least_back.map(|whole| Minimum { asset: AssetId::Native, amount: avax(whole) });
         for (leg, number) in legs.into_iter().zip(1..) {
@@ -184,6 +188,10 @@ impl WriteTool for Transfer {
             proposal.beneficiaries.extend(to.filter(|_| leg.avax > 0));
         }
         Ok(proposal)
+    }
+
+    fn reads_file(legs: &Legs) -> bool {
+        legs.file.is_some()
     }
 
     fn report(done: &Done, output: Output) -> Output {
