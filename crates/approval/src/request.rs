@@ -124,6 +124,19 @@ impl ApprovalRequest {
         }
     }
 
+    /// Whether its transactions are handed over for somebody else to sign.
+    pub fn is_export(&self) -> bool {
+        self.mode().is_some_and(|mode| !mode.sends())
+    }
+
+    /// Whether its approvers were told that some of its effects cannot be measured.
+    pub fn is_inconclusive(&self) -> bool {
+        match &self.payload {
+            Payload::Local(_) => false,
+            Payload::Evm(payload) => payload.inconclusive,
+        }
+    }
+
     /// The account whose signer must be running to carry it out.
     pub fn signing_account(&self) -> Option<Address> {
         match &self.payload {

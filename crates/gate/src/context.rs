@@ -42,8 +42,8 @@ impl Services {
 /// What a tool may reach during one call. Every read through it is traced, and every read of the
 /// call's network is pinned to one block for as long as the node has it.
 ///
-/// It gives no way to send a transaction. A `Sender` takes networks that nobody else has borrowed,
-/// and the gate makes the only one as it is built, for the outbox:
+/// It gives no way to send a transaction. Only the owner of the networks can make a `Sender` for
+/// them, and the gate makes one as it is built, for the outbox:
 ///
 /// ```compile_fail,E0308
 /// # use avalanche_ai_chain::Sender;

@@ -20,8 +20,7 @@ impl Gate {
     pub fn exports(task: TaskId, cases: Vec<Case>) -> Result<Vec<ApprovalRequested>> {
         let used =
             cases.into_iter().filter(|case| case.state == ApprovalState::Used).map(|it| it.asked);
-        let exports: Vec<_> =
-            used.filter(|it| it.request.mode().is_some_and(|mode| !mode.sends())).collect();
+        let exports: Vec<_> = used.filter(|it| it.request.is_export()).collect();
         if exports.is_empty() {
             let hint = "Only a call with export=true, once approved, has something to reconcile.";
             return Err(Problem::input("not-exported", format!("{task} exported nothing"), hint));

@@ -106,7 +106,7 @@ impl Gate {
         let network =
             self.networks().resolve(request.network().map_or(&scope.network, |it| &it.name))?;
         let entry = self.entry(scope, &request.tool)?;
-        let needs = Needs::of(&entry.info, request.mode().is_some_and(|mode| !mode.sends()));
+        let needs = Needs::of(&entry.info, request.is_export());
         let context = Context::new(&self.services, scope, needs, network);
         Ok(WriteCall::new(context, entry, asked.call, &request.arguments))
     }

@@ -1,14 +1,19 @@
 //! Approvers' signatures, checked from a bundle alone.
 
-use avalanche_ai_approval::{Approval, ApprovalRequest, Approver, ApproverKey, Quorum};
+use avalanche_ai_approval::{
+    Approval, ApprovalRequest, Approver, ApproverKey, Quorum, StandingApproval, StandingCap, Window,
+};
 use avalanche_ai_evidence::{
     Draft,
     record::{
         ApprovalClosed, ApprovalGiven, ApprovalRequested, ApprovalState, ApprovalUsed, Case, Check,
-        Receipt, Status,
+        Receipt, StandingGranted, Status,
     },
 };
-use avalanche_ai_types::{ApprovalId, Digest, Effects, TaskId, Verdict};
+use avalanche_ai_testkit::payment_request;
+use avalanche_ai_types::{
+    Address, ApprovalId, AssetId, AssetInfo, Digest, Effects, TaskId, U256, Verdict,
+};
 use ed25519_dalek::SigningKey;
 use serde_json::json;
 
@@ -110,6 +115,44 @@ fn a_quorum_counts_each_of_its_own_keys_once() {
         short.0 == Check::Failed && short.1.ends_with("it needs both approvers: 1, 2"),
         "{short:?}"
     );
+}
+
+#[test]
+fn a_payment_under_a_standing_approval_is_verified_only_if_version_1_covers_it() {
+    let [account, acme, stranger] = [1, 2, 3].map(Address::repeat_byte);
+    let verdict = |to| {
+        let request = payment_request(account, to, &[5]);
+        let asset =
+            AssetInfo { id: AssetId::Native, symbol: "AVAX".into(), decimals: 18, listed: true };
+        let standing = StandingApproval {
+            id: ApprovalId::random().unwrap(),
+            created: request.created,
+            expires: request.expires,
+            reason: "Suppliers".into(),
+            account,
+            chain_id: 43_112,
+            tools: ["transfer".to_owned()].into(),
+            recipients: [acme].into(),
+            wrapper: None,
+            counts_wrapped: false,
+            caps: vec![StandingCap { asset, amount: U256::MAX, window: Window::Total }],
+            names: Default::default(),
+        };
+        let signatures = vec![Approval::sign(&key(1), &standing).unwrap()];
+        let (mut log, id, task, memo) = (Log::new(), request.id, request.task, json!(null));
+        log.append(task, &decision(Verdict::RequireApproval));
+        log.append(
+            task,
+            &ApprovalRequested { call: 1, request, block: None, by_hand: false, memo },
+        );
+        log.append(
+            task,
+            &ApprovalUsed { id, standing: Some(StandingGranted { standing, signatures }) },
+        );
+        log.append(task, &Receipt::new(task, Status::Completed, "", Verdict::RequireApproval));
+        log.verify(log.bundle(task).to_json().unwrap()).unwrap().approvals.unwrap().verdict
+    };
+    assert_eq!([verdict(acme), verdict(stranger)], [Check::Verified, Check::Failed]);
 }
 
 #[test]

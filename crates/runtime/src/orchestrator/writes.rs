@@ -1,6 +1,5 @@
 //! A task's side of a write: waiting for it, and what it means for how the task ends.
 
-use avalanche_ai_approval::Mode;
 use avalanche_ai_evidence::record::{
     ApprovalRequested, ApprovalUsed, Check, Comparison, Decision, Status, TaskState, ToolResult,
     Transactions, Waiting,
@@ -179,18 +178,15 @@ impl Job {
         let used = journal.records::<ApprovalUsed>()?;
         let mut requests = journal.records::<ApprovalRequested>()?;
         // The approver of an inconclusive request was told that its effects cannot be measured.
-        let was_foretold = |id| {
-            requests
-                .iter()
-                .any(|it| it.request.id == id && it.request.evm().is_some_and(|it| it.inconclusive))
-        };
+        let was_foretold =
+            |id| requests.iter().any(|it| it.request.id == id && it.request.is_inconclusive());
         let is_unproven = (journal.records::<Comparison>()?.iter())
             .any(|it| it.verdict == Check::Unverifiable && !was_foretold(it.id));
         requests.retain(|asked| used.iter().any(|it| it.id == asked.request.id));
         let bound = || requests.iter().filter_map(|it| Some((it.request.network()?, &it.request)));
         let labels = [
             ("rehearsal", bound().any(|(network, _)| network.is_sandbox())),
-            (EXPORTED, bound().any(|(_, it)| it.mode() == Some(Mode::Export))),
+            (EXPORTED, bound().any(|(_, it)| it.is_export())),
             (NOT_PROVEN, is_unproven),
             ("dry run", results.iter().any(|it| is_dry_run(&it.output))),
         ];

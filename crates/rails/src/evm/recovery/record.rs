@@ -113,11 +113,11 @@ pub(crate) async fn put_back(
     let may_send = !is_revoked && books.db.now() < request.expires;
     let mut raw = signing.raw.into_iter().filter(|_| may_send);
     let signed = signing.signatures.into_iter().map(|it| (it, raw.next())).collect();
-    // These writes expect the documents that the lost database had. This one may never have had
-    // them, so they are made regardless.
     let memo = Memo::of(&case.asked)?;
     let Batch { records, writes } =
         record_use(books, &case.asked, payload, &memo, Some(signed), signing.time)?;
+    // These writes expect the documents that the lost database had. This one may never have had
+    // them, so they are made regardless.
     batch.extend(Batch { records, writes: writes.into_iter().map(Write::regardless).collect() });
     let is_replacement = memo.replaces.is_some();
     batch.extend(books.spending.charge_since(request, is_replacement, signing.time)?);
