@@ -92,7 +92,7 @@ fn an_mcp_server_ends_its_task_and_a_repeat_collects_it() {
 fn every_view_gives_a_payment_the_same_state() {
     let anvil = Anvil::start();
     let world = slow(&anvil);
-    let first = approve(&world, &pay(&world, "3").exits(4)).exits(1);
+    let first = approve(&world, &world.run(&format!("Send 3 AVAX to {PAYEE}")).exits(4)).exits(1);
     let second = pay(&world, "4").exits(4);
     go_on(&anvil);
     // The account's next payment finds the first one mined, and leaves its task alone.
@@ -148,6 +148,18 @@ fn behind_its_callers_back_a_task_uses_no_standing_approval() {
     assert_eq!(anvil.balance(PAYEE), avax(3));
     resume(&world, &task);
     assert_eq!(show(&world, task.id()).each("/transactions", "hash").len(), 2);
+}
+
+#[test]
+fn a_process_without_the_model_leaves_its_task_alone() {
+    let (anvil, model) = (Anvil::start(), paying_twice());
+    let world = slow(&anvil).with_model(&model);
+    let task = approve(&world, &world.run(&two_payments()).exits(4)).exits(1);
+    go_on(&anvil);
+    let world = world.configure("model.provider = 'none'");
+    world.cli(&["outbox", "list"]).ok();
+    let shown = show(&world, task.id());
+    assert_eq!((shown.text("/status"), shown.text("/transactions/0/state")), ("running", "mined"));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub(super) async fn run(app: &Arc<Shared>) -> Infallible {
     };
     tokio::select! {
         never = shutting_out => never,
-        never = app.runtime.work(Duty::Finish, &host) => never,
+        never = app.runtime.work(Duty::Serve, &host) => never,
     }
 }
 
