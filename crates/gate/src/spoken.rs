@@ -19,6 +19,8 @@ const CHAIN_WRITE: &[&str] = &[
     "for <from:multisig> [to sign] => export=true",
     "for <from:other> to sign => export=true",
     "(so [that] (i|we) can|i|i will|we will|to) sign [it] [myself|offline|later] [(with|in|on|from) [my|our] [own] (wallet|metamask|ledger|core|rabby)] => export=true",
+    "[but] (dont|do not) sign [it] => export=true",
+    "for me|us to sign (with|in|on) [my|our] [own] wallet|metamask|ledger|core|rabby => export=true",
     "[and] exported => export=true",
     "as [an|a] (export|unsigned (transaction|tx)|safe batch|safe transaction) => export=true",
     "unsigned => export=true",

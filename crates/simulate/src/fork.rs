@@ -61,11 +61,6 @@ impl Fork {
         self.state.set(Key::Slot(account, slot), Value::Word(value));
     }
 
-    /// The base fee of its block, in wei for each unit of gas.
-    pub fn base_fee(&self) -> u64 {
-        self.state.env.base_fee
-    }
-
     /// Runs calls one after another, with no fees. One that fails changes nothing, and the rest
     /// still run.
     pub async fn run(&mut self, calls: &[Call]) -> Result<Simulation> {

@@ -23,11 +23,12 @@ pub(crate) fn answer(page: &mut Page, task: &Task) {
     if !task.answer.is_empty() {
         page.line(&task.answer);
     }
-    // A direct call's text, such as a file or a trace, is part of its answer.
-    if let ([call], true) = (task.calls.as_slice(), task.usage.output_tokens == 0)
-        && !is_dry_run(&call.output)
-        && let Some(text) = call.output.get("text").and_then(|text| text.as_str())
-        && !text.trim().is_empty()
+    // With no model to retell it, a call's text, such as a file or a trace, is part of the answer.
+    let untold =
+        task.calls.iter().filter(|call| task.usage.output_tokens == 0 && !is_dry_run(&call.output));
+    for text in untold
+        .filter_map(|call| call.output.get("text")?.as_str())
+        .filter(|it| !it.trim().is_empty())
     {
         page.gap();
         page.line(text.trim_end());

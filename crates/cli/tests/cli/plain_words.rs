@@ -73,6 +73,13 @@ fn payments_are_made_as_said_and_found_again() {
 
     let found = world.run("Was bob paid 300 USDC?").ok();
     assert!(found.answer().contains(hash(&last)), "{}", found.answer());
+    assert!(
+        world
+            .run("Export a payment of 1 USDC to bob")
+            .exits(4)
+            .answer()
+            .contains("only exports it")
+    );
     assert!(world.run("What is my address?").ok().answer().contains(&PAYER.to_string()));
     assert!(world.run("List my contacts").ok().answer().contains(&format!("bob: {BOB}")));
     world.cli(&["run", "Remove bob from my contacts", "--dry-run"]).ok();
@@ -148,7 +155,7 @@ fn a_terminal_asks_for_what_is_missing_and_then_for_approval() {
 #[test]
 fn a_question_about_transfers_keeps_its_direction_its_other_party_and_its_count() {
     let anvil = Anvil::start();
-    let (world, _) = office(&anvil);
+    let (world, usdc) = office(&anvil);
     order(&world, "Send 100 USDC to alice and 20 USDC to bob and 3 USDC to alice");
     let flows = |question: &str| {
         let ran = world.run(question).ok();
@@ -157,9 +164,14 @@ fn a_question_about_transfers_keeps_its_direction_its_other_party_and_its_count(
     };
 
     assert_eq!(flows("Show my transfers"), "1000 123");
-    assert_eq!(flows("What did I spend this week?"), "0 123");
-    assert_eq!(flows("Who paid me?"), "1000 0");
-    assert_eq!(flows("Show my transfers to alice"), "0 103");
+    assert_eq!(flows("What did I spend this week?"), "123");
+    assert_eq!(flows("Who paid me?"), "1000");
+    assert_eq!(flows("Show my transfers to alice"), "103");
+    assert!(!world.run("Who paid me?").ok().answer().contains("Out:"));
     assert_eq!(flows("Show my transfers from alice"), "");
     assert_eq!(flows("Show my last 2 transfers"), "0 23");
+    let events = world.plain(&["run", &format!("Inspect {usdc} and list its events")]).ok();
+    for shown in ["claimed symbol: USDC", "transferFrom", &format!("to: {BOB}")] {
+        assert!(events.stdout.contains(shown), "{}", events.stdout);
+    }
 }

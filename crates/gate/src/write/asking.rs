@@ -1,6 +1,6 @@
 //! Putting a write before policy and its approvers, whichever rail it takes.
 
-use avalanche_ai_approval::{AddressNames, ApprovalRequest, Origin, Payload, Quorum};
+use avalanche_ai_approval::{AddressNames, ApprovalRequest, Mode, Origin, Payload, Quorum};
 use avalanche_ai_books::{Stage, StoredCase};
 use avalanche_ai_evidence::record::{ApprovalRequested, Decision, Intent, Status};
 use avalanche_ai_policy::Target;
@@ -124,8 +124,12 @@ impl WriteCall<'_> {
             && matches!(&tallies[..], [(quorum, _)] if quorum.approvers().len() == 1);
         let whose = tallies.iter().filter(|_| !is_lone).map(|(_, tally)| format!(" {tally}."));
         let aside = aside.map(|it| self.context.address_names().annotate(&it));
+        let export = match stored.request().mode() {
+            Some(Mode::Export) => " Approving only exports it, for a wallet to sign.",
+            Some(Mode::Send | Mode::Rehearse) | None => "",
+        };
         let note = format!(
-            "Waiting for approval: {title}. Nothing has been done yet.{}{} To go on: avalanche-ai approvals approve {id}",
+            "Waiting for approval: {title}. Nothing has been done yet.{export}{}{} To go on: avalanche-ai approvals approve {id}",
             whose.collect::<String>(),
             aside.map(|it| format!(" Note that {it}.")).unwrap_or_default(),
         );

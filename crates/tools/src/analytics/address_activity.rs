@@ -80,6 +80,7 @@ impl Tool for AddressActivity {
             "!<symbol> [been] received by <address+:account> => direction=in",
             "!<symbol> [been] sent by <address+:account> => direction=out",
             "transfers|transactions touch|involve <address+:account>",
+            "total <symbol> sent|spent|paid|received",
         ],
         roles: &[
             "<_:range>",

@@ -12,7 +12,7 @@ use avalanche_ai_chain::{
 use avalanche_ai_gate::{Account, Context, Output, Permit, ReadTool, Spec, Tool};
 use avalanche_ai_types::{
     B256, Fact, Period, Problem, Result, parse_hash,
-    text::{count, quoted, suggest},
+    text::{count, one_line, quoted, suggest},
 };
 use avalanche_ai_words::grammar::{Forms, need};
 use schemars::JsonSchema;
@@ -139,8 +139,8 @@ impl ReadTool for LogsScan {
         let tally: Vec<_> = kinds.iter().map(|(name, number)| format!("{number} {name}")).collect();
         let tally = match (events.len(), tally.join(", ")) {
             (0, _) => String::new(),
-            (..=MAX_EVENT_FACTS, tally) => format!(": {tally}. They are among the facts"),
-            (_, tally) => format!(": {tally}. The first {MAX_EVENT_FACTS} are among the facts"),
+            (..=MAX_EVENT_FACTS, tally) => format!(": {tally}"),
+            (_, tally) => format!(": {tally}. The first {MAX_EVENT_FACTS} are listed"),
         };
         let summary = format!(
             "{subject} emitted {} {}{tally}.",
@@ -155,7 +155,10 @@ impl ReadTool for LogsScan {
         let output =
             coverage.describe(output).facts(events.iter().take(MAX_EVENT_FACTS).map(Event::fact));
         Ok(match args.format {
-            Format::Json => output.with("events", events),
+            Format::Json => {
+                let lines = events.iter().take(MAX_EVENT_FACTS).map(Event::line);
+                output.text(lines.collect::<Vec<_>>().join("\n")).with("events", events)
+            }
             Format::Csv => {
                 let columns =
                     ["block", "transaction", "log_index", "contract", "event", "arguments"];
@@ -215,6 +218,10 @@ impl Event {
     fn text(&self) -> String {
         let raw = || format!("topics {:?}, data {}", self.topics, self.data);
         self.decoded.as_ref().map_or_else(raw, ToString::to_string)
+    }
+
+    fn line(&self) -> String {
+        format!("Block {}: {}, in {}", self.block, one_line(&self.text()), self.hash)
     }
 
     fn fact(&self) -> Fact {

@@ -56,6 +56,7 @@ impl Tool for BalanceGet {
             "any <symbol> on|in <account>",
             "anything * on|in [my|our] c|p|x chain",
             "anything left in|on <account>",
+            "!<address+:account> [is] running low|out",
         ],
         roles: &[
             "today => _today=true",

@@ -40,7 +40,7 @@ impl Tool for BlockGet {
         ],
         roles: &["and <block+:block>"],
         harmless: "mined produced time timestamp transaction tx txs gas used contain inside hash \
-            most number when who old count open",
+            most number when old count open",
         ..Forms::NONE
     };
 }

@@ -60,6 +60,7 @@ impl Tool for ContractDeploy {
             "@ [my|our|new] [contract] <_name:title>",
             "@ [my|our|new] [contract] <_name:word>",
             "it",
+            "with [initial|starting] [value|number] [of] <_listed:values>",
         ],
         harmless: "contract my our",
         needs: &[need("_name|_file|_call|bytecode", "Which contract? Give its name or its file.")],

@@ -3,7 +3,10 @@
 use alloy_dyn_abi::DynSolType;
 use avalanche_ai_chain::{Evm, abi::Abis};
 use avalanche_ai_gate::{Account, Output, Permit, ReadTool, Spec, Tool};
-use avalanche_ai_types::{Address, Capability, Fact, Result, text::count};
+use avalanche_ai_types::{
+    Address, Capability, Fact, Result,
+    text::{count, one_line, shorten},
+};
 use avalanche_ai_words::grammar::{Forms, need};
 use futures::future::{try_join, try_join_all, try_join3};
 use schemars::JsonSchema;
@@ -30,6 +33,9 @@ const STANDARDS: &[(&str, &[&str])] = &[
     ("Safe", &["getOwners()", "getThreshold()", "execTransaction(address,uint256,bytes,uint8,uint256,uint256,uint256,address,address,bytes)"]),
     ("TimelockController", &["getMinDelay()", "schedule(address,uint256,bytes,bytes32,bytes32,uint256)"]),
 ];
+
+/// How much of the summary the names of functions may take. The text lists them all.
+const MAX_NAMES_CHARS: usize = 400;
 
 pub(super) struct ContractInspect;
 
@@ -119,12 +125,21 @@ impl ReadTool for ContractInspect {
         }
         let held = keepers.iter().zip(&controllers);
         summary.extend(held.map(|((role, _), by)| format!("Its {role} is {by}.")));
-        let named = found.functions.iter().filter(|it| abis.by_selector(it.selector).is_some());
-        let (all, named) = (found.functions.len(), named.count());
+        let known = found.functions.iter().filter_map(|it| abis.by_selector(it.selector));
+        let known: Vec<_> = known.map(|it| it.name.as_str()).collect();
+        let (all, named) = (found.functions.len(), known.len());
         summary.push(format!(
             "Its bytecode shows {}, {named} with a known name.",
             count(all, "function")
         ));
+        summary.extend(
+            (named > 0)
+                .then(|| format!("Those are {}.", shorten(&known.join(", "), MAX_NAMES_CHARS))),
+        );
+        let said = claims
+            .iter()
+            .map(|it| format!("{}: {}", it.name.replace('_', " "), one_line(&it.value)));
+        let lines: Vec<_> = said.chain(found.functions.iter().map(|it| line(it, &abis))).collect();
 
         let mut facts = vec![Fact::new(address, "code_size", found.size).unit("bytes")];
         facts.extend(listed.map(|it| Fact::new(address, "listed_as", it)));
@@ -137,7 +152,6 @@ impl ReadTool for ContractInspect {
             Fact::new(address, "functions", all),
             Fact::new(address, "named_functions", named),
         ]);
-        let lines: Vec<String> = found.functions.iter().map(|it| line(it, &abis)).collect();
         let selectors: Vec<_> = found.functions.iter().map(|it| it.selector).collect();
         let unnamed = "the names of the other functions, whose argument types are inferred. Give `abi` to name them.";
         Ok(Output::new(summary.join("\n"))

@@ -14,7 +14,10 @@ use avalanche_ai_types::{
     text::{count, quoted},
 };
 use avalanche_ai_words::grammar::{Forms, Lack, need};
-use futures::future::try_join_all;
+use futures::{
+    TryFutureExt,
+    future::{try_join, try_join_all},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -183,7 +186,8 @@ impl ReadTool for Simulate {
         let (calls, functions): (Vec<_>, Vec<_>) = resolved.into_iter().unzip();
 
         let evm = block.unwrap_or_default().view(context.evm()).await?;
-        let mut fork = Fork::latest(&evm).await?;
+        let (mut fork, fees) =
+            try_join(Fork::latest(&evm), context.evm().fees().err_into()).await?;
         overrides.iter().try_for_each(|it| it.apply(&context, &mut fork))?;
         let simulation = fork.run(&calls).await?;
         Ok(report(
@@ -191,7 +195,7 @@ impl ReadTool for Simulate {
             &functions,
             &abis,
             context.network(),
-            fork.base_fee(),
+            fees.base_fee.saturating_add(fees.tip),
             !overrides.is_empty(),
         ))
     }
@@ -299,7 +303,7 @@ fn report(
     functions: &[Option<Function>],
     abis: &Abis,
     network: &Network,
-    base_fee: u64,
+    gas_price: u128,
     pretended: bool,
 ) -> Output {
     let Simulation { block, outcomes, .. } = simulation;
@@ -319,9 +323,9 @@ fn report(
                 format!("{subject} does not revert, and uses {} gas.", outcome.gas_used)
             }
             None => {
-                let fee = Wei(U256::from(outcome.gas_charged) * U256::from(base_fee));
-                facts.push(Fact::new(name, "cost_at_base_fee", fee).unit(coin));
-                format!("{subject} succeeds, and uses {} gas. At the base fee, that costs {fee} {coin}.", outcome.gas_used)
+                let fee = Wei(U256::from(outcome.gas_charged) * U256::from(gas_price));
+                facts.push(Fact::new(name, "fee", fee).unit(coin));
+                format!("{subject} succeeds, and uses {} gas. At today's gas price, that costs about {fee} {coin}.", outcome.gas_used)
             }
             Some(why) => format!("{subject} fails: {why:?} (untrusted text)."),
         });

@@ -69,7 +69,7 @@ impl Tool for TxExplain {
         roles: &["<hash+:transaction>", "<abi:file>"],
         harmless: "transaction tx txn hash swap transfer deployment deploy call reason error \
             cause keep abi use input data calldata money receive sent why who whom whose where \
-            when not emit token move gas pay function movement block nonce cost",
+            when not emit token move gas pay function movement block cost",
         needs: &[need("hash", "Which transaction? Give its hash.")],
         ..Forms::NONE
     };

@@ -81,6 +81,7 @@ impl Tool for BatchPay {
             "(what|how much) does|would|will <file:file> (add up to|come to|total|cost) => dry_run=true",
             "how many people|rows|payments|recipients are in <file:file> => dry_run=true",
             "are there [any] (bad rows|errors|mistakes|problems|duplicates) in <file:file> => dry_run=true",
+            "!^ make|create|build|generate <from:multisig> (batch|transaction builder) [file] for|from|of <file> => export=true",
         ],
         roles: &[
             "dry run [of] <file:file> first => dry_run=true",

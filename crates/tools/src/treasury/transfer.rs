@@ -77,7 +77,7 @@ impl Tool for Transfer {
             "^ split|divide|share <money> => _split=true",
             "^ (make|do|issue|execute) payment|transfer|payout",
             "^ (export|prepare|draft|build|create|generate) [unsigned] payment|transfer|transaction => export=true",
-            "^ export <money> to <other> => export=true",
+            "^ export|prepare|draft <money> to <other> => export=true",
             "^ <to+:parties> (should|must|needs to|is to|are to) (get|receive|get paid)",
             "^ <money> (should|must|needs to|is to) go",
             "^ use <from:party> to send|pay|transfer",

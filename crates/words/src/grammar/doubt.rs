@@ -20,9 +20,9 @@ const REVERSING: &str =
     "not except excluding without besides apart than under below above minus ignoring";
 /// How far after such a word that value may stand.
 const REACH: usize = 3;
-/// Words that set part of an order aside, or take it back.
+/// Words that set part of an order aside, take it back, or ask that it not be sent from here.
 const NARROWING: &str = "except excluding but only where whose under over above below than without \
-    everything or instead mean actually";
+    everything or instead mean actually sign unsigned export pretend rehearse";
 /// Verbs in the past that have no ending. They start a story, and give no order.
 const PAST: &str = "saw found heard lost forgot went came thought";
 /// What people have of their own on a chain.
@@ -38,7 +38,7 @@ pub(super) fn could_redirect(text: &Text<'_>, roles: &Roles, at: usize) -> bool 
     text.any_value(at).is_some_and(is_other)
         || (at > 0 && text.is_possessive(at - 1) && text.value(at - 1, Kind::Account).is_some())
         || among(text.word(at), OTHER_CHAINS)
-        || among(text.word(at), NARROWING)
+        || text.is_among(at, NARROWING)
 }
 
 /// A question, as one tool has read it.

@@ -84,6 +84,7 @@ const ADDRESS: Forms = Forms {
         "(what is|whats|show|show me) <name:whose> c|p|x chain address",
         "where * (pay|send) * me",
         "who is <name:name>",
+        "!where is <name:name> deployed",
         "address * saved|stored for|as|under <name:party>",
         "which address|wallet is <name:me>",
         "where * (pay|send) * us",

@@ -21,7 +21,7 @@ macro_rules! refused {
     };
 }
 
-pub(super) const ENTRIES: [Entry; 26] = [
+pub(super) const ENTRIES: [Entry; 28] = [
     refused!(
         Mood::Question,
         &["!waiting|awaiting [for] approval", "!pending approvals"],
@@ -123,6 +123,17 @@ pub(super) const ENTRIES: [Entry; 26] = [
         "Run `avalanche-ai outbox list`, or ask \"What is the status of my last transaction?\" with --verbose."
     ),
     refused!(
+        Mood::Question,
+        &["!contracts * i|we deployed"],
+        "deployments are listed by a command",
+        "Run `avalanche-ai tasks list`. A deployed contract goes by its name, as in \"Where is Counter deployed?\""
+    ),
+    refused!(
+        &["!^ (cash out|offramp)"],
+        "this program has no access to banks",
+        "To move funds, name an address, as in \"Send 100 USDC to 0x…\"."
+    ),
+    refused!(
         &["!^ cancel|speed|replace * nonce"],
         "a transaction is named by its hash",
         "`avalanche-ai outbox list` has the hashes. Then say \"Cancel 0x…\" or \"Speed up 0x…\"."
@@ -179,7 +190,9 @@ pub(super) const ENTRIES: [Entry; 26] = [
     refused!(
         &[
             "^ mint|burn|pause|unpause|upgrade|renounce|claim|vote|freeze|blacklist",
-            "!^ transfer ownership"
+            "!^ transfer ownership",
+            "^ increment|decrement|toggle",
+            "!^ set <word> on|in <other> to"
         ],
         "that is a call of a contract's function, and it is not clear which",
         "Name the function and the contract, as in \"Call mint(alice, 100) on 0x…\"."
@@ -191,11 +204,10 @@ pub(super) const ENTRIES: [Entry; 26] = [
     ),
     refused!(
         &[
-            "!^ (cash out|offramp)",
             "!^ recover|reveal|show|export|print * (seed phrase|private key|mnemonic)",
             "!lost|forgot * (seed phrase|private key|mnemonic)"
         ],
-        "this program has no access to banks, and never shows or recovers a key",
+        "this program never shows or recovers a key",
         "To move funds, name an address, as in \"Send 100 USDC to 0x…\"."
     ),
     entry(

@@ -25,12 +25,13 @@ const MAX_TRANSFER_FACTS: usize = 50;
 pub(super) struct Statement {
     account: Address,
     lines: Vec<Line>,
-    /// Which of the account's transfers these are, in words, if not all.
-    selection: String,
+    /// The direction and the party that the lines are narrowed to.
+    direction: Option<Direction>,
+    party: Option<Address>,
     is_itemized: bool,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Direction {
     In,
@@ -120,8 +121,13 @@ impl Statement {
                     flag,
                 }
             });
-        let mut statement =
-            Self { account, lines: lines.collect(), selection: String::new(), is_itemized: false };
+        let mut statement = Self {
+            account,
+            lines: lines.collect(),
+            direction: None,
+            party: None,
+            is_itemized: false,
+        };
         statement.flag_look_alikes();
         Ok(statement)
     }
@@ -149,18 +155,12 @@ impl Statement {
         party: Option<Address>,
         last: Option<NonZeroUsize>,
     ) {
-        if let Some(direction) = direction {
-            let (side, word) = match direction {
-                Direction::In => ("in", " inward"),
-                Direction::Out => ("out", " outward"),
-            };
-            self.lines.retain(|line| line.direction == side);
-            self.selection += word;
-        }
-        if let Some(party) = party {
-            self.lines.retain(|line| line.counterparty == party);
-            self.selection += &format!(" with {party}");
-        }
+        let side = direction.map(|it| if it == Direction::In { "in" } else { "out" });
+        self.lines.retain(|line| {
+            side.is_none_or(|it| it == line.direction)
+                && party.is_none_or(|it| it == line.counterparty)
+        });
+        (self.direction, self.party) = (direction, party);
         if let Some(last) = last {
             let first = self
                 .lines
@@ -197,20 +197,30 @@ impl Statement {
     }
 
     pub(super) fn summary(&self, range: &str) -> String {
-        let Self { account, selection, .. } = self;
-        let transfers = count(self.counted().count(), "token transfer");
+        let account = self.account;
+        let kind = match self.direction {
+            None => "token transfer",
+            Some(Direction::In) => "incoming token transfer",
+            Some(Direction::Out) => "outgoing token transfer",
+        };
+        let with = self.party.map(|it| format!(" with {it}")).unwrap_or_default();
+        let transfers = count(self.counted().count(), kind);
         let mut lines = vec![match self.is_itemized {
-            true => format!("The last {transfers}{selection} of {account} {range}."),
-            false => format!("{account} had {transfers}{selection} {range}."),
+            true => format!("The last {transfers} of {account}{with} {range}."),
+            false => format!("{account} had {transfers}{with} {range}."),
         }];
         lines.extend(self.flows(|line| line.asset.id).values().map(
             |(Line { asset, .. }, flow, _)| {
-                let net = net(asset, flow);
-                format!(
-                    "In: {}. Out: {}. Net: {net}.",
-                    amount_in_words(asset, flow.received),
-                    asset.whole(flow.sent)
-                )
+                let received = amount_in_words(asset, flow.received);
+                match self.direction {
+                    None => format!(
+                        "In: {received}. Out: {}. Net: {}.",
+                        asset.whole(flow.sent),
+                        net(asset, flow)
+                    ),
+                    Some(Direction::In) => format!("In: {received}."),
+                    Some(Direction::Out) => format!("Out: {}.", amount_in_words(asset, flow.sent)),
+                }
             },
         ));
         lines.extend(if self.is_itemized { self.items() } else { self.main_parties() });
@@ -250,7 +260,14 @@ impl Statement {
         let told = parties.iter().take(MAX_PARTIES_TOLD).map(|(line, flow, _)| {
             let (received, sent) =
                 (amount_in_words(&line.asset, flow.received), line.asset.whole(flow.sent));
-            format!("- With {}: {received} in, {sent} out.", line.counterparty)
+            let party = line.counterparty;
+            match self.direction {
+                None => format!("- With {party}: {received} in, {sent} out."),
+                Some(Direction::In) => format!("- From {party}: {received}."),
+                Some(Direction::Out) => {
+                    format!("- To {party}: {}.", amount_in_words(&line.asset, flow.sent))
+                }
+            }
         });
         let more = parties.len().saturating_sub(MAX_PARTIES_TOLD);
         told.chain(
@@ -267,13 +284,18 @@ impl Statement {
         ];
         for (Line { asset, .. }, flow, _) in self.flows(|line| line.asset.id).values() {
             let amounts = [
-                ("total_in", asset.whole(flow.received).to_string()),
-                ("total_out", asset.whole(flow.sent).to_string()),
-                ("net", net(asset, flow)),
+                (Some(Direction::In), "total_in", asset.whole(flow.received).to_string()),
+                (Some(Direction::Out), "total_out", asset.whole(flow.sent).to_string()),
+                (None, "net", net(asset, flow)),
             ];
+            // The side that was left out is unknown here, and not zero.
+            let known = amounts
+                .into_iter()
+                .filter(|(side, ..)| self.direction.is_none() || *side == self.direction);
             facts.extend(
-                amounts
-                    .map(|(name, value)| Fact::new(self.account, name, value).unit(&asset.symbol)),
+                known.map(|(_, name, value)| {
+                    Fact::new(self.account, name, value).unit(&asset.symbol)
+                }),
             );
         }
         facts
