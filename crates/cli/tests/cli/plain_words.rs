@@ -164,12 +164,15 @@ fn a_question_about_transfers_keeps_its_direction_its_other_party_and_its_count(
     };
 
     assert_eq!(flows("Show my transfers"), "1000 123");
-    assert_eq!(flows("What did I spend this week?"), "123");
+    assert_eq!(flows("How much USDC did I spend this week?"), "123");
     assert_eq!(flows("Who paid me?"), "1000");
-    assert_eq!(flows("Show my transfers to alice"), "103");
+    assert_eq!(flows("Show my USDC transfers to alice"), "103");
     assert!(!world.run("Who paid me?").ok().answer().contains("Out:"));
     assert_eq!(flows("Show my transfers from alice"), "");
     assert_eq!(flows("Show my last 2 transfers"), "0 23");
+    order(&world, "Send 2 AVAX to bob");
+    assert_eq!(world.run("What did I spend this week?").ok().facts("total"), ["2", "123"]);
+    assert_eq!(world.run("List my last 1 payments").ok().facts("total"), ["2"]);
     let events = world.plain(&["run", &format!("Inspect {usdc} and list its events")]).ok();
     for shown in ["claimed symbol: USDC", "transferFrom", &format!("to: {BOB}")] {
         assert!(events.stdout.contains(shown), "{}", events.stdout);

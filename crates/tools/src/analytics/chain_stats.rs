@@ -70,12 +70,11 @@ impl Tool for ChainStats {
             "top contracts",
             "network|chain activity",
             "contracts * used most",
-            "fee|gas * than usual|normal",
             "transaction counts",
         ],
         roles: &["<_:range>"],
         harmless: "gas fee base price contract block transaction over past last during use high \
-            low time c average per why most higher lower",
+            low time c average per why most",
         ..Forms::NONE
     };
 }

@@ -71,7 +71,7 @@ impl Tool for ContractCall {
             "<address:contract>",
             "<abi:file>",
         ],
-        harmless: "function method value contract token result return view use",
+        harmless: "function method value contract token result return view use would",
         needs: &[need("address", "Which contract?")],
         build: |roles| {
             let call = |said| crate::developer::calls::with_call(roles.arguments(&[]), said);

@@ -50,7 +50,8 @@ impl Tool for NetworkStatus {
             "expensive|cheap * send|transact|transaction",
             "^ check gas",
         ],
-        harmless: "high low expensive cheap connected use gwei avalanche c transaction price",
+        harmless: "high low expensive cheap connected use gwei avalanche c transaction price \
+            would",
         ..Forms::NONE
     };
 }

@@ -65,7 +65,7 @@ impl Tool for LendingPosition {
             "<token+:symbol>",
         ],
         harmless: "close risk safe healthy price rate v3 more drop fall far margin call earn \
-            supplied wallet account danger near ratio market cost day when pay what",
+            supplied wallet account danger near ratio market cost day when pay what would",
         build: |mut roles| {
             if roles.has("_other") && !roles.has("_aave") {
                 return Err(Lack::refusal(

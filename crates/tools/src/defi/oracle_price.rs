@@ -69,6 +69,8 @@ impl Tool for OraclePrice {
             "many <symbol> is|are <money>",
         ],
         roles: &[
+            "today => _today=true",
+            "<_when:time>",
             "feed|oracle [at] <_feed:address>",
             "<_feed:address> feed|oracle",
             "<amount,_base:money>",
@@ -79,9 +81,13 @@ impl Tool for OraclePrice {
             "<_symbol+:symbol>",
         ],
         harmless: "usd dollar cost token coin update last old fresh spot market rate per buy one \
-            hold when",
+            hold when would",
         needs: &[need("_base|_symbol|_listed|_feed|_quote", "The price of what?")],
         build: |mut roles| {
+            if roles.has("_when") && !roles.has("_today") {
+                let hint = "Ask \"What is the price of AVAX?\" for today's.";
+                return Err(Lack::refusal("only the latest price can be read", hint));
+            }
             let is_dollar = |it: &&str| it.eq_ignore_ascii_case("USD");
             let mut symbols =
                 [roles.all("_base"), roles.all("_symbol"), roles.all("_quote")].concat();

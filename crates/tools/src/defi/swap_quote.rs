@@ -56,7 +56,7 @@ impl Tool for SwapQuote {
         ],
         common: super::trade::EXCHANGES,
         harmless: "swap sell trade receive worth rate price dex exchange good deal slippage back \
-            dont only will execute best",
+            dont only will execute best would",
         needs: &[
             need("amount", "How much of which token would be sold?"),
             need("buy", "For which token?"),

@@ -62,7 +62,7 @@ impl Tool for ContractDeploy {
             "it",
             "with [initial|starting] [value|number] [of] <_listed:values>",
         ],
-        harmless: "contract my our",
+        harmless: "contract my our new",
         needs: &[need("_name|_file|_call|bytecode", "Which contract? Give its name or its file.")],
         build: super::calls::deployment,
         ..Forms::NONE

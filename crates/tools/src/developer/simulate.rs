@@ -118,7 +118,7 @@ impl Tool for Simulate {
             "what [would|will] happen if|when",
             "what if",
             "would|will|does|can * revert|succeed|fail|work",
-            "would|will * go through",
+            "!would|will * go through",
             "estimate|estimation * gas|fee|cost",
             "gas estimate",
             "much [gas] * would|will|does * cost|take|use|need",
@@ -143,7 +143,7 @@ impl Tool for Simulate {
             "(dont|do not|without) [actually] send|execute",
         ],
         harmless: "send sent pay paid payment transfer transaction tx call function contract \
-            execute gas invoke try will total cost",
+            execute gas invoke try will total cost would",
         needs: &[
             need("_call|data|amount", "Of what? Give a payment, or a call such as mint(0x…, 5)."),
             need("to|_other", "To whom, or on which contract?"),

@@ -79,7 +79,7 @@ impl Tool for L1Validators {
         roles: &["<days:days>", "<:node-id>"],
         common: super::subnet::IDS,
         harmless: "subnet l1 avax money fund fee balance keep left until before validator more \
-            last cover cost when will first who remaining next day each within weight flag",
+            last cover cost when will first who remaining next day each within weight flag would",
         ..Forms::NONE
     };
 }

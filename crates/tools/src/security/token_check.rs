@@ -85,7 +85,7 @@ impl Tool for TokenCheck {
         ],
         roles: &["<token+:other>", "<token:contract>"],
         harmless: "token buy sell random coin transfer received sent wallet suspicious pull \
-            official contract why",
+            official contract why would",
         needs: &[need("token", "Which token? Give its address.")],
         ..Forms::NONE
     };

@@ -82,6 +82,7 @@ impl Tool for BatchPay {
             "how many people|rows|payments|recipients are in <file:file> => dry_run=true",
             "are there [any] (bad rows|errors|mistakes|problems|duplicates) in <file:file> => dry_run=true",
             "!^ make|create|build|generate <from:multisig> (batch|transaction builder) [file] for|from|of <file> => export=true",
+            "!(do i|do we|does <from:other>) have enough [money|funds|<token:symbol>] (to cover|to pay|for) <file:file> => dry_run=true",
         ],
         roles: &[
             "dry run [of] <file:file> first => dry_run=true",

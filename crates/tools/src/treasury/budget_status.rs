@@ -38,7 +38,7 @@ impl Tool for BudgetStatus {
         ],
         harmless: "spend spent left remaining remain used policy week month day daily limit cap \
             under before hit allowance usdc avax status more close near i we my our when will \
-            against",
+            against would",
         ..Forms::NONE
     };
 }

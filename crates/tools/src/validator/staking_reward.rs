@@ -62,7 +62,7 @@ impl Tool for StakingReward {
             "fee|commission [of] <fee:percent>",
         ],
         harmless: "avax reward amount period duration validator delegator estimate expect over \
-            require will work",
+            require will work would",
         needs: &[
             need("amount|_terms", "How much AVAX?"),
             need("days|_terms", "For how long, such as 90 days?"),

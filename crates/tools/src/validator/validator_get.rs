@@ -53,7 +53,7 @@ impl Tool for ValidatorGet {
         roles: &["<node_id+:node-id>"],
         harmless: "validator node stop delegation period enough active primary good reliable \
             healthy left free space charge when will why due behind unlock until day more expect \
-            own connected",
+            own connected would",
         needs: &[need("node_id", "Which validator? Give its NodeID.")],
         ..Forms::NONE
     };

@@ -86,7 +86,7 @@ impl Tool for ValidatorSearch {
         ],
         harmless: "stake delegate delegation avax earn good low high uptime fee another next \
             within soon reward better active capacity take cheap left wide who where best whose \
-            primary",
+            primary would",
         build: |mut roles| {
             if roles.all("node_ids").len() == 1 {
                 return Err(Lack::Other);

@@ -22,7 +22,8 @@ const REVERSING: &str =
 const REACH: usize = 3;
 /// Words that set part of an order aside, take it back, or ask that it not be sent from here.
 const NARROWING: &str = "except excluding but only where whose under over above below than without \
-    everything or instead mean actually sign unsigned export pretend rehearse";
+    everything or instead mean actually sign unsigned export pretend rehearse \
+    broadcast dont";
 /// Verbs in the past that have no ending. They start a story, and give no order.
 const PAST: &str = "saw found heard lost forgot went came thought";
 /// What people have of their own on a chain.

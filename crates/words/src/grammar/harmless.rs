@@ -40,7 +40,7 @@ const ANYWHERE: &[&str] = &[
     "^ i|we|id (want|wanna|need|would like|like|wish) [you] [to]",
     "^ id like [you] [to]",
     "^ take|have a look",
-    "^ i|we would like that you",
+    "^ i|we like that you",
     "^ (go ahead [and]|help me [to]|lets|let|just|now|first|also|next|so|quickly)",
     "(right now|right away|straight away|at once|immediately|asap|now|today|for me)",
     "(on|in|via|using|over) [avalanche|avax] <:network> [c chain] [network|testnet|chain|net|l1]",
@@ -76,7 +76,7 @@ const IN_A_QUESTION: &str = "a ability able about across actually again all alre
 const QUALIFIERS: &str = "not no never none nothing without except only other else instead first \
     last oldest newest most least largest biggest smallest highest lowest best worst top total \
     count average each per twice often compare than more less over under above below before \
-    after between why when where who whom whose will next";
+    after between why when where who whom whose will would next";
 
 /// Words of a question that could make an order beside it depend on the answer.
 pub(super) const HEDGES: &str = "if whether or should but not no when";

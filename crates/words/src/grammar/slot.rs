@@ -237,7 +237,7 @@ impl Slot {
                     text.any_value(at).is_none() && !crate::stem::is_stop_word(text.word(at));
                 (is_plain
                     && text.tokens.is(at, Shape::Word)
-                    && !text.is_among(at, "function method contract"))
+                    && !text.is_among(at, "function method contract new"))
                 .then(|| Found::one(text.typed(at..at + 1), at..at + 1))
             }
             Self::Rest => {

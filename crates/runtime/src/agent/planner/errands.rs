@@ -5,6 +5,7 @@ use avalanche_ai_gate::{CANCEL, MY_WALLET, SPEED_UP};
 use avalanche_ai_tools::has_range;
 use avalanche_ai_types::{Problem, Result};
 use avalanche_ai_words::grammar::{Arguments, Entry, Forms, Mood, Reading, need};
+use serde_json::Value;
 
 /// What the runtime does itself, with no domain.
 #[derive(Clone, Debug, PartialEq)]
@@ -203,9 +204,30 @@ pub(super) fn calls(name: &'static str, arguments: &Arguments) -> Vec<(&'static 
             ("address_activity", arguments.clone()),
             holdings(),
         ],
+        "address_activity" if let Some(search) = as_payments(arguments) => {
+            vec![("payment_find", search)]
+        }
         "confirmations" => vec![("tx_get", arguments.clone())],
         tool => vec![(tool, arguments.clone())],
     }
+}
+
+/// A question about an account's transfers, as a search for payments, if its answer must include
+/// those of the coin. They leave no events, so only that search finds them.
+fn as_payments(transfers: &Arguments) -> Option<Arguments> {
+    let mut search = transfers.clone();
+    let token = transfers.get("token").and_then(Value::as_str);
+    let sides = match (search.remove("direction")?.as_str()?, token) {
+        _ if transfers.contains_key("format") => return None,
+        ("out", None | Some("AVAX")) => ["from", "to"],
+        ("in", Some("AVAX")) => ["to", "from"],
+        _ => return None,
+    };
+    for (party, side) in ["address", "counterparty"].into_iter().zip(sides) {
+        let named = search.remove(party);
+        search.extend(named.map(|it| (side.to_owned(), it)));
+    }
+    Some(search)
 }
 
 /// What to say after the answers to a request.

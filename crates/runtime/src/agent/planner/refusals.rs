@@ -14,6 +14,7 @@ use super::{Planner, is_order, unsupported::UNKNOWN_ORDER};
 const MOST_NAMED: usize = 6;
 /// How many requests are offered in place of one that was not understood.
 const MOST_OFFERED: usize = 2;
+const AT_ONCE: &str = "An order is carried out once, as soon as it is approved.";
 const WHAT_CAN_BE_ASKED: &str =
     "Ask \"What can you do?\" for examples, or set a model, which reads freer wording.";
 
@@ -52,7 +53,7 @@ impl Planner<'_> {
         }
         for reading in &readings {
             if let Err(lack @ Lack::Refusal { .. }) = &reading.calls {
-                return Err(self.problem(lack));
+                return Err(self.problem(lack, "nothing was done"));
             }
         }
         let unknown = readings.iter().find_map(|it| self.unknown_name(it));
@@ -69,7 +70,7 @@ impl Planner<'_> {
         readings
             .iter()
             .find_map(|it| it.calls.as_ref().err())
-            .map(|lack| self.problem(lack))
+            .map(|lack| self.problem(lack, "nothing was done"))
             .map_or(Ok(readings), Err)
     }
 
@@ -89,12 +90,12 @@ impl Planner<'_> {
         )
     }
 
-    /// The error of a request that was understood, and makes no call.
-    pub(super) fn problem(&self, lack: &Lack) -> Problem {
+    /// The error of a request that was understood, and makes no call. It opens with the `outcome`.
+    pub(super) fn problem(&self, lack: &Lack, outcome: &str) -> Problem {
         match lack {
             Lack::Question { question, sentence } => Problem::input(
                 "missing-input",
-                format!("nothing was done, since the request leaves this open: {question}"),
+                format!("{outcome}, since the request leaves this open: {question}"),
                 format!(
                     "Type it with the answer in place of the dots: {} on {}",
                     one_line(&shorten(sentence, 400)),
@@ -102,7 +103,7 @@ impl Planner<'_> {
                 ),
             ),
             Lack::Refusal { reason, hint } => {
-                Problem::input("unsupported", format!("nothing was done: {reason}"), hint)
+                Problem::input("unsupported", format!("{outcome}: {reason}"), hint)
             }
             Lack::Other => Problem::internal("a reading is for another tool"),
         }
@@ -165,7 +166,10 @@ fn not_understood(
     let message = format!("nothing was done, since these words were not understood: {words}");
     if !is_offered {
         let order = readings.iter().find(|it| is_order(it)).map(|it| it.entry.forms.example);
-        let hint = format!("Say just what is to be done, as in \"{}\".", order.unwrap_or_default());
+        let hint = format!(
+            "{AT_ONCE} Say just what is to be done, as in \"{}\".",
+            order.unwrap_or_default()
+        );
         return Problem::input("not-understood", message, hint);
     }
     let said = readings.iter().filter(|it| is_order(it)).flat_map(|reading| match &reading.calls {
@@ -178,8 +182,6 @@ fn not_understood(
     Problem::input(
         "not-understood",
         format!("{message}. The rest reads as: {understood}"),
-        format!(
-            "An order is carried out once, as soon as it is approved. If that is all you want, type this{blank}: {understood} on {network}"
-        ),
+        format!("{AT_ONCE} If that is all you want, type this{blank}: {understood} on {network}"),
     )
 }

@@ -41,7 +41,10 @@ impl Planner<'_> {
             match &reading.calls {
                 Ok(all) => calls
                     .extend(all.iter().flat_map(|call| errands::calls(reading.entry.name, call))),
-                Err(lack) => script.lack = script.lack.or(Some(self.problem(lack))),
+                Err(lack) => {
+                    script.lack =
+                        script.lack.or(Some(self.problem(lack, "one question was not answered")))
+                }
             }
             script.closing += errands::advice(reading.entry.name);
         }

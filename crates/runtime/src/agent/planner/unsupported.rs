@@ -73,7 +73,11 @@ pub(super) const ENTRIES: [Entry; 28] = [
         "Ask as in \"What does totalSupply() return on 0x…?\""
     ),
     refused!(
-        &["!^ rename|update <name>", "!^ rename|update|change * contact"],
+        &[
+            "!^ rename|update <name>",
+            "!<name> (has|got) new wallet|address",
+            "!^ rename|update|change * contact"
+        ],
         "a contact is not changed in words",
         "Run `avalanche-ai contacts add NAME 0x…` with the new name or address, and `avalanche-ai contacts remove NAME`."
     ),
@@ -101,14 +105,14 @@ pub(super) const ENTRIES: [Entry; 28] = [
     ),
     refused!(
         Mood::Question,
-        &["!pending|queued|waiting * in|on|for [my|our] safe|multisig"],
+        &["!pending|queued|waiting * in|on|for * safe|multisig"],
         "a Safe's queue is not on the chain, and cannot be read here",
         "The Safe's own app shows it. For its owners, ask \"Who are the signers of the Safe 0x…?\""
     ),
     refused!(
         &["!^ bump|increase|decrease|raise|lower|reduce * allowance|approval * by"],
         "an allowance is set to an amount, and not changed by one",
-        "Ask \"Who can spend my tokens?\" for what it is now, and then say \"Approve 0x… to spend 100 USDC\"."
+        "Ask \"Who can spend my tokens?\" for what it is now, and then approve the new total: \"Approve 0x… to spend … USDC\"."
     ),
     refused!(
         Mood::Question,

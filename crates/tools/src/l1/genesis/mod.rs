@@ -65,7 +65,7 @@ impl Tool for GenesisCheck {
             "<file+:file>",
         ],
         harmless: "file launch l1 subnet wrong problem mistake error ready worried config lock \
-            start fee sane tomorrow will allocation sanity own our",
+            start fee sane tomorrow will allocation sanity own our would",
         needs: &[need("file", "Which file is the genesis?")],
         build: |roles| {
             let is_json = roles.all("file").iter().all(|it| it.to_lowercase().ends_with(".json"));

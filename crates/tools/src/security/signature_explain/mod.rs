@@ -59,7 +59,7 @@ impl Tool for SignatureExplain {
         ],
         roles: &["<typed_data:json>", "<file:file>", "<data:hex>", "<to:contract>"],
         harmless: "site website dapp app ask message request safe phishing scam calldata contract \
-            happen mean explain wallet popup drain spender expire will who when away before",
+            happen mean explain wallet popup drain spender expire will who when away before would",
         needs: &[need(
             "typed_data|file|data",
             "Which message? Give its JSON, its file, or calldata and its contract.",

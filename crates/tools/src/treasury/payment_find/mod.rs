@@ -4,7 +4,7 @@ mod coin;
 mod own;
 mod verdict;
 
-use std::ops::ControlFlow;
+use std::{num::NonZeroUsize, ops::ControlFlow};
 
 use avalanche_ai_chain::{Evm, Order, Transaction};
 use avalanche_ai_gate::{Account, Context, MY_WALLET, Output, Permit, ReadTool, Spec, Tool};
@@ -41,6 +41,8 @@ pub(super) struct Args {
     token: Option<String>,
     /// Look only at this transaction.
     hash: Option<String>,
+    /// Only this many of the latest.
+    last: Option<NonZeroUsize>,
     #[serde(flatten)]
     stretch: Stretch,
 }
@@ -55,7 +57,7 @@ impl Tool for PaymentFind {
     );
 
     const FORMS: Forms = Forms {
-        says: "[{hash!}a payment][the payment {hash}][ of {amount}][ {token}][ from {from}][ to {to}]\
+        says: "[{hash!}{last!}payments][the last {last} payments][the payment {hash}][ of {amount}][ {token}][ from {from}][ to {to}]\
             [{hash!}{since!}{until!}{from_block!}{to_block!}{last_blocks!}, in the last 7 days]",
         example: "Did I pay 0x… 100 USDC last month?",
         asks: &[
@@ -131,8 +133,13 @@ impl ReadTool for PaymentFind {
         let (args, context) = permit.open();
         let party = |account: Option<Account>| account.map(|it| context.contract(&it)).transpose();
         let asset = args.token.map(|it| context.network().asset_id(&it)).transpose()?;
-        let wanted =
-            Wanted { from: party(args.from)?, to: party(args.to)?, asset, amount: args.amount };
+        let wanted = Wanted {
+            from: party(args.from)?,
+            to: party(args.to)?,
+            asset,
+            amount: args.amount,
+            last: args.last,
+        };
         if let Some(asset) = asset {
             let decimals = context.evm().asset(asset).await?.decimals;
             args.amount.map(|amount| amount.to_units(decimals)).transpose()?;

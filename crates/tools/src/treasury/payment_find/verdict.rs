@@ -1,6 +1,9 @@
 //! Which transfers are the payment that was asked about, and which only resemble it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    num::NonZeroUsize,
+};
 
 use avalanche_ai_chain::{Evm, Receipt};
 use avalanche_ai_gate::Output;
@@ -24,6 +27,8 @@ pub(super) struct Wanted {
     pub(super) to: Option<Address>,
     pub(super) asset: Option<AssetId>,
     pub(super) amount: Option<Decimal>,
+    /// How many of the latest, if not all.
+    pub(super) last: Option<NonZeroUsize>,
 }
 
 /// A transfer that a transaction claims or tried.
@@ -136,6 +141,8 @@ impl Wanted {
                 (objection, _) => misses.push((candidate, asset, objection.unwrap_or_default())),
             }
         }
+        let found = payments.len();
+        payments.truncate(self.last.map_or(found, NonZeroUsize::get));
 
         let exports: Vec<_> = (exports.iter())
             .filter_map(|(task, transfer)| Some((task, transfer, assets.get(&transfer.asset)?)))
@@ -164,6 +171,13 @@ impl Wanted {
                 let payments = count(number, "payment");
                 ("partly-paid", format!("Partly paid: {payments}{wanted} {place}."))
             }
+            number if number < found => (
+                "paid",
+                format!(
+                    "Paid: {}{wanted} {place}. Here are the last {number}.",
+                    count(found, "payment")
+                ),
+            ),
             number => ("paid", format!("Paid: {}{wanted} {place}.", count(number, "payment"))),
         };
         let mut lines = [vec![headline], carried.sentences()].concat();
