@@ -1,6 +1,6 @@
 //! The built-in planner, from a sentence to the chain.
 
-use avalanche_ai_testkit::{Anvil, Ran, Token, World, npm};
+use avalanche_ai_testkit::{Anvil, Artifact, Ran, Token, World, npm};
 use avalanche_ai_types::{Address, U256};
 
 use crate::paying::{PAYEE, PAYER, approve, avax, grant, hash, unlocked};
@@ -111,6 +111,7 @@ fn a_call_is_a_read_or_an_order_by_what_its_function_does() {
     order(&world, "Deploy Counter");
     order(&world, "Call setNumber(42) on Counter");
 
+    world.run("What is Counter's latest figure?").fails(2, "What functions does Counter have?");
     let read = world.run("Call number() on Counter").ok();
     assert_eq!(read.tools(), ["contract_call"]);
     assert!(read.answer().contains("42"), "{}", read.answer());
@@ -164,17 +165,32 @@ fn a_question_about_transfers_keeps_its_direction_its_other_party_and_its_count(
     };
 
     assert_eq!(flows("Show my transfers"), "1000 123");
-    assert_eq!(flows("How much USDC did I spend this week?"), "123");
+    assert_eq!(flows("How much USDC did I spend in the last 2 days?"), "123");
     assert_eq!(flows("Who paid me?"), "1000");
     assert_eq!(flows("Show my USDC transfers to alice"), "103");
     assert!(!world.run("Who paid me?").ok().answer().contains("Out:"));
     assert_eq!(flows("Show my transfers from alice"), "");
     assert_eq!(flows("Show my last 2 transfers"), "0 23");
     order(&world, "Send 2 AVAX to bob");
-    assert_eq!(world.run("What did I spend this week?").ok().facts("total"), ["2", "123"]);
+    assert_eq!(world.run("What did I spend in the last 2 days?").ok().facts("total"), ["2", "123"]);
     assert_eq!(world.run("List my last 1 payments").ok().facts("total"), ["2"]);
     let events = world.plain(&["run", &format!("Inspect {usdc} and list its events")]).ok();
     for shown in ["claimed symbol: USDC", "transferFrom", &format!("to: {BOB}")] {
         assert!(events.stdout.contains(shown), "{}", events.stdout);
     }
+}
+
+#[test]
+fn wrapping_is_no_spending() {
+    let anvil = Anvil::start();
+    let wavax = anvil.deploy(&Artifact::npm("@uniswap/v2-periphery/build/WETH9.json"), &[]);
+    let listed = format!("networks.local.tokens.WAVAX.address = '{wavax}'");
+    let world = World::on(&anvil).with_account().configure(&listed);
+    order(&world, "Wrap 4 AVAX");
+    order(&world, &format!("Send 1 AVAX to {BOB}"));
+
+    let spent = world.run("What did I spend in the last 2 days?").ok();
+
+    assert_eq!(spent.facts("total"), ["1"]);
+    assert_eq!(spent.fact("not_counted"), "it only wraps the coin");
 }

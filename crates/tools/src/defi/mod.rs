@@ -24,6 +24,7 @@ pub(crate) use pool_state::pool_tokens;
 pub(crate) use route::Quote;
 pub(crate) use token_approve::token_address;
 pub(crate) use trial::{Arrival, stranger, try_transfer};
+pub(crate) use wrap::listed_wrapper;
 
 pub(crate) fn register(tools: &mut Group) {
     tools.read(lending_position::LendingPosition);

@@ -1,6 +1,9 @@
 //! `wrap`: the coin into its ERC-20 form, and back.
 
-use avalanche_ai_chain::interfaces::WrappedCoin::{depositCall, withdrawCall};
+use avalanche_ai_chain::{
+    Network,
+    interfaces::WrappedCoin::{depositCall, withdrawCall},
+};
 use avalanche_ai_gate::{Context, Minimum, Permit, Proposal, Spec, Tool, WriteTool};
 use avalanche_ai_simulate::Call;
 use avalanche_ai_types::{Address, AssetId, Problem, Result};
@@ -107,8 +110,7 @@ impl Args {
 fn wrapper(context: &Context, given: Option<&str>) -> Result<Address> {
     let network = context.network();
     let (name, symbol) = (network.name(), format!("W{}", network.symbol()));
-    let listed = network.registry().token(&symbol).map(|token| token.address);
-    match (given.map(|it| network.asset_id(it)).transpose()?, listed) {
+    match (given.map(|it| network.asset_id(it)).transpose()?, listed_wrapper(network)) {
         (Some(AssetId::Token(token)), Some(listed)) if token != listed => Err(Problem::input(
             "bad-argument",
             format!("{token} is not {symbol}, the wrapped coin of {name}"),
@@ -125,4 +127,9 @@ fn wrapper(context: &Context, given: Option<&str>) -> Result<Address> {
             },
         )),
     }
+}
+
+/// The wrapped coin that a network lists, such as WAVAX.
+pub(crate) fn listed_wrapper(network: &Network) -> Option<Address> {
+    network.registry().token(&format!("W{}", network.symbol())).map(|token| token.address)
 }

@@ -70,7 +70,7 @@ impl Tool for L1Validators {
             "continuous fee",
             "cost * validator",
             "validator of <id>",
-            "who validate <id>",
+            "!who validate [subnet|l1] <id>",
             "!validator on|of|for|in|does <id>",
             "<id> validator",
             "!<node-id> on|in|of <id>",

@@ -87,9 +87,10 @@ impl Tool for Transfer {
             "^ <from:other> (should|must) send|pay|transfer",
             "^ <other> get|gets <money>",
             "^ get <money> to <other>",
-            ", payroll|payouts <other> <money>",
+            ", payroll|payouts|bonuses|salaries <other> <money>",
             "i|we owe <to:party> <amount,token:money> [for <memo:purpose>] (,|so|, so) [please] pay|reimburse|repay him|her|them|it [back]",
             "^ settle [up] with <to:party> <money>",
+            "!^ preview <amount,token:money> payment|transfer => dry_run=true",
         ],
         roles: &[
             "[and] <to+:other> get|gets <amount+,token+:money>",

@@ -6,7 +6,10 @@ use avalanche_ai_types::{
     Problem, Result,
     text::{one_line, quoted, shorten},
 };
-use avalanche_ai_words::grammar::{BLANK, Lack, Reading, Request};
+use avalanche_ai_words::{
+    Words,
+    grammar::{BLANK, Lack, Reading, Request},
+};
 
 use super::{Planner, is_order, unsupported::UNKNOWN_ORDER};
 
@@ -97,9 +100,8 @@ impl Planner<'_> {
                 "missing-input",
                 format!("{outcome}, since the request leaves this open: {question}"),
                 format!(
-                    "Type it with the answer in place of the dots: {} on {}",
-                    one_line(&shorten(sentence, 400)),
-                    self.network.name()
+                    "Type it with the answer in place of the dots: {}",
+                    self.on_its_network(sentence)
                 ),
             ),
             Lack::Refusal { reason, hint } => {
@@ -107,6 +109,13 @@ impl Planner<'_> {
             }
             Lack::Other => Problem::internal("a reading is for another tool"),
         }
+    }
+
+    /// A request with the network's name at its end, unless it already has it.
+    fn on_its_network(&self, sentence: &str) -> String {
+        let (sentence, place) =
+            (one_line(&shorten(sentence, 400)), format!(" on {}", self.network.name()));
+        if sentence.contains(&place) { sentence } else { sentence + &place }
     }
 
     fn nothing_fits(&self, requests: &[Request]) -> Problem {
@@ -120,10 +129,26 @@ impl Planner<'_> {
         problem
     }
 
+    /// A contract of the user's own that `text` names. No grammar knows the words for its functions.
+    fn own_contract_in(&self, text: &str) -> Option<&str> {
+        let words = Words::parse(text, &self.lexicon);
+        let (named, names) = (words.accounts(), self.directory.names().iter());
+        let contracts = names.filter(|it| !it.source.is_operators());
+        contracts.map(|it| it.name.as_str()).find(|name| named.contains(name))
+    }
+
     /// The requests that work, and are nearest to those that were made.
     fn what_to_type(&self, requests: &[Request]) -> String {
-        let text: Vec<_> = requests.iter().map(|it| it.text.as_str()).collect();
-        let nearest = self.grammar.nearest(&text.join(" "), &self.lexicon);
+        let text = requests.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
+        let nearest = match self.own_contract_in(&text) {
+            Some(name) => vec![
+                format!("What functions does {name} have?"),
+                format!("Call FUNCTION(ARGUMENTS) on {name}"),
+            ],
+            None => {
+                self.grammar.nearest(&text, &self.lexicon).into_iter().map(str::to_owned).collect()
+            }
+        };
         let nearest: Vec<_> =
             nearest.iter().take(MOST_OFFERED).map(|it| format!("\"{it}\"")).collect();
         match nearest.is_empty() {

@@ -21,7 +21,7 @@ macro_rules! refused {
     };
 }
 
-pub(super) const ENTRIES: [Entry; 28] = [
+pub(super) const ENTRIES: [Entry; 29] = [
     refused!(
         Mood::Question,
         &["!waiting|awaiting [for] approval", "!pending approvals"],
@@ -83,7 +83,7 @@ pub(super) const ENTRIES: [Entry; 28] = [
     ),
     refused!(
         Mood::Question,
-        &["!(cost|gas|fee) * to deploy"],
+        &["!(cost|gas|fee) * (to|for|of) deploy"],
         "the fee of a deployment is shown on its approval",
         "Say \"Deploy Counter, as a dry run\"."
     ),
@@ -138,6 +138,12 @@ pub(super) const ENTRIES: [Entry; 28] = [
         "To move funds, name an address, as in \"Send 100 USDC to 0x…\"."
     ),
     refused!(
+        Mood::Question,
+        &["!(which|any) of my|our transactions|txs * fail|revert"],
+        "a node cannot list the transactions that failed",
+        "`avalanche-ai outbox list --all` has those that were sent from here. For one, ask \"Why did 0x… fail?\""
+    ),
+    refused!(
         &["!^ cancel|speed|replace * nonce"],
         "a transaction is named by its hash",
         "`avalanche-ai outbox list` has the hashes. Then say \"Cancel 0x…\" or \"Speed up 0x…\"."
@@ -186,6 +192,7 @@ pub(super) const ENTRIES: [Entry; 28] = [
         &[
             "^ write|edit|fix|refactor",
             "^ create|generate|build|make * contract|erc20|token|nft|script",
+            "!^ launch a|an erc20|erc|token|nft",
             "!^ deploy a|an erc20|erc|token|nft"
         ],
         "only a model can write code",

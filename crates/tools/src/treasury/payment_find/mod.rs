@@ -21,6 +21,7 @@ use verdict::{Candidate, Fate, Seen, Wanted};
 
 use crate::{
     carried::Carried,
+    defi::listed_wrapper,
     history::{Span, Stretch, TokenTransfer, scan, widen_for_total},
 };
 
@@ -139,6 +140,7 @@ impl ReadTool for PaymentFind {
             asset,
             amount: args.amount,
             last: args.last,
+            wrapper: listed_wrapper(context.network()),
         };
         if let Some(asset) = asset {
             let decimals = context.evm().asset(asset).await?.decimals;

@@ -29,6 +29,8 @@ pub(super) struct Wanted {
     pub(super) amount: Option<Decimal>,
     /// How many of the latest, if not all.
     pub(super) last: Option<NonZeroUsize>,
+    /// The wrapped coin's contract. What is sent there stays the sender's.
+    pub(super) wrapper: Option<Address>,
 }
 
 /// A transfer that a transaction claims or tried.
@@ -100,6 +102,13 @@ impl Wanted {
                 }
                 Some(_) if amount.is_zero() => Some("it moves nothing"),
                 Some(_) if candidate.fate == Fate::Failed => Some("its transaction failed"),
+                Some(asset)
+                    if asset.id == AssetId::Native
+                        && self.to.is_none()
+                        && self.wrapper == Some(to) =>
+                {
+                    Some("it only wraps the coin")
+                }
                 Some(_) if candidate.fate == Fate::Overhead => {
                     Some("it only funds a call that the transaction carried")
                 }

@@ -60,7 +60,7 @@ impl Tool for Portfolio {
             "much * have|has|hold|own|got (in total|altogether|overall)",
             "much * including|include stake|staked",
             "to c|p|x * never",
-            "<account> worth => _valued=true",
+            "!<account> worth => _valued=true",
             "[add up] everything * have|own|hold",
             "!across c",
             "much|portion|part * locked",
