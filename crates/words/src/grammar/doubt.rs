@@ -18,7 +18,7 @@ pub(super) const SUBJECTS: [Kind; 6] =
 /// Words that turn the value after them into its opposite, or into a bound.
 const REVERSING: &str =
     "not except excluding without besides apart than under below above minus ignoring";
-/// How far after such a word that value may stand.
+/// How far after such a word that value may stand, and a possession after its owner.
 const REACH: usize = 3;
 /// Words that set part of an order aside, take it back, or ask that it not be sent from here.
 const NARROWING: &str = "except excluding but only where whose under over above below than without \
@@ -53,9 +53,17 @@ pub(super) struct Question<'a> {
 }
 
 impl Question<'_> {
-    /// Where a party stands that the reading has left out, or has given another party's role.
-    pub(super) fn misplaced(&self) -> Vec<usize> {
+    /// Where a party stands that the reading has left out or has given another party's role, or a
+    /// party's possession of which the tool knows nothing. `is_known` says which tokens it knows.
+    pub(super) fn misplaced(&self, is_known: impl Fn(usize) -> bool) -> Vec<usize> {
         let mut places: Vec<_> = self.unlisted_parties().collect();
+        for owner in self.parties().filter(|it| self.text.is_possessive(it.tokens.end - 1)) {
+            let owned = (owner.tokens.end..self.tokens.end).take(REACH);
+            let owned = owned.take_while(|&at| self.text.tokens.gap(at) <= Gap::Space);
+            if !owned.clone().any(&is_known) {
+                places.extend(owned);
+            }
+        }
         if self.leaves_speaker_out() {
             places.extend(self.tokens.clone().filter(|&at| self.is_speaker_a_party(at)));
         }

@@ -189,7 +189,12 @@ impl Tool {
             calls: &calls,
             is_personal: self.is_personal,
         };
-        let mut misplaced = if is_order { Vec::new() } else { question.misplaced() };
+        let is_known = |at| {
+            matcher.use_of(at) != Use::Free
+                || is_topic(at)
+                || self.harmless.has_any(text.known_readings(at))
+        };
+        let mut misplaced = if is_order { Vec::new() } else { question.misplaced(is_known) };
         misplaced.retain(|&at| !self.harmless.has_any(text.known_readings(at)));
         misplaced.sort_unstable();
         let is_left = |at: &usize| {

@@ -34,7 +34,7 @@ pub(super) enum Slot {
     Value(Kind),
     /// An address, a contact, or the speaker.
     Account,
-    /// A contact, by its name.
+    /// A contact, by its name, and not as the owner of something.
     Name,
     /// The speaker alone.
     Me,
@@ -185,7 +185,8 @@ impl Slot {
                 .map(|(period, end)| Found::one(period.to_string(), at..end)),
             Self::Value(kind) => value(kind),
             Self::Account => parties::account(text, at),
-            Self::Name => parties::named(text, at).filter(|_| text.tokens.is(at, Shape::Word)),
+            Self::Name => parties::named(text, at)
+                .filter(|it| text.tokens.is(at, Shape::Word) && !text.is_possessive(it.end - 1)),
             Self::Me => parties::speaker(text, at),
             Self::Purpose => purpose(text, at, limit),
             Self::Values => values(text, at, limit),

@@ -136,7 +136,7 @@ const REMOVE_CONTACT: Forms = Forms {
 const REPORT: Forms = Forms {
     example: "Treasury report for last month",
     asks: &[
-        "!<address:name> report|summary",
+        "!(<address:name>|<address:whose>) report|summary",
         "!morning|daily|weekly|monthly|quarterly|treasury|treasurer|financial|spending report|summary|briefing|overview",
         "!^ prepare|create|draft|export|make * report|summary",
         "report for|on <range>",
