@@ -194,3 +194,15 @@ fn wrapping_is_no_spending() {
     assert_eq!(spent.facts("total"), ["1"]);
     assert_eq!(spent.fact("not_counted"), "it only wraps the coin");
 }
+
+#[test]
+fn my_last_transaction_is_not_an_older_one_when_another_wallet_has_sent_since() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let paid = order(&world, &format!("Send 1 AVAX to {BOB}"));
+    anvil.send(PAYER, BOB, avax(1), []);
+
+    let refused = world.run("Why did my last transaction fail?").fails(2, "another wallet");
+
+    assert!(refused.text("/error/hint").contains(hash(&paid)));
+}

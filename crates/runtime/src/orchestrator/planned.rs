@@ -1,6 +1,6 @@
 //! A task that the built-in planner works on.
 
-use avalanche_ai_chain::Network;
+use avalanche_ai_chain::{Evm, Network, Trace};
 use avalanche_ai_evidence::record::PlanStep;
 use avalanche_ai_gate::{Account, Call, Caller, Directory};
 use avalanche_ai_types::{B256, Problem, Result, parse_hash, text::quoted};
@@ -160,7 +160,23 @@ impl Job {
                 "For one that another wallet sent, give its hash.",
             )
         })?;
-        Ok(last.replaced_by.unwrap_or(last.hash))
+        let (hash, network) = (
+            last.replaced_by.unwrap_or(last.hash),
+            self.runtime.gate().networks().resolve(&self.scope.network)?,
+        );
+        if Evm::new(network, Trace::default()).pending_nonce(last.from).await?
+            > last.nonce.saturating_add(1)
+        {
+            return Err(Problem::input(
+                "missing-input",
+                format!(
+                    "the last transaction of {} was sent from another wallet, and its hash is not known here",
+                    last.from
+                ),
+                format!("Give its hash. The last one that was sent from here is {hash}."),
+            ));
+        }
+        Ok(hash)
     }
 
     async fn run_errand(&self, errand: Errand, mut understood: String) -> Result<Stop> {

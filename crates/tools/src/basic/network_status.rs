@@ -46,7 +46,7 @@ impl Tool for NetworkStatus {
             "gas|fee * now|moment|currently|today",
             "current gas|fee",
             "(much is|what|whats) gas",
-            "!(which|what) network (am i|are we)",
+            "!(which|what) network|chain (am i|are we)",
             "expensive|cheap * send|transact|transaction",
             "^ check gas",
         ],

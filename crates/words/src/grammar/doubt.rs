@@ -24,6 +24,8 @@ const REACH: usize = 3;
 const NARROWING: &str = "except excluding but only where whose under over above below than without \
     everything or instead mean actually sign unsigned export pretend rehearse \
     broadcast dont";
+/// The most words of a condition that are looked at.
+const LONGEST_CONDITION: usize = 12;
 /// Verbs in the past that have no ending. They start a story, and give no order.
 const PAST: &str = "saw found heard lost forgot went came thought";
 /// What people have of their own on a chain.
@@ -36,7 +38,14 @@ pub(super) fn could_redirect(text: &Text<'_>, roles: &Roles, at: usize) -> bool 
         matches!(value.kind, Kind::Account | Kind::AvaxAddress | Kind::Amount)
             && roles.in_order().all(|it| it.1 != value.text)
     };
+    // In "sell AVAX when it drops to 20", the 20 belongs to the condition.
+    let clause = (at + 1..text.len())
+        .take(LONGEST_CONDITION)
+        .take_while(|&at| text.tokens.gap(at) <= Gap::Space);
+    let holds_a_value =
+        || clause.clone().any(|at| roles.0.iter().any(|it| it.tokens.contains(&at)));
     text.any_value(at).is_some_and(is_other)
+        || (among(text.word(at), "if when whenever once unless until") && holds_a_value())
         || (at > 0 && text.is_possessive(at - 1) && text.value(at - 1, Kind::Account).is_some())
         || among(text.word(at), OTHER_CHAINS)
         || text.is_among(at, NARROWING)

@@ -85,7 +85,7 @@ pub(super) const ENTRIES: [Entry; 29] = [
         Mood::Question,
         &["!(cost|gas|fee) * (to|for|of) deploy"],
         "the fee of a deployment is shown on its approval",
-        "Say \"Deploy Counter, as a dry run\"."
+        "Give the order with its arguments, as in \"Deploy Counter(5), as a dry run\"."
     ),
     refused!(
         Mood::Question,

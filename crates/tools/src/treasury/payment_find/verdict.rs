@@ -183,7 +183,7 @@ impl Wanted {
             number if number < found => (
                 "paid",
                 format!(
-                    "Paid: {}{wanted} {place}. Here are the last {number}.",
+                    "Paid: {}{wanted} {place}. What follows is of the last {number} only.",
                     count(found, "payment")
                 ),
             ),
