@@ -63,7 +63,7 @@ impl Tool for AbiCodec {
         ],
         roles: &["<_call:call> with <_listed:values>", "<_call:call>", "<data+:hex>", "<abi:file>"],
         harmless: "function method args arguments abi data input error revert reason transaction \
-            tx keep fail use call mean byte",
+            tx keep fail use call mean byte my our",
         build: |mut roles| {
             let Some(said) = roles.take("_call") else {
                 return if roles.has("data") { Ok(roles.each()) } else { Err(Lack::Other) };

@@ -136,7 +136,7 @@ impl Question<'_> {
             "my" | "our" if has_other => {
                 self.parties().any(|it| it.tokens.clone().any(|at| text.is_possessive(at)))
             }
-            "my" | "our" => text.is_among(at + 1, RECORDS),
+            "my" | "our" => text.is_asked(at) && text.is_among(at + 1, RECORDS),
             _ => false,
         };
         // A tool that is about a contract is asked about it by anybody, in any words.
