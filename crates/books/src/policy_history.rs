@@ -90,19 +90,28 @@ impl PolicyHistory {
         Ok(was_lost)
     }
 
-    /// Fails if the last policy in force is gone from its file, or this process runs without it.
-    pub async fn check_present(&self) -> Result<()> {
-        let Some(last) = register().last(&**self.db.store()).await? else { return Ok(()) };
-        let path = &self.file;
-        // A file that is broken now stops the next start, and this process keeps what it loaded.
-        let on_disk = match fs::read_to_string(path) {
+    /// Whether the policy that this process has loaded is still the one in the file.
+    pub fn is_current(&self) -> bool {
+        self.on_disk().is_some_and(|(policy, _)| policy.digest() == self.loaded.digest())
+    }
+
+    /// The policy in the file, and what has become of the file if it has no rules. None if it is broken.
+    fn on_disk(&self) -> Option<(Policy, &'static str)> {
+        match fs::read_to_string(&self.file) {
             Ok(text) => Policy::parse(&text).ok().map(|policy| (policy, "has no rules any more")),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 Some((Policy::baseline(), "is gone"))
             }
             Err(_) => None,
-        };
-        let (fate, hint) = match on_disk {
+        }
+    }
+
+    /// Fails if the last policy in force is gone from its file, or this process runs without it.
+    pub async fn check_present(&self) -> Result<()> {
+        let Some(last) = register().last(&**self.db.store()).await? else { return Ok(()) };
+        let path = &self.file;
+        // A file that is broken now stops the next start, and this process keeps what it loaded.
+        let (fate, hint) = match self.on_disk() {
             Some((policy, fate)) if last.is_lost_in(&PolicyAdopted::of(&policy)) => (
                 fate,
                 "Put the file back. To go on without its rules, run `avalanche-ai policy confirm`.",

@@ -34,7 +34,9 @@ pub use avalanche_ai_books::{
 pub use avalanche_ai_evidence::Output;
 pub use avalanche_ai_rails::{
     ExportedPayment, OwnPayment, Settlement, Submission,
-    evm::{Cells, Deployment, Done, DoneStep, Proposal, RECOVERED_STATE, Source, Step},
+    evm::{
+        Cells, Deployment, Done, DoneStep, Proposal, RECOVERED_STATE, RETRY_WINDOW, Source, Step,
+    },
 };
 pub use avalanche_ai_workspace::{
     Account, Caller, Directory, Files, Location, MY_WALLET, Name, NameSource, Workspace,

@@ -27,6 +27,8 @@ pub struct Scope {
     /// Whether the task goes on without its caller, who may be about to ask for the same again.
     /// No standing approval is then used, and a run stays unfinished although it is paid.
     pub in_background: bool,
+    /// Whether the task was cancelled too late to stop a payment. It then begins no further write.
+    pub was_cancelled: bool,
     /// Names and files.
     pub workspace: Arc<Workspace>,
     /// Who is told of progress.

@@ -10,8 +10,10 @@ use avalanche_ai_types::U256;
 use serde_json::json;
 
 use crate::{
-    paid_once::{Unattended, go_on, pause},
-    paying::{PAYEE, approval, approve, approve_only, avax, grant, hash, pay, resume, unlocked},
+    paid_once::{Unattended, a_month_passes, go_on, pause},
+    paying::{
+        PAYEE, PAYER, approval, approve, approve_only, avax, grant, hash, pay, resume, unlocked,
+    },
 };
 
 /// A world in which no command waits for a block, on a chain that mines only when told to.
@@ -27,6 +29,22 @@ fn show(world: &World, id: &str) -> Ran {
 #[track_caller]
 fn until_completed(served: &Served, id: &str) {
     served.until(&format!("tasks/{id}"), "/status", "completed");
+}
+
+/// Approves a parked task, and tries it while the signer is locked.
+fn hold_up(world: &World, parked: &Ran) {
+    approve_only(world, parked);
+    let mut without_passphrase = world.command(&["tasks", "resume", parked.id()]);
+    let tried = without_passphrase.env_remove("AVALANCHE_AI_PASSPHRASE").output().unwrap();
+    Ran::from(tried).exits(4);
+}
+
+#[track_caller]
+fn eventually(holds: impl Fn() -> bool) {
+    assert!((0..600).any(|_| {
+        thread::sleep(Duration::from_millis(100));
+        holds()
+    }));
 }
 
 /// A model that pays 3 AVAX and then 4.
@@ -76,11 +94,7 @@ fn an_mcp_server_ends_its_task_and_a_repeat_collects_it() {
     go_on(&anvil);
 
     let mut client = connect();
-    let is_running = || world.cli(&["tasks", "list"]).each("/tasks", "status").contains(&"running");
-    assert!((0..600).any(|_| {
-        thread::sleep(Duration::from_millis(100));
-        !is_running()
-    }));
+    eventually(|| !world.cli(&["tasks", "list"]).each("/tasks", "status").contains(&"running"));
     let again = pay(&mut client, "300");
     assert_eq!((&again["id"], &again["status"]), (&repeated["id"], &json!("completed")));
     assert_eq!(anvil.balance(PAYEE), avax(300 + 4));
@@ -120,11 +134,8 @@ fn a_server_sends_what_a_locked_signer_held_up_and_nothing_that_was_left_for_lat
     let [held_up, only_signed] = ["5", "7"].map(|amount| pay(&world, amount).exits(4));
     grant(&world, &["--cap", "2 AVAX"]);
     let covered = pay(&world, "1").exits(4);
-    approve_only(&world, &held_up);
+    hold_up(&world, &held_up);
     approve_only(&world, &only_signed);
-    let mut without_passphrase = world.command(&["tasks", "resume", held_up.id()]);
-    let tried = without_passphrase.env_remove("AVALANCHE_AI_PASSPHRASE").output().unwrap();
-    Ran::from(tried).exits(4);
 
     // The newest are looked at first, so the other two have been passed over by then.
     unlocked(&world, || until_completed(&Served::start(&world), held_up.id()));
@@ -132,6 +143,96 @@ fn a_server_sends_what_a_locked_signer_held_up_and_nothing_that_was_left_for_lat
         assert_eq!(show(&world, left.id()).text("/status"), "awaiting-approval");
     }
     assert_eq!(anvil.balance(PAYEE), avax(5));
+}
+
+#[test]
+fn a_server_sends_nothing_that_was_held_up_once_the_policy_has_changed() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let held_up = pay(&world, "5").exits(4);
+    hold_up(&world, &held_up);
+    let _served = Served::start(&world);
+    let world = world.policy("approval_expiry = \"2h\"");
+
+    unlocked(&world, || {
+        eventually(|| show(&world, held_up.id()).answer().contains("policy has changed"))
+    });
+
+    assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+}
+
+#[test]
+fn a_payment_that_was_held_up_is_not_sent_if_its_retry_has_paid() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    let held_up = pay(&world, "5").exits(4);
+    hold_up(&world, &held_up);
+    let _unattended = Unattended::start(&world);
+    let retry = pay(&world, "5").ok();
+
+    until_completed(&Served::start(&world), held_up.id());
+
+    assert!(show(&world, held_up.id()).answer().contains(hash(&retry)));
+    assert_eq!(anvil.balance(PAYEE), avax(5));
+}
+
+#[test]
+fn denying_a_tasks_second_payment_does_not_make_a_retry_pay_the_first_again() {
+    let (anvil, model) = (Anvil::start(), paying_twice());
+    let world = slow(&anvil).with_model(&model);
+    let _unattended = Unattended::start(&world);
+    let task = world.run(&two_payments()).exits(1);
+    go_on(&anvil);
+    Served::start(&world).until(&format!("tasks/{}", task.id()), "/status", "awaiting-approval");
+    world.cli(&["approvals", "deny", approval(&show(&world, task.id()))]);
+
+    assert_eq!(hash(&pay(&world, "3").ok()), hash(&task));
+    assert_eq!(anvil.balance(PAYEE), avax(3));
+}
+
+#[test]
+fn a_cancelled_retry_does_not_pay_when_the_payment_that_it_had_joined_is_dropped() {
+    let anvil = Anvil::start();
+    let world = slow(&anvil);
+    let _unattended = Unattended::start(&world);
+    pay(&world, "3").exits(1);
+    let (served, objective) = (Served::start(&world), format!("Send 3 AVAX to {PAYEE}"));
+    let retry = served.post("tasks?wait=true", json!({"objective": objective})).ok();
+    let retry = format!("tasks/{}", retry.text("/id"));
+    assert_eq!(served.post(&format!("{retry}/cancel"), json!({})).text("/status"), "running");
+    drop(served);
+    anvil.rpc("anvil_dropAllTransactions", json!([]));
+    go_on(&anvil);
+    anvil.send(PAYER, PAYER, U256::ZERO, []);
+
+    Served::start(&world).until(&retry, "/status", "failed");
+
+    assert_eq!(anvil.balance(PAYEE), U256::ZERO);
+}
+
+#[test]
+fn a_result_that_nobody_collected_does_not_stand_for_next_months_payment() {
+    let anvil = Anvil::start();
+    let world = World::on(&anvil).with_account();
+    world.cli(&["contacts", "add", "acme", &PAYEE.to_string()]).ok();
+    let pay = || {
+        let arguments = json!({"to": "acme", "amount": "5"});
+        McpClient::stdio(&world.command(&["mcp"])).call("transfer", arguments)["structuredContent"]
+            .take()
+    };
+    let first = pay();
+    let id = first["id"].as_str().unwrap();
+    hold_up(&world, &show(&world, id));
+    unlocked(&world, || until_completed(&Served::start(&world), id));
+    a_month_passes(&world);
+    let past = "json_quote(strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-30 days'))";
+    world
+        .sql(&format!("UPDATE documents SET body = {past} WHERE collection = 'uncollected-tasks'"));
+
+    let next = pay();
+
+    assert_ne!(next["id"], first["id"]);
+    assert_eq!(next["status"], "awaiting-approval");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use avalanche_ai_approval::{AddressNames, ApprovalRequest, Mode, Origin, Payload
 use avalanche_ai_books::{Stage, StoredCase};
 use avalanche_ai_evidence::record::{ApprovalRequested, Decision, Intent, Status};
 use avalanche_ai_policy::Target;
-use avalanche_ai_types::{ApprovalId, Result, Verdict, text::shorten};
+use avalanche_ai_types::{ApprovalId, Problem, Result, Verdict, text::shorten};
 
 use super::{
     call::{Next, WriteCall},
@@ -104,6 +104,15 @@ impl WriteCall<'_> {
         mut asked: ApprovalRequested,
         is_dry_run: bool,
     ) -> Result<Next> {
+        // A retry that had joined a run gets here if that run has failed since.
+        if self.scope().was_cancelled {
+            let message = "the task was cancelled, so nothing more was asked for or sent";
+            return Err(Problem::failed(
+                "cancelled",
+                message,
+                "Ask again if it is still to be paid.",
+            ));
+        }
         self.books().policy_history.check_present().await?;
         self.context.services.evm.recovery().warn_of_unexplained(&mut asked).await?;
         if is_dry_run {

@@ -84,7 +84,8 @@ impl WriteCall<'_> {
                 Err(why_not) => return self.park(stored, why_not.map(|it| it.message)),
             },
         };
-        if let Some(why) = write.review_payments(standing.is_some()).await? {
+        let is_unattended = standing.is_some() || self.scope().in_background;
+        if let Some(why) = write.review_payments(is_unattended).await? {
             return Ok(Next::AskAgain(why));
         }
         if let Some(why) = self.rule_again(request, write.is_replacement()).await? {

@@ -79,6 +79,14 @@ impl WriteCall<'_> {
             state if !state.is_open() => return Ok(Next::End(Err(stored.refusal()))),
             _ => {}
         }
+        if self.scope().in_background && !self.books().policy_history.is_current() {
+            let note = format!(
+                "{} is left for you, since the policy has changed after this process started. {}",
+                request.id,
+                self.resume_hint()
+            );
+            return Ok(Next::Wait(Status::AwaitingApproval, note));
+        }
         let (state, outcome) =
             match (request.check_unexpired(self.books().db.now()), &request.payload) {
                 (Err(expired), _) => (ApprovalState::Expired, Err(expired)),

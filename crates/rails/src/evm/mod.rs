@@ -39,5 +39,6 @@ pub use proposal::{Cells, Done, DoneStep, Options, Proposal, Source, Step};
 pub use rail::{EvmRail, EvmWrite};
 pub use reconcile::Reconciliation;
 pub use recovery::{CaughtUp, Recovery, record::RECOVERED_STATE};
+pub use runs::run::RETRY_WINDOW;
 pub use sign::{LockedWrite, Unsigned};
 pub use tracker::Tracker;

@@ -44,7 +44,9 @@ impl Nonces<'_> {
         let Some((submission, tx)) = mined.max_by_key(|(_, tx)| tx.status.nonce) else {
             return Ok(None);
         };
-        let (hash, nonce, seen) = (tx.status.hash, tx.status.nonce, self.0.now());
+        // Of a transaction that was replaced, only the replacement has a receipt.
+        let hash = tx.status.replaced_by.unwrap_or(tx.status.hash);
+        let (nonce, seen) = (tx.status.nonce, self.0.now());
         Write::put(
             LAST_MINED,
             submission.chain.key(submission.from),

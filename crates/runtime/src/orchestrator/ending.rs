@@ -132,7 +132,7 @@ impl Job {
             journal.write(Write::delete(STATES, journal.task().to_string()));
             self.leave_traces(status, &answer.text).await?;
         }
-        if self.was_cancelled {
+        if self.scope.was_cancelled {
             journal.write(Write::delete(CANCELLED_LATE, journal.task()));
         }
         journal.flush().await?;

@@ -31,8 +31,6 @@ pub(crate) struct Job {
     pub(crate) intent: Intent,
     pub(super) created: Timestamp,
     pub(super) cancel: CancellationToken,
-    /// Whether it was cancelled too late to stop a payment. It then begins no further write.
-    pub(super) was_cancelled: bool,
     /// Held from before the task is first stored unfinished, and gone when the process is.
     pub(super) lock: Option<Lock>,
 }
@@ -116,14 +114,13 @@ impl Job {
             read_only: options.read_only,
             dry_run: options.dry_run,
             in_background: false,
+            was_cancelled: false,
             workspace: Arc::new(runtime.workspace(layers).await?),
             observer: options.observer,
         };
         let created = scope.journal.note(&intent)?;
         let (runtime, cancel) = (runtime.clone(), options.cancel);
-        let (was_cancelled, lock) = (false, None);
-        let mut job =
-            Self { runtime, scope, intent, created, cancel, was_cancelled, lock }.listed();
+        let mut job = Self { runtime, scope, intent, created, cancel, lock: None }.listed();
         if options.stored_from_start {
             job.hold().await?;
             job.scope.journal.flush().await?;

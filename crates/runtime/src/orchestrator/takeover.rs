@@ -51,7 +51,8 @@ impl Runtime {
         options: Options,
         if_busy: IfBusy,
     ) -> Result<Task> {
-        let (mut job, work) = match self.take_over(id, options, if_busy).await? {
+        let is_callers = !options.by_worker;
+        let (mut job, work) = match self.take_over(id, options, if_busy, is_callers).await? {
             Taken::Ended(task) => return Ok(*task),
             Taken::Open(job, work) => (job, work),
         };
@@ -72,18 +73,26 @@ impl Runtime {
     }
 
     pub(crate) async fn stop(&self, id: TaskId, stop: Stop, if_busy: IfBusy) -> Result<Task> {
-        match self.take_over(id, Options::default(), if_busy).await? {
+        match self.take_over(id, Options::default(), if_busy, false).await? {
             Taken::Ended(task) => Ok(*task),
             Taken::Open(job, _) => job.end(stop).await,
         }
     }
 
-    async fn take_over(&self, id: TaskId, options: Options, if_busy: IfBusy) -> Result<Taken> {
+    /// `is_callers` says that the task's caller has come back for it, and so learns what it paid.
+    /// A denial, an expiry or a cancellation tells that caller nothing.
+    async fn take_over(
+        &self,
+        id: TaskId,
+        options: Options,
+        if_busy: IfBusy,
+        is_callers: bool,
+    ) -> Result<Taken> {
         self.check_team_policy().await?;
         let lock = self.lock_task(id, if_busy).await;
         // Read after locking, since the last holder may have added records up to that moment.
         let (task, entries) = self.checked_task(id).await?;
-        if !options.by_worker && (task.receipt.is_some() || lock.is_ok()) {
+        if is_callers && (task.receipt.is_some() || lock.is_ok()) {
             self.collect(id, &entries).await?;
         }
         if task.receipt.is_some() {
@@ -101,6 +110,7 @@ impl Runtime {
             }
         };
         let layers = self.layers_in(&project, intent.network.as_deref()).await?;
+        let was_cancelled = self.store().get(CANCELLED_LATE, &id.to_string()).await?.is_some();
         let scope = Scope {
             journal: self.gate().journal(id, entries)?,
             actor: intent.actor.clone(),
@@ -110,22 +120,20 @@ impl Runtime {
             read_only,
             dry_run: intent.constraints.contains_key(job::DRY_RUN),
             in_background: options.by_worker && !is_detached(&intent.actor),
+            // Whoever resumes a task on purpose takes an earlier cancellation back.
+            was_cancelled: was_cancelled && options.by_worker,
             workspace: Arc::new(self.workspace(&layers).await?),
             observer: options.observer,
         };
         if scope.in_background {
             scope.journal.write(uncollected::mark(id)?);
         }
-        let mut was_cancelled = self.store().get(CANCELLED_LATE, &id.to_string()).await?.is_some();
-        // Whoever resumes a task on purpose takes an earlier cancellation back.
-        if was_cancelled && !options.by_worker {
+        if was_cancelled && !scope.was_cancelled {
             scope.journal.write(Write::delete(CANCELLED_LATE, id));
-            was_cancelled = false;
         }
         scope.observer.tell(Event::Started { task: id });
         let (runtime, cancel) = (self.clone(), options.cancel);
-        let job =
-            Job { runtime, scope, intent, created: task.created, cancel, was_cancelled, lock };
+        let job = Job { runtime, scope, intent, created: task.created, cancel, lock };
         Ok(Taken::Open(Box::new(job.listed()), work))
     }
 

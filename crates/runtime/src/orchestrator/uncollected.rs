@@ -7,8 +7,9 @@ use avalanche_ai_evidence::{
     Entry,
     record::{ApprovalRequested, ToolResult},
 };
+use avalanche_ai_gate::RETRY_WINDOW;
 use avalanche_ai_store::Write;
-use avalanche_ai_types::{ApprovalId, Result, TaskId};
+use avalanche_ai_types::{ApprovalId, Result, TaskId, Timestamp};
 
 use crate::{Runtime, Task, task::records};
 
@@ -20,9 +21,9 @@ pub(crate) fn is_detached(actor: &str) -> bool {
     actor.starts_with("http:")
 }
 
-/// The write that notes that the worker has gone on with a task behind its caller's back.
+/// The write that notes when the worker has gone on with a task behind its caller's back.
 pub(super) fn mark(task: TaskId) -> Result<Write> {
-    Write::put(UNCOLLECTED, task, &task)
+    Write::put(UNCOLLECTED, task, &Timestamp::now())
 }
 
 impl Runtime {
@@ -36,13 +37,21 @@ impl Runtime {
         Ok(task)
     }
 
-    pub(super) async fn is_uncollected(&self, task: TaskId) -> Result<bool> {
-        Ok(self.store().get(UNCOLLECTED, &task.to_string()).await?.is_some())
+    /// Whether the worker has gone on with a task so lately that the same call is still its retry.
+    pub(super) async fn awaits_retry(&self, task: TaskId) -> Result<bool> {
+        Ok(self
+            .uncollected_since(task)
+            .await?
+            .is_some_and(|it| Timestamp::now() <= it.plus(RETRY_WINDOW)))
+    }
+
+    async fn uncollected_since(&self, task: TaskId) -> Result<Option<Timestamp>> {
+        self.store().get(UNCOLLECTED, &task.to_string()).await?.map(|it| it.read()).transpose()
     }
 
     /// Notes that a task's caller is told of its payments, so that the next ones are no retries.
     pub(super) async fn collect(&self, task: TaskId, entries: &[Entry]) -> Result<()> {
-        if self.is_uncollected(task).await? {
+        if self.uncollected_since(task).await?.is_some() {
             for approval in paid_under(entries)? {
                 self.gate().end_run(approval).await?;
             }

@@ -55,7 +55,7 @@ impl Job {
         begun: Option<u32>,
         work: impl FnOnce(u32) -> Work,
     ) -> Result<Result<Box<ToolResult>, Stop>> {
-        if self.was_cancelled && begun.is_none() {
+        if self.scope.was_cancelled && begun.is_none() {
             return Ok(Err(Stop::Cancelled));
         }
         let number = begun.unwrap_or_else(|| scope.journal.next_call());
@@ -122,9 +122,7 @@ impl Job {
                 .as_ref()
                 .is_some_and(|it| it.state.is_open() && Timestamp::now() < it.expires);
         let is_awaited = match task.receipt {
-            Some(_) => {
-                !task.transactions.is_empty() && self.runtime.is_uncollected(task.id).await?
-            }
+            Some(_) => !task.transactions.is_empty() && self.runtime.awaits_retry(task.id).await?,
             None => is_live,
         };
         if !is_awaited || self.has_newer_file(&task) {

@@ -87,7 +87,9 @@ fn only_the_command_line_links_key_handling() {
     let crates = fs::read_dir(root().join("crates")).unwrap().map(|entry| entry.unwrap());
     let linking = crates.filter(|entry| {
         let manifest = fs::read_to_string(entry.path().join("Cargo.toml")).unwrap_or_default();
-        manifest.lines().any(|line| line.split(['.', ' ']).next() == Some("avalanche-ai-signer"))
+        // What only a crate's tests use is not linked into it.
+        let mut linked = manifest.lines().take_while(|line| *line != "[dev-dependencies]");
+        linked.any(|line| line.split(['.', ' ']).next() == Some("avalanche-ai-signer"))
     });
     assert_eq!(linking.map(|entry| entry.file_name()).collect::<Vec<_>>(), ["cli"]);
 }

@@ -191,6 +191,7 @@ impl Rig {
             read_only: false,
             dry_run: false,
             in_background: false,
+            was_cancelled: false,
             workspace: Arc::new(workspace),
             observer: Observer::default(),
         }

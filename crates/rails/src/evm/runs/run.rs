@@ -13,7 +13,7 @@ use crate::evm::proposal::{Cells, DoneStep};
 pub(crate) const RUNS: &str = "runs";
 /// How soon after a run the same call is taken for its retry. It is well under an hour, so that a
 /// payment that is made every hour is never taken for one.
-const RETRY_WINDOW: Period = Period::from_seconds(30 * 60);
+pub const RETRY_WINDOW: Period = Period::from_seconds(30 * 60);
 /// How long after a run failed a file of another name may be its mended copy.
 const MENDING_WINDOW: Period = Period::from_days(14);
 
