@@ -172,6 +172,8 @@ fn a_question_about_transfers_keeps_its_direction_its_other_party_and_its_count(
     assert_eq!(flows("Show my transfers from alice"), "");
     assert_eq!(flows("Show my last 2 transfers"), "0 23");
     order(&world, "Send 2 AVAX to bob");
+    let listed = world.run("Show my last 3 transactions").ok();
+    assert!(listed.answer().lines().next().unwrap().contains("leaving out AVAX"));
     assert_eq!(world.run("What did I spend in the last 2 days?").ok().facts("total"), ["2", "123"]);
     assert_eq!(world.run("List my last 1 payments").ok().facts("total"), ["2"]);
     let events = world.plain(&["run", &format!("Inspect {usdc} and list its events")]).ok();

@@ -47,8 +47,9 @@ impl Tool for AddressActivity {
     );
 
     const FORMS: Forms = Forms {
-        says: "the [last {last} ][{token} ]transfers of {address}[ that went {direction}][, with {counterparty}]\
-            [{since!}{until!}{from_block!}{to_block!}{last_blocks!}, in the last 7 days][, as {format}]",
+        says: "the [last {last} ][{token} ][{token!}token ]transfers of {address}[ that went {direction}][, with {counterparty}]\
+            [{since!}{until!}{from_block!}{to_block!}{last_blocks!}, in the last 7 days][, as {format}]\
+            [{token!}, leaving out AVAX itself and transactions that move no token]",
         example: "What USDC went in and out of my wallet last week?",
         asks: &[
             "last|latest|recent <last:count> [<symbol>] transactions|transfers|txs|payments",

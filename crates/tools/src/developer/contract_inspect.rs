@@ -83,6 +83,7 @@ impl Tool for ContractInspect {
             "contract at <other>",
             "<other> * wallet|eoa or * contract",
             "code at <other>",
+            "!upgradeable proxy",
             "name|symbol of token at <other>",
         ],
         roles: &[

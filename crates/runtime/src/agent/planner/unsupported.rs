@@ -24,7 +24,7 @@ macro_rules! refused {
 pub(super) const ENTRIES: [Entry; 29] = [
     refused!(
         Mood::Question,
-        &["!waiting|awaiting [for] approval", "!pending approvals"],
+        &["!waiting|awaiting [for] approval", "!pending approvals", "anything pending|waiting"],
         "requests that wait for approval are listed by a command",
         "Run `avalanche-ai approvals list`. For what contracts may spend, ask \"Who can spend my tokens?\""
     ),
@@ -105,7 +105,10 @@ pub(super) const ENTRIES: [Entry; 29] = [
     ),
     refused!(
         Mood::Question,
-        &["!pending|queued|waiting * in|on|for * safe|multisig"],
+        &[
+            "!pending|queued|waiting * in|on|for * safe|multisig",
+            "!safe|multisig transactions|txs * pending|queued|waiting"
+        ],
         "a Safe's queue is not on the chain, and cannot be read here",
         "The Safe's own app shows it. For its owners, ask \"Who are the signers of the Safe 0x…?\""
     ),

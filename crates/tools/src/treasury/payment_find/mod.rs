@@ -92,6 +92,7 @@ impl Tool for PaymentFind {
             "!did|has|have <from:whose> <money> arrive|land|come|clear",
             "!<money> went|go|gone|moved from <account> to",
             "!<from:other> swears|says|claims [that] he|she|they paid|sent|payed <money>",
+            "payments [that] <from:account> [have] made|sent => _all=true",
         ],
         roles: &[
             "<from:whose> <money> payment|transfer",
