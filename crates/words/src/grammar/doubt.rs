@@ -73,6 +73,15 @@ impl Question<'_> {
                 places.extend(owned);
             }
         }
+        // "Transfer events to 0x…" are not that contract's events.
+        let leads = self
+            .roles
+            .0
+            .iter()
+            .filter(|it| it.text == MY_WALLET)
+            .chain(self.parties())
+            .filter_map(|it| it.tokens.start.checked_sub(1));
+        places.extend(leads.filter(|&at| self.text.word(at) == "to" && !is_known(at)));
         if self.leaves_speaker_out() {
             places.extend(self.tokens.clone().filter(|&at| self.is_speaker_a_party(at)));
         }

@@ -87,6 +87,7 @@ const ADDRESS: Forms = Forms {
         "who is <name:name>",
         "!where is <name:name> deployed",
         "address * saved|stored for|as|under <name:party>",
+        "address do i|we have for <name:party>",
         "which address|wallet is <name:me>",
         "where * (pay|send) * us",
         "pay me * where",

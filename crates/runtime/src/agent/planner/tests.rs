@@ -219,6 +219,53 @@ fn words_put_into_an_order_give_the_same_call_or_a_refusal() {
     assert!(kept > 50, "{kept}");
 }
 
+/// Whether `changed` is answered just as `question` is, with no word of it named as ignored.
+fn passes_for(desk: &Desk, changed: &str, question: &str) -> bool {
+    // Dates are worked out from the present, so only the other arguments can be compared.
+    let read = |objective| {
+        let (mut calls, said) = desk.plan(objective).ok()?;
+        let arguments = calls.iter_mut().filter_map(|call| call.1.as_object_mut());
+        arguments
+            .for_each(|it| it.retain(|name, _| !["since", "until", "time"].contains(&&**name)));
+        Some((calls, said.split_once("Ignored").map(|it| it.1.to_owned())))
+    };
+    read(changed).is_some_and(|it| Some(it) == read(question))
+}
+
+fn questions(desk: &Desk) -> impl Iterator<Item = String> {
+    let is_read = |call: &Call| desk.catalog.tool(&call.0).is_ok_and(|it| it.is_read_only());
+    let objectives = cases().map(|(objective, _)| filled(objective));
+    objectives.filter(move |it| desk.plan(it).is_ok_and(|(calls, _)| calls.iter().all(is_read)))
+}
+
+#[test]
+fn a_question_with_to_for_from_is_another_question() {
+    let (desk, mut wrong) = (Desk::new(), Vec::new());
+    for question in questions(&desk) {
+        for party in Desk::NAMES.iter().chain(&["me", "us", "0x"]) {
+            let [to, from] = ["to", "from"].map(|it| format!(" {it} {party}"));
+            let turned = [question.replacen(&to, &from, 1), question.replacen(&from, &to, 1)];
+            wrong.extend(
+                turned.into_iter().filter(|it| *it != question && passes_for(&desk, it, &question)),
+            );
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn a_word_put_into_a_question_is_named_or_changes_the_answer() {
+    let (desk, mut random, mut wrong) = (Desk::new(), fastrand::Rng::with_seed(14), Vec::new());
+    for question in questions(&desk).filter(|it| !it.contains(['"', '('])) {
+        for word in ["zebra", "except", "oldest", "instead"] {
+            let mut words: Vec<_> = question.split(' ').collect();
+            words.insert(random.usize(..=words.len()), word);
+            wrong.extend(Some(words.join(" ")).filter(|it| passes_for(&desk, it, &question)));
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
 #[test]
 fn a_reply_fills_what_was_left_open_and_anything_else_is_a_new_request() {
     let desk = Desk::new();
