@@ -1,10 +1,10 @@
 //! Choosing the domains for an objective, from its words alone.
 
-use std::{cmp::Reverse, ops::Range};
+use std::{cmp::Reverse, ops::Range, sync::LazyLock};
 
 use avalanche_ai_evidence::record::PlanStep;
 use avalanche_ai_types::Problem;
-use avalanche_ai_words::{Kind, Words};
+use avalanche_ai_words::{Kind, Phrase, Words};
 
 use crate::domains::{Domain, Domains};
 
@@ -24,6 +24,13 @@ const OFF_TOPIC: &str = "hockey, nhl, colorado, stanley cup, playoff, goalie, pu
     avalanche warning, avalanche forecast, survive, weather, recipe, dinner, poem, song, movie, \
     joke, flight, hotel, chevy, chevrolet, truck, credit card, bank account, mortgage, \
     debt avalanche, swimming, work life, gas station, gasoline, email, subnet mask, kubernetes";
+
+static ON_TOPIC_PHRASES: LazyLock<Vec<Phrase>> = LazyLock::new(|| phrases(ON_TOPIC));
+static OFF_TOPIC_PHRASES: LazyLock<Vec<Phrase>> = LazyLock::new(|| phrases(OFF_TOPIC));
+
+fn phrases(list: &str) -> Vec<Phrase> {
+    list.split(", ").flat_map(Phrase::new).collect()
+}
 
 /// A keyword that the objective holds.
 struct Hit<'a> {
@@ -142,7 +149,7 @@ fn most_specific(mut hits: Vec<Hit<'_>>) -> Vec<Hit<'_>> {
 fn is_on_topic(words: &Words, hits: &[Hit<'_>]) -> bool {
     use Kind::*;
     let has = |kinds: &[Kind]| words.values().iter().any(|value| kinds.contains(&value.kind));
-    let mentions = |list: &str| list.split(", ").any(|phrase| words.has(phrase));
+    let mentions = |list: &[Phrase]| list.iter().any(|phrase| words.find(phrase).is_some());
     let is_certain = has(&[Hash, Hex, NodeId, Id, AvaxAddress, Network])
         || words.accounts().iter().any(|account| account.starts_with("0x"))
         || words.amounts().iter().any(|amount| amount.symbol != "USD")
@@ -150,7 +157,7 @@ fn is_on_topic(words: &Words, hits: &[Hit<'_>]) -> bool {
     let is_likely = || {
         hits.iter().any(|hit| score(hit.domain, hits, &|hit| hit.weight.into()) >= JARGON.into())
             || has(&[Account, Amount, Symbol, Block, Call, File])
-            || mentions(ON_TOPIC)
+            || mentions(&ON_TOPIC_PHRASES)
     };
-    is_certain || (is_likely() && !mentions(OFF_TOPIC))
+    is_certain || (is_likely() && !mentions(&OFF_TOPIC_PHRASES))
 }

@@ -69,11 +69,23 @@ impl Phrase {
 
     /// The first match without a typo, or else the first with one.
     pub(crate) fn find(&self, words: &Words) -> Option<Match> {
+        let starts = (words.tokens.all.iter().enumerate()).filter(|(_, it)| self.may_start_at(it));
         [false, true].into_iter().find_map(|typo| {
             let search = Search { words, typo };
-            (0..words.tokens.len())
-                .find_map(|at| search.parts(&self.0, at).map(|end| Match { words: at..end, typo }))
+            let found =
+                |(at, _)| search.parts(&self.0, at).map(|end| Match { words: at..end, typo });
+            starts.clone().find_map(found)
         })
+    }
+
+    /// No inflection and no typo that is forgiven changes a word's first letter.
+    fn may_start_at(&self, token: &Token) -> bool {
+        match self.0.first() {
+            Some(Part::Word { lower, .. }) if token.shape != Shape::Value(Kind::File) => {
+                lower.as_bytes().first() == token.lower.as_bytes().first()
+            }
+            _ => true,
+        }
     }
 }
 

@@ -32,7 +32,7 @@ impl Exact {
     const PLACES: u8 = 36;
 
     fn whole(number: u64) -> Self {
-        Self(U256::from(number) * U256::from(10).pow(U256::from(Self::PLACES)))
+        Self(U256::from(number) * U256::from(10_u128.pow(Self::PLACES.into())))
     }
 
     /// `1250.5` or `1,250.5`. A comma that does not part thousands could be a decimal mark.
