@@ -59,7 +59,7 @@ impl Tool for BalanceGet {
             "!<address+:account> [is] running low|out",
         ],
         roles: &[
-            "today => _today=true",
+            "<:today>",
             "token <token+:address>",
             "much|many [of] <token+:address> does|do|did|is|tokens",
             "<token+:address> balance|tokens of|does|for",
@@ -84,9 +84,6 @@ impl Tool for BalanceGet {
         harmless: "wallet account address token coin native fund money available remaining sit \
             stand faucet work total left enough gas compare",
         build: |mut roles| {
-            if roles.has("_today") && !roles.has("until") {
-                roles.take("since");
-            }
             if crate::history::has_range(&roles) {
                 let hint = "Ask \"Which block was current at …?\", and then for the balance at that block.";
                 return Err(Lack::refusal("a past balance needs a block number", hint));

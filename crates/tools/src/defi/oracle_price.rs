@@ -69,7 +69,7 @@ impl Tool for OraclePrice {
             "many <symbol> is|are <money>",
         ],
         roles: &[
-            "today => _today=true",
+            "<:today>",
             "<_when:time>",
             "feed|oracle [at] <_feed:address>",
             "<_feed:address> feed|oracle",
@@ -84,7 +84,7 @@ impl Tool for OraclePrice {
             hold when would",
         needs: &[need("_base|_symbol|_listed|_feed|_quote", "The price of what?")],
         build: |mut roles| {
-            if roles.has("_when") && !roles.has("_today") {
+            if roles.has("_when") {
                 let hint = "Ask \"What is the price of AVAX?\" for today's.";
                 return Err(Lack::refusal("only the latest price can be read", hint));
             }

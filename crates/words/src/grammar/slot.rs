@@ -64,6 +64,8 @@ pub(super) enum Slot {
     Count,
     /// A transaction's hash, or "my last transaction".
     Transaction,
+    /// "Today", for a tool that reads only the present and refuses any other time.
+    Today,
     /// A period, in days.
     Days,
     /// A stretch of the past. It fills the roles that every scan has.
@@ -160,6 +162,7 @@ impl Slot {
             "quantity" => Self::Quantity,
             "count" => Self::Count,
             "transaction" => Self::Transaction,
+            "today" => Self::Today,
             "days" => Self::Days,
             "range" => Self::Range,
             "title" => Self::Title,
@@ -216,6 +219,7 @@ impl Slot {
                     .map(|it| Found::one(it.to_string(), at..at + 1))
             }
             Self::Transaction => value(Kind::Hash).or_else(|| last_transaction(text, at)),
+            Self::Today => (text.word(at) == "today").then(|| Found::one("today", at..at + 1)),
             Self::Days => time::period(text.tokens, at).map(|(period, end)| {
                 let millionths = u128::from(period.seconds()) * 1_000_000 / 86_400;
                 Found::one(Decimal::from_units(U256::from(millionths), 6).to_string(), at..end)
